@@ -1,0 +1,1545 @@
+openapi: 3.0.3
+info:
+  title: Dibs
+  version: "1"
+  description: |
+    Dibs hands out a limited number of coupons, first come first served, and redeems each exactly once.
+    Expect new fields and new enum values in any answer.
+
+    **Access.** Send `Authorization: Bearer …` with an API key or a participant's JWT. Each operation's `x-roles` lists
+    who may call it. No valid credential is 401, one without the role 403. A `viewer` sees names, phones and codes
+    masked. A `participant` acts only for the user in the token's `sub`.
+
+    **Money** is an integer in the currency's minor unit. A percentage rounds half up.
+
+    **Time** in answers is RFC 3339 in UTC. A window includes its start and not its end.
+
+    **Codes** are compared and stored after NFKC, upper-casing and dropping spaces, invisible characters and dashes.
+    What remains is 4 to 64 letters of any script, digits or `_`.
+
+    **Errors** are a `Problem` with a stable `code`, except in the Event API. Any route may answer 400 `invalid_request`
+    (also for an unknown field in a `/v1` body), 404 for an unknown id, 413 for a JSON body over 64 KiB, or 503 with
+    `Retry-After`. Each operation lists its own refusals. After a 5xx or a timeout, send the same request again.
+
+    **Lists** page by keyset: pass `nextCursor` as `cursor` until an answer has none.
+servers:
+  - url: /
+security:
+  - bearer: []
+tags:
+  - {name: Claims, description: "Entering an event, claiming from a drop, and who won."}
+  - name: Event API
+    description: |
+      Event campaigns in the envelope that existing entry pages speak, errors included. No coupon code is shown.
+      Messages are Korean or English, by `Accept-Language`.
+  - {name: Redemptions, description: Spending coupons on an order and giving them back.}
+  - {name: Campaigns, description: "What is given away, how many and when."}
+  - {name: Coupons, description: "Look-up, wallets and the history of uses."}
+  - {name: Codes, description: "Making, handing out and withdrawing codes, singly or in bulk."}
+  - {name: Operations, description: "API keys, endpoints and health."}
+
+# The router tries routes in this order, so those that take the crowd come first.
+paths:
+  /v1/campaigns/{id}/claims:
+    post:
+      operationId: createClaim
+      tags: [Claims]
+      x-roles: [admin, service, participant]
+      summary: Enter an event or claim from a drop
+      description: |
+        A user has one place a round, so a repeat is safe and needs no `Idempotency-Key`. An event gives winners and
+        losers the same answer; a drop gives the coupon at once.
+
+        409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`, `wrong_kind` (neither an event
+        nor a drop), and for a drop `sold_out`.
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/ClaimInput"}}}
+      responses:
+        "200":
+          description: A repeat, `ALREADY_ENTERED` or `ALREADY_ISSUED` with the same coupon.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Claim"}}}
+        "201":
+          description: A drop's coupon is `ISSUED`.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Claim"}}}
+        "202":
+          description: An event is `ENTERED`, or a drop's place is kept and `PENDING`; claim again after `Retry-After`.
+          headers: {Retry-After: {$ref: "#/components/headers/RetryAfter"}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Claim"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns/{id}/results/{userId}:
+    get:
+      operationId: getResult
+      tags: [Claims]
+      x-roles: [admin, service, viewer, participant]
+      summary: Read one user's result
+      description: An event's result is `PENDING` until its round is final and announced. Who did not enter has `NOT_WON`.
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+        - $ref: "#/components/parameters/UserId"
+        - $ref: "#/components/parameters/RoundQuery"
+      responses:
+        "200":
+          description: The result.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /api/coupons/apply:
+    post:
+      operationId: applyForEvent
+      tags: [Event API]
+      x-roles: [admin, service, participant]
+      summary: Enter an event
+      description: |
+        Needs no credential when `DIBS_OPEN_EVENT_API` is set.
+
+        409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/ApplyInput"}}}
+      responses:
+        "200":
+          description: Entered. Winners, losers and repeats all get this status.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ApplyEnvelope"}}}
+        default: {$ref: "#/components/responses/EventFailure"}
+
+  /api/coupons/winners/check:
+    get:
+      operationId: checkWinner
+      tags: [Event API]
+      x-roles: [admin, service, viewer, participant]
+      summary: Check whether a user won
+      description: Needs no credential when `DIBS_OPEN_EVENT_API` is set.
+      parameters:
+        - {name: eventId, in: query, required: true, schema: {type: integer, format: int64}}
+        - {name: userId, in: query, description: Required unless a participant's token supplies it., schema: {type: string}}
+        - $ref: "#/components/parameters/RoundQuery"
+      responses:
+        "200":
+          description: The result. Before the announcement both flags are false and `message` says when to return.
+          content: {application/json: {schema: {$ref: "#/components/schemas/WinnerCheckEnvelope"}}}
+        default: {$ref: "#/components/responses/EventFailure"}
+
+  /api/events:
+    get:
+      operationId: listEvents
+      tags: [Event API]
+      x-roles: [public]
+      security: []
+      summary: List active events
+      parameters:
+        - name: page
+          in: query
+          description: Counts from 1.
+          schema: {type: integer, format: int64, minimum: 1, default: 1, x-go-type-skip-optional-pointer: false}
+        - name: size
+          in: query
+          description: Events a page.
+          schema: {type: integer, format: int64, minimum: 1, default: 10, x-go-type-skip-optional-pointer: false}
+      responses:
+        "200":
+          description: A page of events.
+          content: {application/json: {schema: {$ref: "#/components/schemas/EventListEnvelope"}}}
+        default: {$ref: "#/components/responses/EventFailure"}
+
+  /api/events/{id}:
+    get:
+      operationId: getEvent
+      tags: [Event API]
+      x-roles: [public]
+      security: []
+      summary: Read an event
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+      responses:
+        "200":
+          description: The event.
+          content: {application/json: {schema: {$ref: "#/components/schemas/EventEnvelope"}}}
+        default: {$ref: "#/components/responses/EventFailure"}
+
+  /v1/campaigns/{id}/state:
+    get:
+      operationId: getCampaignState
+      tags: [Campaigns]
+      x-roles: [public]
+      security: []
+      summary: Read whether an event or drop is open
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+      responses:
+        "200":
+          description: The current round, or the next.
+          content: {application/json: {schema: {$ref: "#/components/schemas/CampaignState"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/redemptions:
+    post:
+      operationId: createRedemption
+      tags: [Redemptions]
+      x-roles: [admin, service]
+      summary: Spend coupons on an order
+      description: |
+        Codes apply in the order given, each to what is left of `amount`, all or none. An order has one live redemption:
+        a different request for it is 409 `order_already_redeemed`, until that one is cancelled. A 503 has spent nothing.
+
+        Where several refusals apply, the first of these is given: 429 `coupon_busy` (with `Retry-After`);
+        404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
+        `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
+        `min_order_not_met`, `currency_mismatch`, `not_stackable`, `fulfilment_failed`.
+
+        Ten unknown codes from one user in 10 minutes earn 429 `too_many_attempts`.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/RedemptionInput"}}}
+      responses:
+        "200":
+          description: The order's live redemption, made by the same request earlier.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Redemption"}}}
+        "201":
+          description: "`COMPLETED`, or `HELD` with `holdSeconds`."
+          content: {application/json: {schema: {$ref: "#/components/schemas/Redemption"}}}
+        "202":
+          description: Still `PENDING` after 5 seconds.
+          headers:
+            Location: {description: Where to poll for the outcome., schema: {type: string}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Redemption"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      operationId: listRedemptions
+      tags: [Redemptions]
+      x-roles: [admin, service, viewer]
+      summary: Search redemptions
+      parameters:
+        - $ref: "#/components/parameters/OrderFilter"
+        - $ref: "#/components/parameters/UserFilter"
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/RedemptionStatus"}}
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: The redemptions that match every filter given.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RedemptionPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/redemptions/preview:
+    post:
+      operationId: previewRedemption
+      tags: [Redemptions]
+      x-roles: [admin, service]
+      summary: Price an order without spending anything
+      description: Refuses as `createRedemption` would. A refusal is written to the history.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/RedemptionInput"}}}
+      responses:
+        "200":
+          description: What redeeming now would give.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Preview"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/redemptions/{id}:
+    get:
+      operationId: getRedemption
+      tags: [Redemptions]
+      x-roles: [admin, service, viewer]
+      summary: Read a redemption
+      parameters:
+        - $ref: "#/components/parameters/RedemptionId"
+      responses:
+        "200": {$ref: "#/components/responses/OneRedemption"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/redemptions/{id}/confirm:
+    post:
+      operationId: confirmRedemption
+      tags: [Redemptions]
+      x-roles: [admin, service]
+      summary: Complete a held redemption
+      description: |
+        Succeeds until `holdExpiresAt`, whatever has become of the campaign or coupon since. A repeat is 200.
+
+        409: `redemption_pending`; `redemption_cancelled` when it is `CANCELLING`, `CANCELLED` or `FAILED`.
+      parameters:
+        - $ref: "#/components/parameters/RedemptionId"
+      responses:
+        "200": {$ref: "#/components/responses/OneRedemption"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/redemptions/{id}/cancel:
+    post:
+      operationId: cancelRedemption
+      tags: [Redemptions]
+      x-roles: [admin, service]
+      summary: Cancel or refund a redemption
+      description: |
+        Gives back the whole order's coupons and counts, once however often it is called. A won or assigned coupon stays
+        with its owner, a bearer code is free for anyone again, and a coupon past its end comes back expired.
+
+        409: `redemption_completed`, with `onlyIfHeld`.
+      parameters:
+        - $ref: "#/components/parameters/RedemptionId"
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/CancelInput"}}}
+      responses:
+        "200":
+          description: "`CANCELLED`, or `FAILED` if it had failed before."
+          content: {application/json: {schema: {$ref: "#/components/schemas/Redemption"}}}
+        "202":
+          description: "`CANCELLING`: the coupons are not back yet."
+          content: {application/json: {schema: {$ref: "#/components/schemas/Redemption"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns:
+    post:
+      operationId: createCampaign
+      tags: [Campaigns]
+      x-roles: [admin]
+      summary: Create a campaign
+      description: "409: `prefix_taken`, `code_taken`."
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/CampaignInput"}}}
+      responses:
+        "201": {$ref: "#/components/responses/OneCampaign"}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      operationId: listCampaigns
+      tags: [Campaigns]
+      x-roles: [admin, viewer]
+      summary: List campaigns
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of campaigns.
+          content: {application/json: {schema: {$ref: "#/components/schemas/CampaignPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns/{id}:
+    parameters:
+      - $ref: "#/components/parameters/CampaignId"
+    get:
+      operationId: getCampaign
+      tags: [Campaigns]
+      x-roles: [admin, viewer]
+      summary: Read a campaign
+      responses:
+        "200": {$ref: "#/components/responses/OneCampaign"}
+        default: {$ref: "#/components/responses/Failure"}
+    patch:
+      operationId: updateCampaign
+      tags: [Campaigns]
+      x-roles: [admin]
+      summary: Change a campaign
+      description: |
+        Only the fields sent change. A higher limit reopens a drop or a shared code; an event's new limit applies to
+        rounds not yet open. Once a coupon is out, `kind`, `prefix`, `code`, `reward`, `currency` and `minOrderAmount` are
+        fixed, `validUntil` can only move later, and times move only for rounds not yet open.
+
+        409: `field_frozen`, `limit_below_taken`, `prefix_taken`, `code_taken`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/CampaignInput"}
+            example: {roundLimit: 200, closesAt: null}
+      responses:
+        "200": {$ref: "#/components/responses/OneCampaign"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns/{id}/stats:
+    get:
+      operationId: getCampaignStats
+      tags: [Campaigns]
+      x-roles: [admin, viewer]
+      summary: Count a campaign's entries and coupons
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+      responses:
+        "200":
+          description: The counts over all rounds.
+          content: {application/json: {schema: {$ref: "#/components/schemas/CampaignStats"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns/{id}/rounds:
+    get:
+      operationId: listRounds
+      tags: [Campaigns]
+      x-roles: [admin, viewer]
+      summary: List the rounds of an event or drop
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: Rounds by number.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RoundPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns/{id}/rounds/{n}/announce:
+    post:
+      operationId: announceRound
+      tags: [Campaigns]
+      x-roles: [admin]
+      summary: Close a round and announce it now
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+        - {name: "n", in: path, required: true, description: The round's number., schema: {type: integer, format: int32, minimum: 1}}
+      responses:
+        "200":
+          description: The winners are persisted and results can be read.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Round"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns/{id}/winners:
+    get:
+      operationId: listWinners
+      tags: [Claims]
+      x-roles: [admin, viewer]
+      summary: List or export a round's winners
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+        - $ref: "#/components/parameters/RoundQuery"
+        - $ref: "#/components/parameters/Format"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: The winners persisted so far, by rank.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/WinnerPage"}}
+            text/csv: {schema: {type: string}}
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {schema: {type: string, format: binary}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns/{id}/entries:
+    get:
+      operationId: listEntries
+      tags: [Claims]
+      x-roles: [admin, viewer]
+      summary: List entrants
+      description: With `userId`, gives that user's entries in every round, whether persisted yet or not.
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+        - $ref: "#/components/parameters/RoundQuery"
+        - $ref: "#/components/parameters/UserFilter"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: Entries by rank.
+          content: {application/json: {schema: {$ref: "#/components/schemas/EntryPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/coupons/{code}:
+    get:
+      operationId: getCoupon
+      tags: [Coupons]
+      x-roles: [admin, service, viewer]
+      summary: Look up a coupon
+      description: "404: `coupon_not_found`, whose `detail` says so when the check character shows a typing slip."
+      parameters:
+        - $ref: "#/components/parameters/CouponCode"
+      responses:
+        "200": {$ref: "#/components/responses/OneCoupon"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/users/{userId}/coupons:
+    get:
+      operationId: listUserCoupons
+      tags: [Coupons]
+      x-roles: [admin, service, viewer, participant]
+      summary: List a user's wallet
+      description: A coupon won in an event appears once its round is announced.
+      parameters:
+        - $ref: "#/components/parameters/UserId"
+        - $ref: "#/components/parameters/CouponStatusFilter"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of the user's coupons.
+          content: {application/json: {schema: {$ref: "#/components/schemas/CouponPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/history:
+    get:
+      operationId: listHistory
+      tags: [Coupons]
+      x-roles: [admin, viewer]
+      summary: Search uses, cancels and refusals
+      parameters:
+        - {name: code, in: query, description: Only this code., schema: {type: string}}
+        - $ref: "#/components/parameters/UserFilter"
+        - $ref: "#/components/parameters/OrderFilter"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: The records that match every filter given, newest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/HistoryPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/coupons/{code}/qr.png:
+    get:
+      operationId: getCouponQR
+      tags: [Codes]
+      x-roles: [admin, service, participant]
+      summary: Draw a coupon as a QR code
+      description: "A participant gets only their own coupons. 404: `coupon_not_found`."
+      parameters:
+        - $ref: "#/components/parameters/CouponCode"
+      responses:
+        "200":
+          description: An image that holds the bare code.
+          content: {image/png: {schema: {type: string, format: binary}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/coupons/{code}/revoke:
+    post:
+      operationId: revokeCoupon
+      tags: [Codes]
+      x-roles: [admin]
+      summary: Void a coupon
+      description: "404: `coupon_not_found`. 409: `coupon_used`."
+      parameters:
+        - $ref: "#/components/parameters/CouponCode"
+      responses:
+        "200": {$ref: "#/components/responses/OneCoupon"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/coupons/{code}/assign:
+    post:
+      operationId: assignCoupon
+      tags: [Codes]
+      x-roles: [admin, service]
+      summary: Put a printed code in a user's wallet
+      description: "For `codes` campaigns. 404: `coupon_not_found`. 409: `wrong_kind`, `coupon_not_yours`."
+      parameters:
+        - $ref: "#/components/parameters/CouponCode"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/OwnerInput"}}}
+      responses:
+        "200": {$ref: "#/components/responses/OneCoupon"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns/{id}/coupons:
+    parameters:
+      - $ref: "#/components/parameters/CampaignId"
+    post:
+      operationId: issueCoupon
+      tags: [Codes]
+      x-roles: [admin, service]
+      summary: Issue a new coupon to one user
+      description: "For `codes` campaigns. 409: `wrong_kind`, `limit_exceeded`."
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/OwnerInput"}}}
+      responses:
+        "201": {$ref: "#/components/responses/OneCoupon"}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      operationId: listCampaignCoupons
+      tags: [Codes]
+      x-roles: [admin, viewer]
+      summary: List or export a campaign's coupons
+      parameters:
+        - $ref: "#/components/parameters/CouponStatusFilter"
+        - {name: jobId, in: query, description: Only this job's coupons; 0 is no filter., schema: {type: integer, format: int64}}
+        - $ref: "#/components/parameters/Format"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: The coupons. A file's first column is `code`; CSV streams them all, xlsx as many as fit a sheet.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/CouponPage"}}
+            text/csv: {schema: {type: string}}
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {schema: {type: string, format: binary}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns/{id}/coupons/generate:
+    post:
+      operationId: generateCoupons
+      tags: [Codes]
+      x-roles: [admin]
+      summary: Start generating codes
+      description: "409: `wrong_kind`; `limit_exceeded`, before any code is made."
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/GenerateInput"}}}
+      responses:
+        "202": {$ref: "#/components/responses/OneJob"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns/{id}/coupons/import:
+    post:
+      operationId: importCoupons
+      tags: [Codes]
+      x-roles: [admin]
+      summary: Start importing codes from a file
+      description: "Answers once the rows are staged in Postgres. 409: `wrong_kind`, `limit_exceeded`."
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+        - {name: dryRun, in: query, description: Make the report and import nothing., schema: {type: boolean, default: false}}
+        - name: skipInvalid
+          in: query
+          description: Import the valid rows although some are not. Without it, one invalid row stops them all.
+          schema: {type: boolean, default: false}
+        - {name: encoding, in: query, description: The text encoding of a file that is neither UTF-8 nor marked by a BOM., schema: {type: string}}
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        description: A CSV, TSV, plain list or xlsx file of at most 256 MiB and 10 million rows.
+        content: {application/octet-stream: {schema: {type: string, format: binary}}}
+      responses:
+        "202": {$ref: "#/components/responses/OneJob"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/jobs/{id}:
+    get:
+      operationId: getJob
+      tags: [Codes]
+      x-roles: [admin, viewer]
+      summary: Read a job's progress
+      parameters:
+        - $ref: "#/components/parameters/JobId"
+      responses:
+        "200": {$ref: "#/components/responses/OneJob"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/jobs/{id}/cancel:
+    post:
+      operationId: cancelJob
+      tags: [Codes]
+      x-roles: [admin]
+      summary: Stop a job and keep the codes made so far
+      parameters:
+        - $ref: "#/components/parameters/JobId"
+      responses:
+        "200": {$ref: "#/components/responses/OneJob"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/jobs/{id}/revoke:
+    post:
+      operationId: revokeJob
+      tags: [Codes]
+      x-roles: [admin]
+      summary: Void a job's unused codes
+      parameters:
+        - $ref: "#/components/parameters/JobId"
+      responses:
+        "200": {$ref: "#/components/responses/OneJob"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/keys:
+    post:
+      operationId: createKey
+      tags: [Operations]
+      x-roles: [admin]
+      summary: Create an API key
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/KeyInput"}}}
+      responses:
+        "201":
+          description: The key. Only this answer holds `key`; a replay does not.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Key"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      operationId: listKeys
+      tags: [Operations]
+      x-roles: [admin]
+      summary: List API keys
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of keys, without their secrets.
+          content: {application/json: {schema: {$ref: "#/components/schemas/KeyPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/keys/{id}:
+    delete:
+      operationId: deleteKey
+      tags: [Operations]
+      x-roles: [admin]
+      summary: Revoke an API key
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+      responses:
+        "204": {description: Every node refuses the key within 5 seconds.}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/endpoints:
+    post:
+      operationId: createEndpoint
+      tags: [Operations]
+      x-roles: [admin]
+      summary: Register an endpoint
+      description: |
+        Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. A campaign's fulfilment
+        endpoint gets `reward.deliver` and `reward.revoke`, each with `data.deliveryId`, and must refuse a deliver that
+        arrives after its revoke.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/EndpointInput"}}}
+      responses:
+        "201": {$ref: "#/components/responses/OneEndpoint"}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      operationId: listEndpoints
+      tags: [Operations]
+      x-roles: [admin]
+      summary: List endpoints
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of endpoints, without their secrets.
+          content: {application/json: {schema: {$ref: "#/components/schemas/EndpointPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/endpoints/{id}:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+    get:
+      operationId: getEndpoint
+      tags: [Operations]
+      x-roles: [admin]
+      summary: Read an endpoint
+      responses:
+        "200": {$ref: "#/components/responses/OneEndpoint"}
+        default: {$ref: "#/components/responses/Failure"}
+    patch:
+      operationId: updateEndpoint
+      tags: [Operations]
+      x-roles: [admin]
+      summary: Change an endpoint
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/EndpointInput"}}}
+      responses:
+        "200": {$ref: "#/components/responses/OneEndpoint"}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: deleteEndpoint
+      tags: [Operations]
+      x-roles: [admin]
+      summary: Delete an endpoint
+      description: "409: `endpoint_in_use`, while it is still needed."
+      responses:
+        "204": {description: Deleted.}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /healthz:
+    get:
+      operationId: getHealth
+      tags: [Operations]
+      x-roles: [public]
+      security: []
+      summary: Check that the process is alive
+      responses:
+        "200":
+          description: Alive, whatever the state of its dependencies.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /readyz:
+    get:
+      operationId: getReadiness
+      tags: [Operations]
+      x-roles: [public]
+      security: []
+      summary: Check that the node takes traffic
+      responses:
+        "200":
+          description: "`READY`, or `DEGRADED`: a dependency is down and the routes that can do without it still work."
+          content: {application/json: {schema: {$ref: "#/components/schemas/Readiness"}}}
+        "503":
+          description: "`STARTING` or `STOPPING`."
+          content: {application/json: {schema: {$ref: "#/components/schemas/Readiness"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /openapi.yaml:
+    get:
+      operationId: getOpenAPI
+      tags: [Operations]
+      x-roles: [public]
+      security: []
+      summary: Read this document
+      responses:
+        "200":
+          description: The OpenAPI document.
+          content: {application/yaml: {schema: {type: object}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+components:
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+      description: An API key, or a participant's JWT from the shop's own login, with `exp` and with the user in `sub`.
+
+  parameters:
+    CampaignId: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+    JobId: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+    RedemptionId: {name: id, in: path, required: true, schema: {type: string}}
+    CouponCode: {name: code, in: path, required: true, schema: {type: string}}
+    UserId: {name: userId, in: path, required: true, schema: {type: string}}
+    UserFilter: {name: userId, in: query, description: Only this user., schema: {type: string}}
+    OrderFilter: {name: orderId, in: query, description: Only this order., schema: {type: string}}
+    CouponStatusFilter: {name: status, in: query, schema: {$ref: "#/components/schemas/CouponStatus"}}
+    Format: {name: format, in: query, schema: {$ref: "#/components/schemas/ListFormat"}}
+    Cursor: {name: cursor, in: query, description: The previous page's `nextCursor`., schema: {type: string}}
+    Limit:
+      name: limit
+      in: query
+      description: Items a page.
+      schema: {type: integer, format: int64, minimum: 1, maximum: 1000, default: 50, x-go-type-skip-optional-pointer: false}
+    RoundQuery:
+      name: round
+      in: query
+      description: By default the latest round whose announcement is due, or else round 1.
+      schema: {type: integer, format: int32, minimum: 1, x-go-type-skip-optional-pointer: false}
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: |
+        The same request under the same key gets the first answer's status and resource, with `Idempotent-Replayed: true`
+        and without any secret. A different request gets 422 `idempotency_mismatch`. A key lasts as long as its resource.
+      schema: {type: string}
+
+  headers:
+    RetryAfter: {description: Seconds to wait before asking again., schema: {type: integer}}
+
+  responses:
+    Failure:
+      description: The request failed or was refused. When waiting may help, `Retry-After` says how many seconds.
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+    EventFailure:
+      description: The request failed or was refused.
+      content: {application/json: {schema: {$ref: "#/components/schemas/ErrorEnvelope"}}}
+    OneCampaign:
+      description: The campaign.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Campaign"}}}
+    OneCoupon:
+      description: The coupon.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Coupon"}}}
+    OneRedemption:
+      description: The redemption.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Redemption"}}}
+    OneJob:
+      description: The job.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+    OneEndpoint:
+      description: The endpoint.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Endpoint"}}}
+
+  # In Go an optional field is a plain value. `x-go-type-skip-optional-pointer: false` makes it a pointer where absent
+  # differs from zero.
+  schemas:
+    Problem:
+      description: An error, as in RFC 9457.
+      type: object
+      required: [status, title, detail, code, requestId]
+      properties:
+        status: {type: integer, description: The HTTP status.}
+        title: {type: string}
+        detail: {type: string, description: For people; the wording may change.}
+        code: {type: string, description: For programs; stable.}
+        requestId: {type: string, description: Finds the request in the server's log.}
+        errors: {type: array, description: With `invalid_request`., items: {$ref: "#/components/schemas/FieldError"}}
+      example: {status: 409, title: Conflict, detail: Every coupon is taken., code: sold_out, requestId: 5f1c9a7e20b34d68}
+    FieldError:
+      type: object
+      required: [field, message]
+      properties:
+        field: {type: string}
+        message: {type: string}
+    ExternalId:
+      description: The shop's own id for a user or an order, 1 to 128 bytes. An integer is taken as its exact digits.
+      oneOf: [{type: string, minLength: 1, maxLength: 128}, {type: integer}]
+      x-go-type: string
+    LocalTime:
+      description: |
+        An RFC 3339 time, or a local time (`2027-01-04T13:00`) or date (`2027-01-04`) in the campaign's `timeZone`.
+        A date as an end includes that whole day. A local time that daylight saving skips or repeats is refused.
+      type: string
+    OptionalTime:
+      description: A time that is absent where it does not apply.
+      type: string
+      format: date-time
+      x-go-type-skip-optional-pointer: false
+    NextCursor: {type: string, description: The `cursor` of the next page; absent on the last.}
+    ListFormat:
+      description: "`json`, the default, is paged. `csv` and `xlsx` give the whole list as a file."
+      type: string
+      enum: [json, csv, xlsx]
+
+    # Campaigns
+    CampaignKind:
+      description: |
+        `event`: the first entrants win and learn it at `announceAt`. `drop`: the first claims get a coupon at once.
+        `codes`: generated or imported single-use codes. `shared`: one public code, good for the first redemptions.
+      type: string
+      enum: [event, drop, codes, shared]
+    CampaignStatus:
+      description: |
+        Only an `ACTIVE` campaign, the default, admits claims and redeems. `ENDED` also takes it off the public lists.
+        Any change can be undone.
+      type: string
+      enum: [ACTIVE, PAUSED, ENDED]
+    RewardType: {type: string, enum: [DISCOUNT_RATE, DISCOUNT_AMOUNT, ITEM_GIFT]}
+    Reward:
+      description: What a coupon gives. Each `type` has its own fields. A discount never exceeds the order's `amount`.
+      type: object
+      additionalProperties: false
+      required: [type]
+      properties:
+        type: {$ref: "#/components/schemas/RewardType"}
+        percent: {type: number, format: double, maximum: 100, description: "For `DISCOUNT_RATE`: the rate, with up to two decimals."}
+        maxAmount: {type: integer, format: int64, description: "For `DISCOUNT_RATE`: a cap on the discount."}
+        amount: {type: integer, format: int64, description: "For `DISCOUNT_AMOUNT`: the sum taken off."}
+        sku: {type: string, x-go-name: SKU, description: "For `ITEM_GIFT`: the item."}
+        quantity: {type: integer, format: int64, description: "For `ITEM_GIFT`: how many."}
+    CampaignInput:
+      description: |
+        A new campaign, or changes to one. Creating requires `kind`, `name`, `reward`, `currency`, `validUntil` and
+        `totalLimit` (`roundLimit` instead if it repeats); also `prefix`, except for `shared`, which needs `code`; and
+        `announceAt` for an `event`. In a change, an absent field stays as it is and `null` clears a nullable one.
+      type: object
+      additionalProperties: false
+      properties:
+        kind:
+          allOf: [{$ref: "#/components/schemas/CampaignKind"}]
+          x-go-type-skip-optional-pointer: false
+        name: {type: string, minLength: 1, maxLength: 100, x-go-type-skip-optional-pointer: false}
+        description: {type: string, x-go-type-skip-optional-pointer: false}
+        prefix:
+          description: Starts every generated code. 1 to 5 of A-Z and 0-9, unique among campaigns.
+          type: string
+          x-go-type-skip-optional-pointer: false
+        reward:
+          allOf: [{$ref: "#/components/schemas/Reward"}]
+          x-go-type-skip-optional-pointer: false
+        currency: {type: string, description: An ISO 4217 code., x-go-type-skip-optional-pointer: false}
+        minOrderAmount:
+          description: The least that an order's whole `amount` may be. By default 0.
+          type: integer
+          format: int64
+          minimum: 0
+          x-go-type-skip-optional-pointer: false
+        totalLimit:
+          description: Coupons in all, or redemptions for `shared`. -1 is no limit; 0 is refused.
+          type: integer
+          format: int64
+          x-go-type-skip-optional-pointer: false
+        roundLimit:
+          description: Winners in each round of a repeating campaign, in place of `totalLimit`.
+          type: integer
+          format: int64
+          x-go-type-skip-optional-pointer: false
+        timeZone:
+          description: The IANA zone of local times and daily rounds. By default the server's `DIBS_TIME_ZONE`.
+          type: string
+          x-go-type-skip-optional-pointer: false
+        validFrom:
+          description: When coupons can first be redeemed. By default now.
+          allOf: [{$ref: "#/components/schemas/LocalTime"}]
+          x-go-type-skip-optional-pointer: false
+        validUntil:
+          description: When coupons expire.
+          allOf: [{$ref: "#/components/schemas/LocalTime"}]
+          x-go-type-skip-optional-pointer: false
+        opensAt:
+          description: When round 1 opens. By default `validFrom`.
+          allOf: [{$ref: "#/components/schemas/LocalTime"}]
+          x-go-type-skip-optional-pointer: false
+        closesAt:
+          description: |
+            When round 1 closes, written as a `LocalTime`. By default the earliest of `announceAt`, the next round and
+            `validUntil`.
+          type: string
+          nullable: true
+        announceAt:
+          description: When an event's round 1 is announced. Not before `closesAt`, and in every round before `validUntil`.
+          allOf: [{$ref: "#/components/schemas/LocalTime"}]
+          x-go-type-skip-optional-pointer: false
+        repeatDailyUntil:
+          description: The last date (`2027-01-10`) on which a round opens. Every round keeps round 1's local times.
+          type: string
+          nullable: true
+        uniquePhone:
+          description: Allows one entry per phone number a round, compared in E.164. By default false.
+          type: boolean
+          x-go-type-skip-optional-pointer: false
+        phoneRegion:
+          description: The region, such as `KR`, of phone numbers that have no country code.
+          type: string
+          x-go-type-skip-optional-pointer: false
+        code: {type: string, description: "For `shared`: the public code.", x-go-type-skip-optional-pointer: false}
+        perUserLimit:
+          description: "For `shared`: uses per user. By default 1."
+          type: integer
+          format: int64
+          x-go-type-skip-optional-pointer: false
+        stackable:
+          description: Lets its coupons share an order with other campaigns' coupons. By default false.
+          type: boolean
+          x-go-type-skip-optional-pointer: false
+        fulfilmentEndpointId: {type: integer, format: int64, nullable: true, description: The endpoint that delivers the reward.}
+        status:
+          allOf: [{$ref: "#/components/schemas/CampaignStatus"}]
+          x-go-type-skip-optional-pointer: false
+        claimsPaused:
+          description: Refuses claims with `campaign_paused` while coupons already out still redeem. By default false.
+          type: boolean
+          x-go-type-skip-optional-pointer: false
+      example:
+        kind: event
+        name: Lunch draw
+        prefix: LUNCH
+        reward: {type: DISCOUNT_RATE, percent: 12.5, maxAmount: 5000}
+        currency: KRW
+        roundLimit: 100
+        timeZone: Asia/Seoul
+        validFrom: "2027-01-04"
+        validUntil: "2027-01-31"
+        opensAt: "2027-01-04T13:00"
+        closesAt: "2027-01-04T13:10"
+        announceAt: "2027-01-05T13:00"
+        repeatDailyUntil: "2027-01-10"
+    Campaign:
+      description: A campaign. `CampaignInput` explains the fields; those that do not apply to its kind are absent.
+      type: object
+      required: [id, version, kind, name, status, claimsPaused, reward, currency, minOrderAmount, stackable, timeZone,
+        validFrom, validUntil, uniquePhone, createdAt, updatedAt]
+      properties:
+        id: {type: integer, format: int64}
+        version: {type: integer, format: int64, description: Rises with every change.}
+        kind: {$ref: "#/components/schemas/CampaignKind"}
+        name: {type: string}
+        description: {type: string}
+        status: {$ref: "#/components/schemas/CampaignStatus"}
+        claimsPaused: {type: boolean}
+        prefix: {type: string}
+        code: {type: string}
+        reward: {$ref: "#/components/schemas/Reward"}
+        currency: {type: string}
+        minOrderAmount: {type: integer, format: int64}
+        stackable: {type: boolean}
+        totalLimit: {type: integer, format: int64}
+        roundLimit: {type: integer, format: int64}
+        perUserLimit: {type: integer, format: int64}
+        timeZone: {type: string}
+        validFrom: {type: string, format: date-time}
+        validUntil: {type: string, format: date-time}
+        opensAt: {$ref: "#/components/schemas/OptionalTime"}
+        closesAt: {$ref: "#/components/schemas/OptionalTime"}
+        announceAt: {$ref: "#/components/schemas/OptionalTime"}
+        repeatDailyUntil: {type: string, description: A date in `timeZone`.}
+        uniquePhone: {type: boolean}
+        phoneRegion: {type: string}
+        fulfilmentEndpointId: {type: integer, format: int64}
+        createdAt: {type: string, format: date-time}
+        updatedAt: {type: string, format: date-time}
+    CampaignPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Campaign"}}
+        nextCursor: {$ref: "#/components/schemas/NextCursor"}
+    PublicState:
+      description: An event never shows `SOLD_OUT`, which would give away its result.
+      type: string
+      enum: [UPCOMING, OPEN, SOLD_OUT, PAUSED, CLOSED]
+    CampaignState:
+      type: object
+      required: [name, round, state, opensAt, closesAt, serverTime]
+      properties:
+        name: {type: string}
+        round: {type: integer, format: int32}
+        state: {$ref: "#/components/schemas/PublicState"}
+        opensAt: {type: string, format: date-time}
+        closesAt: {type: string, format: date-time}
+        announceAt: {$ref: "#/components/schemas/OptionalTime"}
+        serverTime: {type: string, format: date-time, description: For a countdown that does not trust the device's clock.}
+    CampaignStats:
+      type: object
+      required: [entries, issued, used, expired, revoked, discountTotal]
+      properties:
+        entries: {type: integer, format: int64}
+        issued: {type: integer, format: int64}
+        used: {type: integer, format: int64, description: "Uses that stand, held ones included."}
+        expired: {type: integer, format: int64}
+        revoked: {type: integer, format: int64}
+        discountTotal: {type: integer, format: int64, description: The discounts of the uses that stand.}
+    RoundState:
+      description: A `FINAL` round's winners are all persisted; an `ANNOUNCED` round's results can be read.
+      type: string
+      enum: [UPCOMING, OPEN, SOLD_OUT, CLOSED, FINAL, ANNOUNCED]
+    Round:
+      type: object
+      required: [round, opensAt, closesAt, limit, entries, issued, state]
+      properties:
+        round: {type: integer, format: int32, description: Counts from 1.}
+        opensAt: {type: string, format: date-time}
+        closesAt: {type: string, format: date-time}
+        announceAt: {$ref: "#/components/schemas/OptionalTime"}
+        limit: {type: integer, format: int64, description: How many can win; -1 is no limit.}
+        entries: {type: integer, format: int64}
+        issued: {type: integer, format: int64}
+        state: {$ref: "#/components/schemas/RoundState"}
+    RoundPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Round"}}
+        nextCursor: {$ref: "#/components/schemas/NextCursor"}
+
+    # Claims
+    ClaimInput:
+      description: A claim. `userId` is required unless a participant's token supplies it. An event requires `name` and `phone`.
+      type: object
+      additionalProperties: false
+      properties:
+        userId: {$ref: "#/components/schemas/ExternalId"}
+        name: {type: string, maxLength: 100}
+        phone: {type: string, description: "7 to 15 digits; with `uniquePhone`, a number that can be put in E.164."}
+      example: {userId: u-1042, name: Kim Minji, phone: 010-2345-6789}
+    ClaimStatus: {type: string, enum: [ENTERED, ALREADY_ENTERED, ISSUED, ALREADY_ISSUED, PENDING]}
+    Claim:
+      description: The answer to a claim. An event's has `announceAt`; a drop's has `coupon` unless it is `PENDING`.
+      type: object
+      required: [status, round]
+      properties:
+        status: {$ref: "#/components/schemas/ClaimStatus"}
+        round: {type: integer, format: int32}
+        announceAt: {$ref: "#/components/schemas/OptionalTime"}
+        coupon:
+          allOf: [{$ref: "#/components/schemas/Coupon"}]
+          x-go-type-skip-optional-pointer: false
+      example: {status: ENTERED, round: 1, announceAt: "2027-01-05T04:00:00Z"}
+    ResultStatus: {type: string, enum: [PENDING, WON, NOT_WON]}
+    Result:
+      type: object
+      required: [round, status]
+      properties:
+        round: {type: integer, format: int32}
+        status: {$ref: "#/components/schemas/ResultStatus"}
+        announceAt: {$ref: "#/components/schemas/OptionalTime"}
+        couponCode: {type: string, description: Only with `WON`.}
+    Winner:
+      type: object
+      required: [userId, rank, couponCode]
+      properties:
+        userId: {type: string}
+        rank: {type: integer, format: int64, description: "The place in order of arrival, from 1."}
+        name: {type: string}
+        phone: {type: string}
+        couponCode: {type: string}
+    WinnerPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Winner"}}
+        nextCursor: {$ref: "#/components/schemas/NextCursor"}
+    Entry:
+      type: object
+      required: [round, userId, rank, enteredAt, won]
+      properties:
+        round: {type: integer, format: int32}
+        userId: {type: string}
+        rank: {type: integer, format: int64, description: "The place in order of arrival, from 1."}
+        enteredAt: {type: string, format: date-time}
+        won: {type: boolean}
+    EntryPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+        nextCursor: {$ref: "#/components/schemas/NextCursor"}
+
+    # Event API
+    Event:
+      description: An event campaign, with the times of its current or next round.
+      type: object
+      required: [id, eventName, eventContent, maxParticipants, startTime, endTime, announceTime, createdAt, updatedAt]
+      properties:
+        id: {type: integer, format: int64}
+        eventName: {type: string}
+        eventContent: {type: string, description: The campaign's `description`.}
+        maxParticipants: {type: integer, format: int64, description: How many win in a round; -1 is no limit.}
+        startTime: {type: string, format: date-time}
+        endTime: {type: string, format: date-time}
+        announceTime: {type: string, format: date-time}
+        createdAt: {type: string, format: date-time}
+        updatedAt: {type: string, format: date-time}
+    EventList:
+      type: object
+      required: [content, page]
+      properties:
+        content: {type: array, items: {$ref: "#/components/schemas/Event"}}
+        page: {$ref: "#/components/schemas/PageInfo"}
+    PageInfo:
+      type: object
+      required: [size, number, totalElements, totalPages]
+      properties:
+        size: {type: integer, format: int64}
+        number: {type: integer, format: int64, description: "Counts from 0, unlike the `page` parameter."}
+        totalElements: {type: integer, format: int64}
+        totalPages: {type: integer, format: int64}
+    ApplyInput:
+      description: An entry. `userId` is required unless a participant's token supplies it. Unknown fields are ignored.
+      type: object
+      required: [eventId, name, phone]
+      properties:
+        userId: {$ref: "#/components/schemas/ExternalId"}
+        eventId: {type: integer, format: int64}
+        name: {type: string, maxLength: 100}
+        phone: {type: string, description: "7 to 15 digits; with `uniquePhone`, a number that can be put in E.164."}
+      example: {userId: 1042, eventId: 1, name: Kim Minji, phone: 010-2345-6789}
+    ApplyResult:
+      type: object
+      required: [applyResponseMessage, alreadyEntered, round]
+      properties:
+        applyResponseMessage: {type: string}
+        alreadyEntered: {type: boolean}
+        round: {type: integer, format: int32}
+    WinnerCheck:
+      type: object
+      required: [winningYn, announced, round]
+      properties:
+        winningYn: {type: boolean}
+        announced: {type: boolean}
+        round: {type: integer, format: int32}
+    EventEnvelope:
+      type: object
+      required: [code, message, data, timestamp]
+      properties:
+        code: {type: integer, description: The HTTP status.}
+        message: {type: string}
+        data: {$ref: "#/components/schemas/Event"}
+        timestamp: {type: string, format: date-time}
+    EventListEnvelope:
+      type: object
+      required: [code, message, data, timestamp]
+      properties:
+        code: {type: integer, description: The HTTP status.}
+        message: {type: string}
+        data: {$ref: "#/components/schemas/EventList"}
+        timestamp: {type: string, format: date-time}
+    ApplyEnvelope:
+      type: object
+      required: [code, message, data, timestamp]
+      properties:
+        code: {type: integer, description: The HTTP status.}
+        message: {type: string}
+        data: {$ref: "#/components/schemas/ApplyResult"}
+        timestamp: {type: string, format: date-time}
+    WinnerCheckEnvelope:
+      type: object
+      required: [code, message, data, timestamp]
+      properties:
+        code: {type: integer, description: The HTTP status.}
+        message: {type: string}
+        data: {$ref: "#/components/schemas/WinnerCheck"}
+        timestamp: {type: string, format: date-time}
+    ErrorEnvelope:
+      type: object
+      required: [code, message, data, timestamp]
+      properties:
+        code: {type: integer, description: The HTTP status.}
+        message: {type: string}
+        errorCode: {type: string, description: The stable `code` that a `Problem` would carry.}
+        data: {nullable: true, description: Always null.}
+        timestamp: {type: string, format: date-time}
+
+    # Redemptions
+    RedemptionInput:
+      description: An order and the codes to spend on it. `orderId` is required, except in a preview.
+      type: object
+      additionalProperties: false
+      required: [codes, userId, amount, currency]
+      properties:
+        codes: {type: array, minItems: 1, maxItems: 10, description: A code given twice counts once., items: {type: string}}
+        userId: {$ref: "#/components/schemas/ExternalId"}
+        orderId: {$ref: "#/components/schemas/ExternalId"}
+        amount:
+          description: The part of the order that coupons apply to.
+          type: integer
+          format: int64
+          minimum: 0
+          # A pointer although required, so that a forgotten amount is not taken for an order of 0.
+          x-go-type: "*int64"
+        currency: {type: string, description: Must be that of every coupon's campaign.}
+        holdSeconds:
+          description: Holds the coupons for a confirm this long, at most 7 days, and then gives them back.
+          type: integer
+          format: int64
+          minimum: 1
+          maximum: 604800
+          x-go-type-skip-optional-pointer: false
+      example: {codes: [SPRING7], userId: u-1042, orderId: o-77031, amount: 3490, currency: EUR, holdSeconds: 900}
+    CancelInput:
+      type: object
+      additionalProperties: false
+      properties:
+        reason: {type: string, description: Kept as `cancelReason`.}
+        onlyIfHeld: {type: boolean, description: Refuses to refund a `COMPLETED` redemption.}
+        force: {type: boolean, description: For `admin` only. Frees the coupons although the reward's revoke is unanswered.}
+    RedemptionStatus: {type: string, enum: [PENDING, HELD, COMPLETED, CANCELLING, CANCELLED, FAILED]}
+    DeliveryStatus:
+      description: |
+        How delivery by a fulfilment endpoint stands. A failed delivery fails the redemption and gives the coupons back,
+        except after a confirm: that order is paid and stays `COMPLETED`.
+      type: string
+      enum: [PENDING, DELIVERED, FAILED, REVOKED]
+    AppliedCoupon:
+      description: One coupon's share of an order's discount.
+      type: object
+      required: [code, campaignId, discount, reward]
+      properties:
+        code: {type: string}
+        campaignId: {type: integer, format: int64}
+        discount: {type: integer, format: int64}
+        reward: {$ref: "#/components/schemas/Reward"}
+    Preview:
+      type: object
+      required: [discount, total, coupons]
+      properties:
+        discount: {type: integer, format: int64}
+        total: {type: integer, format: int64, description: "`amount` less `discount`."}
+        coupons: {type: array, items: {$ref: "#/components/schemas/AppliedCoupon"}}
+    Redemption:
+      type: object
+      required: [id, status, userId, orderId, amount, currency, discount, total, coupons, createdAt]
+      properties:
+        id: {type: string, description: Random and opaque.}
+        status: {$ref: "#/components/schemas/RedemptionStatus"}
+        userId: {type: string}
+        orderId: {type: string}
+        amount: {type: integer, format: int64}
+        currency: {type: string}
+        discount: {type: integer, format: int64}
+        total: {type: integer, format: int64, description: "`amount` less `discount`."}
+        coupons: {type: array, items: {$ref: "#/components/schemas/AppliedCoupon"}}
+        holdExpiresAt: {$ref: "#/components/schemas/OptionalTime"}
+        delivery: {$ref: "#/components/schemas/DeliveryStatus"}
+        failureCode: {type: string, description: "Why it `FAILED`, as a `Problem`'s `code`."}
+        cancelReason: {type: string}
+        workflowId: {type: string, description: Opaque; finds the workflow in the Temporal UI.}
+        createdAt: {type: string, format: date-time}
+      example:
+        id: 0b9d6c1e-52a7-4f38-9c44-7e1a2d8f6b03
+        status: HELD
+        userId: u-1042
+        orderId: o-77031
+        amount: 3490
+        currency: EUR
+        discount: 524
+        total: 2966
+        coupons: [{code: SPRING7, campaignId: 2, discount: 524, reward: {type: DISCOUNT_RATE, percent: 15}}]
+        holdExpiresAt: "2027-03-01T09:15:00Z"
+        createdAt: "2027-03-01T09:00:00Z"
+    RedemptionPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Redemption"}}
+        nextCursor: {$ref: "#/components/schemas/NextCursor"}
+
+    # Coupons and history
+    CouponStatus:
+      description: An unused coupon reads `EXPIRED` from the moment of its `validUntil`.
+      type: string
+      enum: [ISSUED, HELD, USED, EXPIRED, REVOKED]
+    Coupon:
+      type: object
+      required: [code, campaignId, status, createdAt, validFrom, validUntil, reward]
+      properties:
+        code: {type: string}
+        campaignId: {type: integer, format: int64}
+        status: {$ref: "#/components/schemas/CouponStatus"}
+        userId: {type: string, description: Absent while anyone may use the code.}
+        usedAt: {$ref: "#/components/schemas/OptionalTime"}
+        createdAt: {type: string, format: date-time}
+        jobId: {type: integer, format: int64, description: The job that generated or imported it.}
+        validFrom: {type: string, format: date-time}
+        validUntil: {type: string, format: date-time}
+        reward: {$ref: "#/components/schemas/Reward"}
+    CouponPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Coupon"}}
+        nextCursor: {$ref: "#/components/schemas/NextCursor"}
+    HistoryAction: {type: string, enum: [USE, CANCEL_USE]}
+    HistoryStatus: {type: string, enum: [SUCCESS, FAIL]}
+    HistoryRecord:
+      description: One attempt to use a code or give it back.
+      type: object
+      required: [id, action, status, preview, code, userId, createdAt]
+      properties:
+        id: {type: integer, format: int64}
+        action: {$ref: "#/components/schemas/HistoryAction"}
+        status: {$ref: "#/components/schemas/HistoryStatus"}
+        failReason: {type: string, description: The refusal's `code`.}
+        preview: {type: boolean, description: True for a refused preview.}
+        code: {type: string}
+        campaignId: {type: integer, format: int64, description: Absent for an unknown code.}
+        userId: {type: string}
+        orderId: {type: string}
+        redemptionId: {type: string}
+        createdAt: {type: string, format: date-time}
+    HistoryPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/HistoryRecord"}}
+        nextCursor: {$ref: "#/components/schemas/NextCursor"}
+
+    # Codes
+    OwnerInput:
+      type: object
+      additionalProperties: false
+      required: [userId]
+      properties:
+        userId: {$ref: "#/components/schemas/ExternalId"}
+    GenerateInput:
+      type: object
+      additionalProperties: false
+      required: [count]
+      properties:
+        count: {type: integer, format: int64, minimum: 1, maximum: 10000000}
+    JobKind: {type: string, enum: [GENERATE, IMPORT]}
+    JobStatus: {type: string, enum: [RUNNING, SUCCEEDED, FAILED, CANCELLED]}
+    Job:
+      description: A bulk run that makes codes. It is `SUCCEEDED` only when every one of them is stored.
+      type: object
+      required: [id, campaignId, kind, status, done, total, createdAt]
+      properties:
+        id: {type: integer, format: int64}
+        campaignId: {type: integer, format: int64}
+        kind: {$ref: "#/components/schemas/JobKind"}
+        status: {$ref: "#/components/schemas/JobStatus"}
+        done: {type: integer, format: int64}
+        total: {type: integer, format: int64}
+        report:
+          allOf: [{$ref: "#/components/schemas/JobReport"}]
+          x-go-type-skip-optional-pointer: false
+        workflowId: {type: string, description: Opaque; finds the workflow in the Temporal UI.}
+        createdAt: {type: string, format: date-time}
+    JobReport:
+      description: What an import made of its file.
+      type: object
+      required: [imported, existing, duplicates, invalid, ignoredColumns, problems, dryRun]
+      properties:
+        imported: {type: integer, format: int64}
+        existing: {type: integer, format: int64, description: Codes that Dibs already had.}
+        duplicates: {type: integer, format: int64, description: Rows that repeat an earlier row's code.}
+        invalid: {type: integer, format: int64}
+        ignoredColumns: {type: array, items: {type: string}}
+        problems: {type: array, items: {$ref: "#/components/schemas/LineProblem"}}
+        dryRun: {type: boolean}
+    LineProblem:
+      type: object
+      required: [line, cause]
+      properties:
+        line: {type: integer, format: int64, description: Counts from 1.}
+        cause: {type: string}
+
+    # Operations
+    Role:
+      description: |
+        `admin` may do everything. `service` is for the shop's backend: claims, results, wallets, coupon look-up and
+        redemptions. `viewer` reads and searches, with names, phones and codes masked.
+      type: string
+      enum: [admin, service, viewer]
+    KeyInput:
+      type: object
+      additionalProperties: false
+      required: [name, role]
+      properties:
+        name: {type: string, minLength: 1, maxLength: 100}
+        role: {$ref: "#/components/schemas/Role"}
+      example: {name: checkout, role: service}
+    Key:
+      type: object
+      required: [id, name, role, createdAt]
+      properties:
+        id: {type: integer, format: int64}
+        name: {type: string}
+        role: {$ref: "#/components/schemas/Role"}
+        key: {type: string, description: "The credential, shown once: Dibs keeps only its hash."}
+        createdAt: {type: string, format: date-time}
+        revokedAt: {$ref: "#/components/schemas/OptionalTime"}
+    KeyPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Key"}}
+        nextCursor: {$ref: "#/components/schemas/NextCursor"}
+    EndpointInput:
+      description: A new endpoint, which requires `url`, or changes to one.
+      type: object
+      additionalProperties: false
+      properties:
+        url: {type: string, description: A private address is refused unless `DIBS_ALLOW_PRIVATE_URLS` is set.}
+      example: {url: "https://shop.example/hooks/dibs"}
+    Endpoint:
+      type: object
+      required: [id, url, createdAt]
+      properties:
+        id: {type: integer, format: int64}
+        url: {type: string}
+        secret: {type: string, description: "Verifies the signature of calls. Shown once, on creation."}
+        createdAt: {type: string, format: date-time}
+    EndpointPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Endpoint"}}
+        nextCursor: {$ref: "#/components/schemas/NextCursor"}
+    Health:
+      type: object
+      required: [status]
+      properties:
+        status: {$ref: "#/components/schemas/HealthStatus"}
+    HealthStatus: {type: string, enum: [UP, DOWN]}
+    ReadinessStatus: {type: string, enum: [READY, DEGRADED, STARTING, STOPPING]}
+    Readiness:
+      type: object
+      required: [status, dependencies]
+      properties:
+        status: {$ref: "#/components/schemas/ReadinessStatus"}
+        dependencies: {$ref: "#/components/schemas/Dependencies"}
+    Dependencies:
+      type: object
+      required: [postgres, redis, temporal]
+      properties:
+        postgres: {$ref: "#/components/schemas/HealthStatus"}
+        redis: {$ref: "#/components/schemas/HealthStatus"}
+        temporal: {$ref: "#/components/schemas/HealthStatus"}

@@ -1,0 +1,42 @@
+package wire_test
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/dibs/dibs/api/wire"
+)
+
+func TestExternalIDTakesStringsAndIntegers(t *testing.T) {
+	t.Parallel()
+	for value, want := range map[string]wire.ExternalID{
+		`"u-7"`:                    "u-7",
+		`"007"`:                    "007",
+		`"\uae40\""`:               `김"`,
+		` 42 `:                     "42",
+		`0`:                        "0",
+		`-5`:                       "-5",
+		`9007199254740993`:         "9007199254740993",
+		`123456789012345678901234`: "123456789012345678901234",
+		`null`:                     "",
+	} {
+		var in wire.ClaimInput
+		require.NoError(t, json.Unmarshal([]byte(`{"userId":`+value+`}`), &in), value)
+		require.Equal(t, want, in.UserID, value)
+	}
+}
+
+func TestExternalIDNamesTheFieldItRefuses(t *testing.T) {
+	t.Parallel()
+	for _, value := range []string{`1.5`, `1.0`, `1e3`, `true`, `[1]`, `{"id":1}`} {
+		var in wire.RedemptionInput
+		err := json.Unmarshal([]byte(`{"userId":1,"orderId":`+value+`}`), &in)
+
+		var mismatch *json.UnmarshalTypeError
+		require.ErrorAs(t, err, &mismatch, value)
+		require.Equal(t, "orderId", mismatch.Field, value)
+		require.Empty(t, in.OrderID, value)
+	}
+}
