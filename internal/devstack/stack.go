@@ -1,0 +1,133 @@
+// Package devstack runs Postgres, Redis and Temporal's dev server as child
+// processes on loopback, for `dibs dev` and for tests.
+//
+// It uses the servers that are installed, and installs missing ones once into
+// a cache (DIBS_CACHE_DIR moves it). Their data lives in one directory and
+// outlasts them, and they do not outlast the process that started them.
+package devstack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Options say where the servers keep their data and where they listen.
+type Options struct {
+	// Dir holds data and logs, in a folder per server. It is created if need be.
+	Dir string
+	// TemporalPort and UIPort are Temporal's gRPC and web ports; 0 picks a free one.
+	TemporalPort, UIPort int
+	// Out hears of installs and recoveries. It may be nil.
+	Out io.Writer
+	// Disposable trades safety from power cuts for speed, as tests want.
+	// Data still survives the death of a server.
+	Disposable bool
+
+	// exited lets the servers of a stack report on one channel.
+	exited chan error
+}
+
+func (o Options) withDefaults() (Options, error) {
+	if o.Dir == "" {
+		return o, errors.New("no data directory given")
+	}
+	if o.Out == nil {
+		o.Out = io.Discard
+	}
+	if o.exited == nil {
+		o.exited = make(chan error, 3)
+	}
+	var err error
+	o.Dir, err = filepath.Abs(o.Dir)
+	return o, err
+}
+
+// Stack is the three servers, running.
+type Stack struct {
+	DatabaseURL     string
+	RedisURL        string
+	TemporalAddress string // host:port; the namespace is TemporalNamespace
+	TemporalUI      string
+
+	servers []*Server
+	exited  chan error
+	release func()
+}
+
+// Start returns once all three servers answer. ctx bounds only the start:
+// from then on they run until Stop.
+func Start(ctx context.Context, opts Options) (*Stack, error) {
+	opts, err := opts.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	release, err := claimDir(opts.Dir)
+	if err != nil {
+		return nil, err
+	}
+	stack := &Stack{servers: make([]*Server, 3), exited: opts.exited, release: release}
+	if err := stack.start(ctx, opts); err != nil {
+		return nil, errors.Join(err, stack.Stop())
+	}
+	return stack, nil
+}
+
+func (s *Stack) start(ctx context.Context, opts Options) error {
+	if err := provide(ctx, opts.Out, postgresProgram, redisProgram, temporalProgram); err != nil {
+		return err
+	}
+	opts.Out = &sharedWriter{w: opts.Out}
+	starts := []func(context.Context, Options) (*Server, error){StartPostgres, StartRedis, StartTemporal}
+	group, ctx := errgroup.WithContext(ctx)
+	for i, start := range starts {
+		group.Go(func() (err error) {
+			s.servers[i], err = start(ctx, opts)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	postgres, redis, temporal := s.servers[0], s.servers[1], s.servers[2]
+	s.DatabaseURL, s.RedisURL = postgres.URL, redis.URL
+	s.TemporalAddress, s.TemporalUI = temporal.Addr, temporal.URL
+	return nil
+}
+
+// Stop shuts the servers down and waits for them. It is safe to call twice.
+func (s *Stack) Stop() error {
+	defer s.release()
+	var group errgroup.Group
+	for _, server := range s.servers {
+		if server != nil {
+			group.Go(server.Stop)
+		}
+	}
+	return group.Wait()
+}
+
+// Exited reports each server that dies by itself, with the end of its log.
+func (s *Stack) Exited() <-chan error { return s.exited }
+
+// sharedWriter lets servers that start together write to one io.Writer.
+type sharedWriter struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (s *sharedWriter) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.w.Write(p)
+}
+
+// say writes a line of progress. One that cannot be written is no reason to fail.
+func say(out io.Writer, line string) {
+	_, _ = fmt.Fprintln(out, line)
+}

@@ -1,0 +1,140 @@
+package devstack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"syscall"
+	"time"
+
+	"go.temporal.io/api/namespace/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/log"
+	"google.golang.org/protobuf/types/known/durationpb"
+)
+
+// TemporalNamespace is the namespace that the dev server starts with.
+const TemporalNamespace = "default"
+
+const historyRetention = 30 * 24 * time.Hour
+
+var temporalProgram = program{
+	name:       "Temporal server",
+	executable: "temporal",
+	// The CLI's own version reads 0.0.0-DEV in any build but its makers'.
+	versionPattern: regexp.MustCompile(`Server (\d+)\.(\d+)`),
+	oldest:         version{1, 29},
+	condaPackage:   "temporalio-cli=1.7",
+	// Later releases cannot be built by go install.
+	goPackage: "github.com/temporalio/cli/cmd/temporal@v1.5.1",
+}
+
+var temporalSettings = []string{
+	"system.enableEagerWorkflowStart=true",
+	// The default adds about 100 ms to every activity.
+	"history.transferProcessorMaxPollRPS=1000",
+	// A new search attribute is unusable until these two caches have seen it.
+	"system.forceSearchAttributesCacheRefreshOnRead=true",
+	`system.namespaceCacheRefreshInterval="200ms"`,
+}
+
+// disposableTemporalSettings suit a server on which namespaces come and go by the hundred.
+var disposableTemporalSettings = []string{
+	"matching.numTaskqueueReadPartitions=1",
+	"matching.numTaskqueueWritePartitions=1",
+	"worker.perNamespaceWorkerStartRate=1000",
+	"frontend.namespaceRPS.visibility=1000",
+	"frontend.namespaceRPS.namespaceReplicationInducingAPIs=1000",
+	"frontend.globalNamespaceRPS.namespaceReplicationInducingAPIs=1000",
+}
+
+// StartTemporal starts Temporal's dev server and its web UI. It keeps 30 days of history, in a file.
+func StartTemporal(ctx context.Context, opts Options) (*Server, error) {
+	opts, err := opts.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	found, err := temporalProgram.findOrInstall(ctx, opts.Out)
+	if err != nil {
+		return nil, err
+	}
+	port, portErr := portOrFree(opts.TemporalPort)
+	uiPort, uiPortErr := portOrFree(opts.UIPort)
+	if err := errors.Join(portErr, uiPortErr); err != nil {
+		return nil, err
+	}
+	if port == uiPort {
+		return nil, fmt.Errorf("%w: Temporal and its UI cannot share port %d", ErrPortTaken, port)
+	}
+	dir := home(filepath.Join(opts.Dir, "temporal"))
+	server := &Server{
+		Addr: address(port), URL: "http://" + address(uiPort),
+		name: "Temporal", opts: opts, home: dir, ports: []int{port, uiPort}, stopSignal: syscall.SIGTERM,
+		command: func(context.Context) (*exec.Cmd, error) {
+			cmd := found[0].command(context.Background(), temporalArgs(dir, port, uiPort, opts.Disposable)...)
+			cmd.Env = append(cmd.Env, "HOME="+string(dir)) // keeps the user's CLI profiles out of it
+			return cmd, os.MkdirAll(dir.path("data"), 0o700)
+		},
+		probe: func(ctx context.Context, _ int) error { return probeTemporal(ctx, address(port), address(uiPort)) },
+	}
+	if err := server.start(ctx); err != nil {
+		return nil, err
+	}
+	return server, nil
+}
+
+func temporalArgs(dir home, port, uiPort int, disposable bool) []string {
+	args := []string{
+		"server", "start-dev", "--ip", loopback, "--port", strconv.Itoa(port), "--ui-port", strconv.Itoa(uiPort),
+		"--db-filename", dir.path("data/temporal.db"), "--sqlite-pragma", "journal_mode=WAL",
+	}
+	for _, setting := range temporalSettings {
+		args = append(args, "--dynamic-config-value", setting)
+	}
+	if disposable {
+		args = append(args, "--sqlite-pragma", "synchronous=OFF")
+		for _, setting := range disposableTemporalSettings {
+			args = append(args, "--dynamic-config-value", setting)
+		}
+	}
+	return args
+}
+
+// probeTemporal also lengthens the history's retention, for which start-dev has no flag.
+func probeTemporal(ctx context.Context, addr, uiAddr string) error {
+	// Plain connections first, since gRPC backs off for a second after a refusal.
+	for _, addr := range []string{addr, uiAddr} {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
+		if err != nil {
+			return err
+		}
+		_ = conn.Close()
+	}
+	temporal, err := DialTemporal(ctx, addr, TemporalNamespace)
+	if err != nil {
+		return err
+	}
+	defer temporal.Close()
+	_, err = temporal.WorkflowService().UpdateNamespace(ctx, &workflowservice.UpdateNamespaceRequest{
+		Namespace: TemporalNamespace,
+		Config:    &namespace.NamespaceConfig{WorkflowExecutionRetentionTtl: durationpb.New(historyRetention)},
+	})
+	return err
+}
+
+// DialTemporal connects a client that logs nothing.
+func DialTemporal(ctx context.Context, addr, namespace string) (client.Client, error) {
+	return client.DialContext(ctx, client.Options{
+		HostPort:  addr,
+		Namespace: namespace,
+		Logger:    log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
+	})
+}
