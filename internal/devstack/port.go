@@ -3,8 +3,10 @@ package devstack
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"net"
+	"net/netip"
 	"strconv"
 	"sync/atomic"
 	"syscall"
@@ -37,7 +39,7 @@ func portOrFree(port int) (int, error) {
 	var err error
 	for range 100 {
 		port = firstFreePort + (portOffset+int(portsTried.Add(1)))%freePortCount
-		if err = tryListen(port); err == nil {
+		if err = tryBind(port); err == nil {
 			return port, nil
 		}
 	}
@@ -45,7 +47,7 @@ func portOrFree(port int) (int, error) {
 }
 
 func requirePort(port int, server string) error {
-	err := tryListen(port)
+	err := tryBind(port)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return fmt.Errorf("%w: %s needs %s, where another program listens; stop that program or choose another port",
 			ErrPortTaken, server, address(port))
@@ -56,12 +58,24 @@ func requirePort(port int, server string) error {
 	return nil
 }
 
-func tryListen(port int) error {
-	listener, err := net.Listen("tcp", address(port))
+// tryBind holds forks off meanwhile. With net.Listen, a child forked at the
+// wrong moment would keep the socket, and so the port, until its exec.
+func tryBind(port int) error {
+	if port < 1 || port > math.MaxUint16 {
+		return errors.New("ports run from 1 to 65535")
+	}
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
 	if err != nil {
 		return err
 	}
-	return listener.Close()
+	defer syscall.Close(socket)
+	// As the servers do, or the closed connections of the last run would count.
+	if err := syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1); err != nil {
+		return err
+	}
+	return syscall.Bind(socket, &syscall.SockaddrInet4{Port: port, Addr: netip.MustParseAddr(loopback).As4()})
 }
 
 func address(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }
