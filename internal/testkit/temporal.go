@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"go.temporal.io/api/operatorservice/v1"
+	"go.temporal.io/api/enums/v1"
+	namespacepb "go.temporal.io/api/namespace/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -43,9 +44,13 @@ func Temporal(t testing.TB) (address, namespace string) {
 		WorkflowExecutionRetentionPeriod: durationpb.New(24 * time.Hour),
 	})
 	require.NoError(t, err, "register a namespace")
-	// Left alone, each namespace would keep a worker in the server, firing its schedules.
-	cleanUp(t, "delete namespace", func(ctx context.Context) error {
-		_, err := server.admin.OperatorService().DeleteNamespace(ctx, &operatorservice.DeleteNamespaceRequest{Namespace: namespace})
+	// Left alone, each namespace would keep a worker in the server, firing its
+	// schedules. Marking it deleted ends that, at half the cost of erasing it.
+	cleanUp(t, "retire namespace", func(ctx context.Context) error {
+		_, err := server.admin.WorkflowService().UpdateNamespace(ctx, &workflowservice.UpdateNamespaceRequest{
+			Namespace:  namespace,
+			UpdateInfo: &namespacepb.UpdateNamespaceInfo{State: enums.NAMESPACE_STATE_DELETED},
+		})
 		return err
 	})
 	return server.addr, namespace

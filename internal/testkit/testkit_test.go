@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/operatorservice/v1"
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
@@ -89,9 +88,10 @@ func TestNamespaceIsUsableAtOnceAndDeletedAfterwards(t *testing.T) {
 		}, 8*time.Second, 20*time.Millisecond)
 	})
 
-	_, err := connectTemporal(t, address, namespace).WorkflowService().
+	described, err := connectTemporal(t, address, namespace).WorkflowService().
 		DescribeNamespace(t.Context(), &workflowservice.DescribeNamespaceRequest{Namespace: namespace})
-	require.ErrorAs(t, err, new(*serviceerror.NamespaceNotFound))
+	require.NoError(t, err)
+	require.Equal(t, enums.NAMESPACE_STATE_DELETED, described.GetNamespaceInfo().GetState())
 }
 
 func connectRedis(t *testing.T, addr string) *redis.Client {
