@@ -1,0 +1,92 @@
+package coupon
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Role is what a credential may do.
+type Role string
+
+// The roles. An API key has one of the first three; a shop's JWT makes its subject a Participant.
+const (
+	Admin       Role = "admin"
+	Service     Role = "service"
+	Viewer      Role = "viewer"
+	Participant Role = "participant"
+)
+
+// Caller is who made a request.
+type Caller struct {
+	Role Role
+	// KeyID is 0 for a participant, and for the admin key of the settings.
+	KeyID  int64
+	UserID string
+}
+
+// ActAs returns the user that a request is about. A participant may leave it out, and may name nobody else.
+func (c Caller) ActAs(userID string) (string, error) {
+	switch {
+	case c.Role != Participant:
+		return userID, nil
+	case userID == "" || userID == c.UserID:
+		return c.UserID, nil
+	default:
+		return "", Refuse(Forbidden, "A participant's token works for its own user only.")
+	}
+}
+
+// SeeCode returns a code as the caller may see it. A viewer gets too little of it to redeem it.
+func (c Caller) SeeCode(code string) string { return c.mask(code, 4) }
+
+// SeePhone returns a phone as the caller may see it.
+func (c Caller) SeePhone(phone string) string { return c.mask(phone, 4) }
+
+// SeeName returns a name as the caller may see it.
+func (c Caller) SeeName(name string) string {
+	if c.Role != Viewer || name == "" {
+		return name
+	}
+	if characters := []rune(name); len(characters) > 1 {
+		return string(characters[0]) + strings.Repeat("*", len(characters)-1)
+	}
+	return "*"
+}
+
+// mask leaves the last few characters, and never more than a third.
+func (c Caller) mask(text string, keep int) string {
+	if c.Role != Viewer {
+		return text
+	}
+	characters := []rune(text)
+	hidden := len(characters) - min(keep, len(characters)/3)
+	return strings.Repeat("*", hidden) + string(characters[hidden:])
+}
+
+// Key is an API key without its secret, of which only a hash is kept.
+type Key struct {
+	ID        int64
+	Name      string
+	Role      Role
+	CreatedAt time.Time
+	RevokedAt time.Time
+}
+
+// NewKey checks the fields of a key that is to be made.
+func NewKey(name string, role Role) (Key, error) {
+	var problems Problems
+	name = strings.TrimSpace(name)
+	problems.Require(name != "", "name", "is required")
+	problems.Text("name", name, MaxNameChars)
+	problems.Require(slices.Contains([]Role{Admin, Service, Viewer}, role), "role", "must be admin, service or viewer")
+	return Key{Name: name, Role: role}, problems.Err()
+}
+
+// Endpoint is a URL of the shop that Dibs calls, with the secret that signs the calls.
+type Endpoint struct {
+	ID        int64
+	URL       string
+	Secret    string
+	CreatedAt time.Time
+}

@@ -1,0 +1,139 @@
+package coupon
+
+import (
+	"sort"
+	"time"
+)
+
+// Unlimited is the limit of a campaign that has none.
+const Unlimited = -1
+
+// Kind is how users get a campaign's coupons.
+type Kind string
+
+// The kinds of campaign.
+const (
+	Event  Kind = "event"
+	Drop   Kind = "drop"
+	Codes  Kind = "codes"
+	Shared Kind = "shared"
+)
+
+// HasRounds reports whether users claim this kind's coupons.
+func (k Kind) HasRounds() bool { return k == Event || k == Drop }
+
+// CampaignStatus is the operator's switch. Only an active campaign admits or redeems.
+type CampaignStatus string
+
+// The statuses of a campaign.
+const (
+	Active CampaignStatus = "ACTIVE"
+	Paused CampaignStatus = "PAUSED"
+	Ended  CampaignStatus = "ENDED"
+)
+
+// Campaign is an offer and its rules. Caches share one value between requests, so it is never
+// changed in place. Its JSON form is what Redis caches.
+type Campaign struct {
+	ID int64
+	// Version grows with every change of the campaign or of its rounds' times, limits and stages.
+	Version     int64
+	Kind        Kind
+	Name        string
+	Description string
+	Prefix      string
+	Code        string
+
+	Reward         Reward
+	Currency       string
+	MinOrderAmount int64
+	Stackable      bool
+	EndpointID     int64
+
+	// Limit counts per round on a repeating campaign, and in all on any other.
+	Limit        int64
+	PerUserLimit int64
+
+	ValidFrom  time.Time
+	ValidUntil time.Time
+	Timetable  Timetable
+	Rounds     []Round
+
+	UniquePhone  bool
+	PhoneRegion  string
+	Status       CampaignStatus
+	ClaimsPaused bool
+	CreatedAt    time.Time
+	UpdatedAt    time.Time
+}
+
+// ClaimsBarred returns why the operator's switches refuse every new claim, or "" if they do not.
+func (c *Campaign) ClaimsBarred() Reason {
+	switch {
+	case c.Status == Ended:
+		return CampaignEnded
+	case c.Status == Paused || c.ClaimsPaused:
+		return CampaignPaused
+	default:
+		return ""
+	}
+}
+
+// Round finds a round by its number.
+func (c *Campaign) Round(number int32) (Round, error) {
+	if number < 1 || int(number) > len(c.Rounds) {
+		return Round{}, Missing("round")
+	}
+	return c.Rounds[number-1], nil
+}
+
+// OpenedRounds returns the rounds whose opening has come.
+func (c *Campaign) OpenedRounds(now time.Time) []Round {
+	return c.Rounds[:sort.Search(len(c.Rounds), func(i int) bool { return !c.Rounds[i].Opened(now) })]
+}
+
+// CurrentRound returns the round that is open, else the next, else the last.
+func (c *Campaign) CurrentRound(now time.Time) Round {
+	opened := len(c.OpenedRounds(now))
+	if opened == len(c.Rounds) || opened > 0 && !c.Rounds[opened-1].Closed(now) {
+		return c.Rounds[opened-1]
+	}
+	return c.Rounds[opened]
+}
+
+// ClaimRound returns the round that a claim is meant for. Between two rounds that is the nearer
+// one: a late repeat still gets its first answer, and yesterday's entrant who comes a second
+// early is not told that they have already entered.
+func (c *Campaign) ClaimRound(now time.Time) Round {
+	current := c.CurrentRound(now)
+	if current.Number > 1 && !current.Opened(now) {
+		if previous := c.Rounds[current.Number-2]; now.Sub(previous.ClosesAt) < current.OpensAt.Sub(now) {
+			return previous
+		}
+	}
+	return current
+}
+
+// ResultRound returns the round asked for or, for 0, the latest whose results are due, else the first.
+func (c *Campaign) ResultRound(number int32, now time.Time) (Round, error) {
+	if number != 0 {
+		return c.Round(number)
+	}
+	opened := c.OpenedRounds(now)
+	for i := len(opened) - 1; i > 0; i-- {
+		if opened[i].Due(now) {
+			return opened[i], nil
+		}
+	}
+	return c.Round(1)
+}
+
+// Stats are a campaign's counts.
+type Stats struct {
+	Entries       int64
+	Issued        int64
+	Used          int64
+	Expired       int64
+	Revoked       int64
+	DiscountTotal int64
+}

@@ -1,0 +1,229 @@
+package coupon
+
+import (
+	"strings"
+	"time"
+
+	"github.com/nyaruka/phonenumbers"
+)
+
+const maxDescriptionChars = 2000
+
+// CampaignInput is what an operator sent to make or change a campaign. A nil field was not sent.
+// ClosesAt, RepeatDailyUntil and EndpointID are cleared by their zero value.
+type CampaignInput struct {
+	Kind             *Kind           `json:",omitempty"`
+	Name             *string         `json:",omitempty"`
+	Description      *string         `json:",omitempty"`
+	Prefix           *string         `json:",omitempty"`
+	Code             *string         `json:",omitempty"`
+	Reward           *Reward         `json:",omitempty"`
+	Currency         *string         `json:",omitempty"`
+	MinOrderAmount   *int64          `json:",omitempty"`
+	Stackable        *bool           `json:",omitempty"`
+	EndpointID       *int64          `json:",omitempty"`
+	TotalLimit       *int64          `json:",omitempty"`
+	RoundLimit       *int64          `json:",omitempty"`
+	PerUserLimit     *int64          `json:",omitempty"`
+	TimeZone         *string         `json:",omitempty"`
+	ValidFrom        *string         `json:",omitempty"`
+	ValidUntil       *string         `json:",omitempty"`
+	OpensAt          *string         `json:",omitempty"`
+	ClosesAt         *string         `json:",omitempty"`
+	AnnounceAt       *string         `json:",omitempty"`
+	RepeatDailyUntil *string         `json:",omitempty"`
+	UniquePhone      *bool           `json:",omitempty"`
+	PhoneRegion      *string         `json:",omitempty"`
+	Status           *CampaignStatus `json:",omitempty"`
+	ClaimsPaused     *bool           `json:",omitempty"`
+}
+
+// NewCampaign checks an input and makes the campaign that it describes, rounds included.
+func NewCampaign(in CampaignInput, defaultZone string, now time.Time) (*Campaign, error) {
+	return in.applyTo(Campaign{
+		Status:    Active,
+		ValidFrom: now.UTC().Truncate(time.Second),
+		Timetable: Timetable{TimeZone: defaultZone},
+	})
+}
+
+// applyTo returns c with the sent fields changed and its rounds laid out afresh.
+func (in CampaignInput) applyTo(c Campaign) (*Campaign, error) {
+	var problems Problems
+	if in.Kind != nil && *in.Kind != c.Kind {
+		c.becomeKind(*in.Kind)
+	}
+	repeated := c.Timetable.Repeats()
+	in.applyPlainFields(&c)
+	problems.checkOffer(&c)
+
+	zone, err := LoadZone(c.Timetable.TimeZone)
+	if err != nil {
+		problems.Add("timeZone", err.Error())
+		zone = time.UTC
+	}
+	in.applyTimes(&c, zone, &problems)
+	in.applyLimit(&c, repeated, &problems)
+	problems.checkKind(&c)
+
+	c.Rounds = nil
+	if len(problems) == 0 && c.Kind.HasRounds() {
+		c.Rounds = problems.planRounds(&c, zone)
+	}
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	return &c, nil
+}
+
+// becomeKind drops the fields that the new kind has no use for.
+func (c *Campaign) becomeKind(kind Kind) {
+	c.Kind = kind
+	if kind == Shared {
+		c.Prefix, c.PerUserLimit = "", 1
+	} else {
+		c.Code, c.PerUserLimit = "", 0
+	}
+	if kind != Event {
+		c.Timetable.AnnounceAt = time.Time{}
+	}
+	if !kind.HasRounds() {
+		c.Timetable, c.UniquePhone = Timetable{TimeZone: c.Timetable.TimeZone}, false
+	}
+}
+
+func (in CampaignInput) applyPlainFields(c *Campaign) {
+	setIfSent(&c.Name, in.Name)
+	setIfSent(&c.Description, in.Description)
+	setIfSent(&c.Prefix, in.Prefix)
+	setIfSent(&c.Code, in.Code)
+	setIfSent(&c.Reward, in.Reward)
+	setIfSent(&c.Currency, in.Currency)
+	setIfSent(&c.MinOrderAmount, in.MinOrderAmount)
+	setIfSent(&c.Stackable, in.Stackable)
+	setIfSent(&c.EndpointID, in.EndpointID)
+	setIfSent(&c.PerUserLimit, in.PerUserLimit)
+	setIfSent(&c.Timetable.TimeZone, in.TimeZone)
+	setIfSent(&c.Timetable.RepeatUntil, in.RepeatDailyUntil)
+	setIfSent(&c.UniquePhone, in.UniquePhone)
+	setIfSent(&c.PhoneRegion, in.PhoneRegion)
+	setIfSent(&c.Status, in.Status)
+	setIfSent(&c.ClaimsPaused, in.ClaimsPaused)
+}
+
+func setIfSent[T any](field, sent *T) {
+	if sent != nil {
+		*field = *sent
+	}
+}
+
+func (in CampaignInput) applyTimes(c *Campaign, zone *time.Location, problems *Problems) {
+	// Answers show the first round's actual times, which may differ from the timetable's. Sending
+	// one back as it was shown changes nothing.
+	var shown Round
+	if len(c.Rounds) > 0 && c.Kind.HasRounds() {
+		shown = c.Rounds[0]
+	}
+	set := func(field string, typed *string, dateMeans edge, target *time.Time, shown time.Time) {
+		if typed == nil {
+			return
+		}
+		if instant, err := parseTime(*typed, zone, dateMeans); err != nil {
+			problems.Add(field, err.Error())
+		} else if !instant.Equal(shown) {
+			*target = instant
+		}
+	}
+	table := &c.Timetable
+	set("validFrom", in.ValidFrom, dayStart, &c.ValidFrom, c.ValidFrom)
+	set("validUntil", in.ValidUntil, dayEnd, &c.ValidUntil, c.ValidUntil)
+	set("opensAt", in.OpensAt, dayStart, &table.OpensAt, shown.OpensAt)
+	set("announceAt", in.AnnounceAt, dayStart, &table.AnnounceAt, shown.AnnounceAt)
+	if in.ClosesAt != nil && *in.ClosesAt == "" {
+		table.ClosesAt = time.Time{}
+	} else {
+		set("closesAt", in.ClosesAt, dayEnd, &table.ClosesAt, shown.ClosesAt)
+	}
+	if c.Kind.HasRounds() && table.OpensAt.IsZero() {
+		table.OpensAt = c.ValidFrom
+	}
+	problems.Require(!c.ValidUntil.IsZero(), "validUntil", "is required")
+	problems.Require(c.ValidUntil.After(c.ValidFrom), "validUntil", "must be after validFrom, which is by default now")
+}
+
+func (in CampaignInput) applyLimit(c *Campaign, repeated bool, problems *Problems) {
+	sent := in.TotalLimit
+	if c.Timetable.Repeats() {
+		sent = in.RoundLimit
+		problems.Require(in.TotalLimit == nil, "totalLimit", "does not apply to a repeating campaign: send roundLimit")
+	} else {
+		problems.Require(in.RoundLimit == nil, "roundLimit", "applies only with repeatDailyUntil: send totalLimit")
+	}
+	limitCarriesOver := c.Limit != 0 && repeated == c.Timetable.Repeats()
+	problems.Require(sent != nil || limitCarriesOver, c.limitField(), "is required")
+	setIfSent(&c.Limit, sent)
+	problems.limit(c.limitField(), c.Limit)
+}
+
+func (c *Campaign) limitField() string {
+	if c.Timetable.Repeats() {
+		return "roundLimit"
+	}
+	return "totalLimit"
+}
+
+func (p *Problems) limit(field string, limit int64) {
+	p.Require(limit == Unlimited || limit > 0 && limit <= MaxAmount, field, "must be 1 or more, or -1 for no limit")
+}
+
+// checkOffer tidies and checks the fields that every kind has.
+func (p *Problems) checkOffer(c *Campaign) {
+	c.Name = strings.TrimSpace(c.Name)
+	p.Require(c.Name != "", "name", "is required")
+	p.Text("name", c.Name, MaxNameChars)
+	p.Text("description", c.Description, maxDescriptionChars)
+	if c.Reward == (Reward{}) {
+		p.Add("reward", "is required")
+	} else {
+		c.Reward = p.reward(c.Reward)
+	}
+	c.Currency = p.currency(c.Currency)
+	p.money("minOrderAmount", c.MinOrderAmount)
+	p.Require(c.Status == Active || c.Status == Paused || c.Status == Ended, "status", "must be ACTIVE, PAUSED or ENDED")
+	c.PhoneRegion = strings.ToUpper(strings.TrimSpace(c.PhoneRegion))
+	p.Require(c.PhoneRegion == "" || phonenumbers.GetSupportedRegions()[c.PhoneRegion], "phoneRegion", "must be a country's two letters, such as KR")
+}
+
+// checkKind tidies and checks the fields that only some kinds have.
+func (p *Problems) checkKind(c *Campaign) {
+	switch c.Kind {
+	case Shared:
+		p.Require(c.Code != "", "code", "is required")
+		c.Code = p.Code("code", c.Code)
+		p.limit("perUserLimit", c.PerUserLimit)
+	case Event, Drop, Codes:
+		p.Require(c.Prefix != "", "prefix", "is required")
+		p.Require(c.Code == "", "code", "applies to a shared campaign only")
+		p.Require(c.PerUserLimit == 0 || c.PerUserLimit == 1, "perUserLimit", "applies to a shared campaign only")
+		c.PerUserLimit = 0
+	default:
+		p.Add("kind", "must be event, drop, codes or shared")
+		return
+	}
+	c.Prefix = strings.ToUpper(strings.TrimSpace(c.Prefix))
+	p.Require(len(c.Prefix) <= maxPrefixLength && strings.Trim(c.Prefix, capitals+"0123456789") == "", "prefix", "must be 1 to 5 of A-Z and 0-9")
+
+	table := c.Timetable
+	if c.Kind == Event {
+		p.Require(!table.AnnounceAt.IsZero(), "announceAt", "is required for an event")
+	} else {
+		p.Require(table.AnnounceAt.IsZero(), "announceAt", "applies to an event only")
+	}
+	if !c.Kind.HasRounds() {
+		const roundsOnly = "applies to an event or a drop only"
+		p.Require(table.OpensAt.IsZero(), "opensAt", roundsOnly)
+		p.Require(table.ClosesAt.IsZero(), "closesAt", roundsOnly)
+		p.Require(!table.Repeats(), "repeatDailyUntil", roundsOnly)
+		p.Require(!c.UniquePhone, "uniquePhone", roundsOnly)
+	}
+}

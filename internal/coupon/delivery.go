@@ -1,0 +1,101 @@
+package coupon
+
+import (
+	"slices"
+	"strconv"
+)
+
+// DeliveryStatus sums up the deliveries of a redemption. It is empty where there are none.
+type DeliveryStatus string
+
+// The statuses of a delivery.
+const (
+	DeliveryPending DeliveryStatus = "PENDING"
+	Delivered       DeliveryStatus = "DELIVERED"
+	DeliveryFailed  DeliveryStatus = "FAILED"
+	DeliveryRevoked DeliveryStatus = "REVOKED"
+)
+
+// DeliveryID names the delivery of one line. It is the same in every attempt, and in the revoke.
+func (r *Redemption) DeliveryID(line int) string { return r.ID + "-" + strconv.Itoa(line+1) }
+
+// ToDeliver returns the lines whose rewards are still to be delivered, in order.
+func (r *Redemption) ToDeliver() []int {
+	if r.Delivery != DeliveryPending || !r.Status.Live() {
+		return nil
+	}
+	return r.linesWhere(func(line Line) bool { return line.EndpointID != 0 && !line.Delivered })
+}
+
+// ToRevoke returns the lines whose rewards must be taken back, last first.
+func (r *Redemption) ToRevoke() []int {
+	if r.Delivery != DeliveryFailed && r.Status.Live() {
+		return nil
+	}
+	lines := r.linesWhere(Line.RewardMayStand)
+	slices.Reverse(lines)
+	return lines
+}
+
+func (r *Redemption) linesWhere(matches func(Line) bool) []int {
+	var found []int
+	for i, line := range r.Lines {
+		if matches(line) {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
+// BeginDelivery notes that the endpoint is about to be called, and reports whether it should be.
+func (r *Redemption) BeginDelivery(line int) bool {
+	if !slices.Contains(r.ToDeliver(), line) {
+		return false
+	}
+	r.Lines[line].Calls++
+	return true
+}
+
+// RewardDelivered notes the endpoint's yes. The last one completes the redemption.
+func (r *Redemption) RewardDelivered(line int) {
+	if !slices.Contains(r.ToDeliver(), line) {
+		return
+	}
+	r.Lines[line].Delivered = true
+	if len(r.ToDeliver()) == 0 {
+		r.Status, r.Delivery = Completed, Delivered
+	}
+}
+
+// RewardRefused notes the endpoint's final no. That speaks for this call alone: if an earlier
+// one went unanswered, the reward may stand all the same and will be revoked.
+func (r *Redemption) RewardRefused(line int) {
+	if slices.Contains(r.ToDeliver(), line) {
+		r.Lines[line].Calls--
+		r.FailDelivery()
+	}
+}
+
+// FailDelivery gives up on delivering.
+func (r *Redemption) FailDelivery() {
+	if len(r.ToDeliver()) > 0 {
+		r.Delivery = DeliveryFailed
+	}
+}
+
+// RewardRevoked notes that the endpoint has acknowledged a revoke.
+func (r *Redemption) RewardRevoked(line int) {
+	if slices.Contains(r.ToRevoke(), line) {
+		r.Lines[line].Revoked = true
+		r.settleDelivery()
+	}
+}
+
+// settleDelivery sums up a cancelled redemption's deliveries once no reward stands. A failed
+// delivery stays failed, which is what an operator needs to know of it.
+func (r *Redemption) settleDelivery() {
+	if r.Delivery == "" || r.Delivery == DeliveryFailed || slices.ContainsFunc(r.Lines, Line.RewardMayStand) {
+		return
+	}
+	r.Delivery = DeliveryRevoked
+}

@@ -1,0 +1,88 @@
+package coupon
+
+import (
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/nyaruka/phonenumbers"
+	"golang.org/x/text/unicode/norm"
+)
+
+const (
+	minPhoneDigits = 7
+	maxPhoneDigits = 15
+	maxPhoneChars  = 40
+)
+
+// Applicant is someone who asks for a coupon of an event or a drop.
+type Applicant struct {
+	UserID string
+	Name   string
+	Phone  string
+}
+
+// Place is where and when a user came in a round.
+type Place struct {
+	UserID    string
+	Rank      int64
+	EnteredAt time.Time
+}
+
+// Winner is a place within a round's limit. Name and phone are kept for winners only.
+type Winner struct {
+	Place
+	Name  string
+	Phone string
+	// Code is empty until Postgres has issued the coupon.
+	Code string
+}
+
+// Entry is a place as support sees it.
+type Entry struct {
+	Place
+	Round int32
+	Won   bool
+}
+
+// CheckApplicant returns the applicant tidied, and the phone in E.164 if the campaign compares phones.
+func (c *Campaign) CheckApplicant(a Applicant) (Applicant, string, error) {
+	var problems Problems
+	a.Name, a.Phone = strings.TrimSpace(a.Name), strings.TrimSpace(a.Phone)
+	problems.ID("userId", a.UserID)
+	problems.Require(a.Name != "" || c.Kind != Event, "name", "is required")
+	problems.Text("name", a.Name, MaxNameChars)
+	if a.Phone == "" {
+		problems.Require(c.Kind != Event && !c.UniquePhone, "phone", "is required")
+		return a, "", problems.Err()
+	}
+	problems.Text("phone", a.Phone, maxPhoneChars)
+	problems.Require(looksLikePhone(a.Phone), "phone", "must have 7 to 15 digits, and besides only spaces, dashes, dots, brackets and +")
+	comparable := c.ComparablePhone(a.Phone)
+	problems.Require(comparable != "" || !c.UniquePhone, "phone", "must be a number of the campaign's phoneRegion, or start with + and a country code")
+	return a, comparable, problems.Err()
+}
+
+// ComparablePhone returns a phone in E.164, or "" if it is none or the campaign does not compare phones.
+func (c *Campaign) ComparablePhone(typed string) string {
+	if !c.UniquePhone {
+		return ""
+	}
+	number, err := phonenumbers.Parse(strings.Map(dropSeparator, norm.NFKC.String(typed)), c.PhoneRegion)
+	if err != nil || !phonenumbers.IsPossibleNumber(number) {
+		return ""
+	}
+	return phonenumbers.Format(number, phonenumbers.E164)
+}
+
+func looksLikePhone(typed string) bool {
+	digits := 0
+	for _, r := range norm.NFKC.String(typed) {
+		if unicode.IsDigit(r) {
+			digits++
+		} else if dropSeparator(r) >= 0 && !strings.ContainsRune("+.()/", r) {
+			return false
+		}
+	}
+	return digits >= minPhoneDigits && digits <= maxPhoneDigits
+}

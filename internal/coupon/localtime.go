@@ -1,0 +1,107 @@
+package coupon
+
+import (
+	"errors"
+	"strings"
+	"time"
+	_ "time/tzdata" // a static binary in an empty image has no zone files
+)
+
+const day = 24 * time.Hour
+
+var (
+	errTimeSyntax   = errors.New("must be a real date or time, such as 2027-01-04, 2027-01-04T13:00 or 2027-01-04T04:00:00Z")
+	errTimeRange    = errors.New("must be between the years 1970 and 9998")
+	errTimeSkipped  = errors.New("is a local time that daylight saving skips")
+	errTimeRepeated = errors.New("is a local time that daylight saving repeats")
+	errTimeZone     = errors.New("must be an IANA time zone, such as Asia/Seoul")
+)
+
+// LoadZone finds a time zone by name. "Local" is refused: it would differ from node to node.
+func LoadZone(name string) (*time.Location, error) {
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "" || name == "Local" {
+		return nil, errTimeZone
+	}
+	return zone, nil
+}
+
+// edge tells which end of its day a bare date stands for.
+type edge int
+
+const (
+	dayStart edge = 0
+	dayEnd   edge = 1
+)
+
+// parseTime reads RFC 3339, or a local time or a date in zone. It keeps milliseconds, which is
+// as fine as Redis compares.
+func parseTime(typed string, zone *time.Location, dateMeans edge) (time.Time, error) {
+	instant, err := parseInstant(strings.ToUpper(strings.Replace(strings.TrimSpace(typed), " ", "T", 1)), zone, dateMeans)
+	if err != nil {
+		return time.Time{}, err
+	}
+	if year := instant.UTC().Year(); year < 1970 || year > 9998 {
+		return time.Time{}, errTimeRange
+	}
+	return instant.UTC().Truncate(time.Millisecond), nil
+}
+
+func parseInstant(text string, zone *time.Location, dateMeans edge) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
+		if instant, err := time.Parse(layout, text); err == nil {
+			return instant, nil
+		}
+	}
+	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04"} {
+		if wall, err := time.Parse(layout, text); err == nil {
+			return onlyInstant(wall, zone)
+		}
+	}
+	date, err := time.Parse(time.DateOnly, text)
+	if err != nil {
+		return time.Time{}, errTimeSyntax
+	}
+	return startOfDay(date.AddDate(0, 0, int(dateMeans)), zone), nil
+}
+
+// wallClock returns what the clocks of zone show at an instant, written as if it were UTC.
+func wallClock(instant time.Time, zone *time.Location) time.Time {
+	return instant.UTC().Add(offsetAt(instant, zone))
+}
+
+func offsetAt(instant time.Time, zone *time.Location) time.Duration {
+	_, seconds := instant.In(zone).Zone()
+	return time.Duration(seconds) * time.Second
+}
+
+// instantsAt returns the moments, earliest first, at which the clocks of zone show wall.
+func instantsAt(wall time.Time, zone *time.Location) []time.Time {
+	var instants []time.Time
+	for _, nearby := range []time.Time{wall.Add(-day), wall.Add(day)} {
+		instant := wall.Add(-offsetAt(nearby, zone))
+		if wallClock(instant, zone).Equal(wall) && (instants == nil || !instants[0].Equal(instant)) {
+			instants = append(instants, instant)
+		}
+	}
+	return instants
+}
+
+func onlyInstant(wall time.Time, zone *time.Location) (time.Time, error) {
+	switch instants := instantsAt(wall, zone); len(instants) {
+	case 0:
+		return time.Time{}, errTimeSkipped
+	case 1:
+		return instants[0], nil
+	default:
+		return time.Time{}, errTimeRepeated
+	}
+}
+
+// startOfDay has an answer for every date, even in zones that change their clocks at midnight.
+func startOfDay(date time.Time, zone *time.Location) time.Time {
+	if instants := instantsAt(date, zone); instants != nil {
+		return instants[0]
+	}
+	return date.Add(-offsetAt(date.Add(-day), zone))
+}

@@ -1,0 +1,92 @@
+package coupon
+
+import (
+	"math"
+	"strings"
+)
+
+// MaxAmount is the largest sum of money: the last integer that every JSON reader keeps exact.
+const MaxAmount = 1<<53 - 1
+
+const wholeInBasisPoints = 10_000
+
+// RewardType is what a coupon gives.
+type RewardType string
+
+// The types of reward.
+const (
+	DiscountRate   RewardType = "DISCOUNT_RATE"
+	DiscountAmount RewardType = "DISCOUNT_AMOUNT"
+	ItemGift       RewardType = "ITEM_GIFT"
+)
+
+// Reward is a type and the fields of that type. Its JSON form is stored, and sent to endpoints.
+type Reward struct {
+	Type      RewardType `json:"type"`
+	Percent   float64    `json:"percent,omitempty"`
+	MaxAmount int64      `json:"maxAmount,omitempty"`
+	Amount    int64      `json:"amount,omitempty"`
+	SKU       string     `json:"sku,omitempty"`
+	Quantity  int64      `json:"quantity,omitempty"`
+}
+
+// Discount returns what the reward takes off an amount, which is never more than the amount.
+func (r Reward) Discount(amount int64) int64 {
+	switch r.Type {
+	case DiscountAmount:
+		return min(r.Amount, amount)
+	case DiscountRate:
+		// In two parts, because amount times basis points can overflow.
+		whole, rest := amount/wholeInBasisPoints, amount%wholeInBasisPoints
+		discount := whole*r.basisPoints() + (rest*r.basisPoints()+wholeInBasisPoints/2)/wholeInBasisPoints
+		if r.MaxAmount > 0 {
+			return min(discount, r.MaxAmount)
+		}
+		return discount
+	default:
+		return 0
+	}
+}
+
+func (r Reward) basisPoints() int64 { return int64(math.Round(r.Percent * 100)) }
+
+func (p *Problems) reward(r Reward) Reward {
+	belongs := func(sent bool, field string, to RewardType) {
+		p.Require(!sent || r.Type == to, "reward."+field, "belongs to "+string(to)+" only")
+	}
+	switch r.Type {
+	case DiscountRate:
+		p.Require(r.Percent > 0 && r.Percent <= 100, "reward.percent", "must be above 0 and at most 100")
+		p.Require(float64(r.basisPoints())/100 == r.Percent, "reward.percent", "must have at most two decimals")
+		p.money("reward.maxAmount", r.MaxAmount)
+	case DiscountAmount:
+		p.Require(r.Amount > 0, "reward.amount", "must be above 0")
+		p.money("reward.amount", r.Amount)
+	case ItemGift:
+		p.ID("reward.sku", r.SKU)
+		p.Require(r.Quantity >= 0 && r.Quantity <= MaxAmount, "reward.quantity", "must be 1 or more")
+		r.Quantity = max(r.Quantity, 1)
+	default:
+		p.Add("reward.type", "must be DISCOUNT_RATE, DISCOUNT_AMOUNT or ITEM_GIFT")
+		return r
+	}
+	belongs(r.Percent != 0, "percent", DiscountRate)
+	belongs(r.MaxAmount != 0, "maxAmount", DiscountRate)
+	belongs(r.Amount != 0, "amount", DiscountAmount)
+	belongs(r.SKU != "", "sku", ItemGift)
+	belongs(r.Quantity != 0, "quantity", ItemGift)
+	return r
+}
+
+func (p *Problems) money(field string, amount int64) {
+	p.Require(amount >= 0 && amount <= MaxAmount, field, "must be 0 to 9007199254740991, in the currency's minor unit")
+}
+
+func (p *Problems) currency(typed string) string {
+	currency := strings.ToUpper(strings.TrimSpace(typed))
+	p.Require(currency != "", "currency", "is required")
+	p.Require(len(currency) == 3 && strings.Trim(currency, capitals) == "", "currency", "must be three letters, such as KRW")
+	return currency
+}
+
+const capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"

@@ -1,0 +1,99 @@
+package coupon
+
+import "time"
+
+// MaxEntrants is how many users one round records.
+const MaxEntrants = 10_000_000
+
+// RoundID names one round of one campaign.
+type RoundID struct {
+	Campaign int64 `json:"campaignId"`
+	Number   int32 `json:"round"`
+}
+
+// Round is one race for a campaign's coupons. Its window includes OpensAt and not ClosesAt.
+type Round struct {
+	Number   int32
+	OpensAt  time.Time
+	ClosesAt time.Time
+	// AnnounceAt is zero for a drop, which tells its winners at once.
+	AnnounceAt time.Time
+	Limit      int64
+	// FinalAt is set once Postgres has every winner that the round will ever have.
+	FinalAt time.Time
+	// Archived is set once Postgres has every entrant too, and Redis may forget the round.
+	Archived bool
+}
+
+// Opened reports whether the round's opening has come.
+func (r Round) Opened(now time.Time) bool { return !now.Before(r.OpensAt) }
+
+// Closed reports whether the round's closing has come.
+func (r Round) Closed(now time.Time) bool { return !now.Before(r.ClosesAt) }
+
+// Final reports whether the round's winners can no longer change.
+func (r Round) Final() bool { return !r.FinalAt.IsZero() }
+
+// Due reports whether the time has come to tell the round's results.
+func (r Round) Due(now time.Time) bool { return r.Opened(now) && !now.Before(r.AnnounceAt) }
+
+// Announced reports whether an event's results may be told.
+func (r Round) Announced(now time.Time) bool {
+	return r.Final() && !r.AnnounceAt.IsZero() && r.Due(now)
+}
+
+// Full reports whether a count of winners leaves no place.
+func (r Round) Full(winners int64) bool { return r.Limit != Unlimited && winners >= r.Limit }
+
+// RoundState is where a round stands.
+type RoundState string
+
+// The states of a round. Participants never see the last two, and operators never see StatePaused.
+const (
+	StateUpcoming  RoundState = "UPCOMING"
+	StateOpen      RoundState = "OPEN"
+	StateSoldOut   RoundState = "SOLD_OUT"
+	StatePaused    RoundState = "PAUSED"
+	StateClosed    RoundState = "CLOSED"
+	StateFinal     RoundState = "FINAL"
+	StateAnnounced RoundState = "ANNOUNCED"
+)
+
+// RoundProgress is a round with its counts, for operators.
+type RoundProgress struct {
+	Round
+	Entries int64
+	Issued  int64
+}
+
+// State tells an operator where the round stands.
+func (r RoundProgress) State(now time.Time) RoundState {
+	switch {
+	case r.Announced(now):
+		return StateAnnounced
+	case r.Closed(now) && r.Final():
+		return StateFinal
+	case r.Closed(now):
+		return StateClosed
+	case !r.Opened(now):
+		return StateUpcoming
+	case r.Full(r.Issued):
+		return StateSoldOut
+	default:
+		return StateOpen
+	}
+}
+
+// PublicState tells anyone where a round stands, leaving aside whether it is sold out.
+func (c *Campaign) PublicState(round Round, now time.Time) RoundState {
+	switch barred := c.ClaimsBarred(); {
+	case barred == CampaignEnded || round.Closed(now):
+		return StateClosed
+	case barred == CampaignPaused:
+		return StatePaused
+	case !round.Opened(now):
+		return StateUpcoming
+	default:
+		return StateOpen
+	}
+}
