@@ -45,7 +45,12 @@ func (p program) findOrInstall(ctx context.Context, out io.Writer) ([]binary, er
 		return nil, fmt.Errorf("create a cache for %s (DIBS_CACHE_DIR moves it): %w", p.name, err)
 	}
 	// Test binaries start together: one installs, and the others wait and find it done.
-	lock, err := awaitLock(ctx, filepath.Join(cache, "install.lock"))
+	lockFile := filepath.Join(cache, "install.lock")
+	lock, err := tryLock(lockFile)
+	if errors.Is(err, errLocked) {
+		say(out, "Waiting for another install into "+cache+" to finish.")
+		lock, err = awaitLock(ctx, lockFile)
+	}
 	if err != nil {
 		return nil, errors.Join(ctx.Err(), err)
 	}

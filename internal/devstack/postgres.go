@@ -32,7 +32,7 @@ var postgresProgram = program{
 		"/Applications/Postgres.app/Contents/Versions/*/bin",
 	},
 	refusesRoot:   true,
-	condaPackage:  "postgresql=18",
+	condaPackage:  "postgresql=18.6",
 	debianPackage: "postgresql",
 }
 

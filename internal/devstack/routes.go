@@ -1,12 +1,15 @@
 package devstack
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"syscall"
 )
 
@@ -50,7 +53,7 @@ func (r route) prefix(cache string, p program) string {
 }
 
 func installFromConda(ctx context.Context, conda, pkg, prefix string) error {
-	_, err := run(installer(ctx, filepath.Dir(prefix), conda,
+	_, err := runInstaller(installer(ctx, filepath.Dir(prefix), conda,
 		"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", pkg))
 	return err
 }
@@ -58,7 +61,7 @@ func installFromConda(ctx context.Context, conda, pkg, prefix string) error {
 func installWithGo(ctx context.Context, goTool, pkg, prefix string) error {
 	cmd := installer(ctx, filepath.Dir(prefix), goTool, "install", pkg)
 	cmd.Env = append(cmd.Environ(), "GOBIN="+filepath.Join(prefix, "bin"), "CGO_ENABLED=0")
-	_, err := run(cmd)
+	_, err := runInstaller(cmd)
 	return err
 }
 
@@ -75,7 +78,7 @@ func unpackFromDebian(ctx context.Context, aptGet, pkg, prefix string) error {
 	defer os.RemoveAll(work)
 	apt := func(args ...string) (string, error) {
 		options := []string{"-o", "Dir::State::Lists=" + filepath.Join(work, "lists"), "-o", "Dir::Cache=" + work}
-		return run(installer(ctx, work, aptGet, append(options, args...)...))
+		return runInstaller(installer(ctx, work, aptGet, append(options, args...)...))
 	}
 	if _, err := apt("update"); err != nil {
 		return err
@@ -92,7 +95,7 @@ func unpackFromDebian(ctx context.Context, aptGet, pkg, prefix string) error {
 		return err
 	}
 	for _, archive := range expand(work, "*.deb") {
-		if _, err := run(installer(ctx, work, "dpkg-deb", "--extract", archive, prefix)); err != nil {
+		if _, err := runInstaller(installer(ctx, work, "dpkg-deb", "--extract", archive, prefix)); err != nil {
 			return fmt.Errorf("unpack %s: %w", filepath.Base(archive), err)
 		}
 	}
@@ -108,4 +111,23 @@ func installer(ctx context.Context, dir, tool string, args ...string) *exec.Cmd 
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	return cmd
+}
+
+// runInstaller is run for a tool that must not outlive us, or it would still
+// be writing where the next start installs afresh.
+func runInstaller(cmd *exec.Cmd) (string, error) {
+	var output bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &output, &output
+	if err := cmd.Start(); err != nil {
+		return "", err
+	}
+	dismiss, err := afterDeath(`kill -9 -"$1"`, strconv.Itoa(cmd.Process.Pid))
+	if err != nil {
+		return "", errors.Join(err, cmd.Cancel(), cmd.Wait())
+	}
+	defer dismiss()
+	if err := cmd.Wait(); err != nil {
+		return "", fmt.Errorf("%w:\n%s", err, lastLines(output.Bytes()))
+	}
+	return output.String(), nil
 }
