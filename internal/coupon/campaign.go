@@ -137,3 +137,15 @@ type Stats struct {
 	Revoked       int64
 	DiscountTotal int64
 }
+
+// Catalog is the public list of events, oldest first. Its JSON form is what Redis caches.
+type Catalog struct {
+	Version int64
+	Events  []Listing
+}
+
+// Listing is one event of the catalog, which leaves the list at its end.
+type Listing struct {
+	ID         int64
+	ValidUntil time.Time
+}

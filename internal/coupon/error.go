@@ -107,3 +107,6 @@ func ReasonOf(err error) Reason {
 	}
 	return ""
 }
+
+// ErrIdempotencyMismatch refuses a second, different request under one key.
+var ErrIdempotencyMismatch = Refuse(IdempotencyMismatch, "This Idempotency-Key has been used for another request.")

@@ -24,6 +24,9 @@ const (
 	Failed     RedemptionStatus = "FAILED"
 )
 
+// RedemptionStatuses lists them all.
+var RedemptionStatuses = []RedemptionStatus{Pending, Held, Completed, Cancelling, Cancelled, Failed}
+
 // InFlux reports whether a workflow is about to move the redemption on.
 func (s RedemptionStatus) InFlux() bool { return s == Pending || s == Cancelling }
 

@@ -1,0 +1,58 @@
+package db
+
+import (
+	"context"
+
+	"github.com/dibs/dibs/db/internal/query"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+const endpointResource = "endpoint"
+
+// CreateEndpoint stores a new endpoint.
+func (s *Store) CreateEndpoint(ctx context.Context, attempt Attempt, endpoint coupon.Endpoint) (Created, error) {
+	return s.once(ctx, endpointResource, attempt, func(tx *Store) (int64, error) {
+		return tx.q.EndpointInsert(ctx, query.EndpointInsertParams{URL: endpoint.URL, Secret: endpoint.Secret})
+	})
+}
+
+// Endpoint reads one endpoint.
+func (s *Store) Endpoint(ctx context.Context, id int64) (coupon.Endpoint, error) {
+	row, err := s.q.EndpointGet(ctx, id)
+	return endpointOf(row), orMissing(err, "endpoint")
+}
+
+// Endpoints lists endpoints.
+func (s *Store) Endpoints(ctx context.Context, request coupon.PageRequest) (coupon.Page[coupon.Endpoint], error) {
+	rows, err := s.q.EndpointList(ctx, query.EndpointListParams{After: request.After.Number, Size: request.Size + 1})
+	return coupon.NewPage(rows, request, func(row query.Endpoint) coupon.Cursor { return coupon.Cursor{Number: row.ID} }, endpointOf), err
+}
+
+// MoveEndpoint changes an endpoint's URL.
+func (s *Store) MoveEndpoint(ctx context.Context, id int64, url string) (coupon.Endpoint, error) {
+	row, err := s.q.EndpointSetURL(ctx, query.EndpointSetURLParams{ID: id, URL: url})
+	return endpointOf(row), orMissing(err, "endpoint")
+}
+
+// DeleteEndpoint deletes an endpoint that nothing needs any more.
+func (s *Store) DeleteEndpoint(ctx context.Context, id int64) error {
+	return s.transact(ctx, func(tx *Store) error {
+		deleted, err := tx.q.EndpointDelete(ctx, id)
+		if err != nil {
+			return refusing(err, "campaign_endpoint_exists", coupon.Refuse(coupon.EndpointInUse, "A campaign names this endpoint as its fulfilmentEndpointId."))
+		}
+		if deleted == 0 {
+			return coupon.Missing("endpoint")
+		}
+		needed, err := tx.q.EndpointHasRewards(ctx, id)
+		if err != nil {
+			return err
+		}
+		if needed {
+			return coupon.Refuse(coupon.EndpointInUse, "This endpoint has rewards that a cancel would have to revoke.")
+		}
+		return tx.q.IdempotencyKeyForget(ctx, query.IdempotencyKeyForgetParams{Resource: endpointResource, ResourceID: id})
+	})
+}
+
+func endpointOf(row query.Endpoint) coupon.Endpoint { return coupon.Endpoint(row) }

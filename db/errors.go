@@ -1,0 +1,58 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// ErrBadURL stands in for the driver's error, which would quote the URL.
+var ErrBadURL = errors.New("is not a Postgres URL such as postgres://user:password@host:5432/dibs")
+
+// ErrOutcomeUnknown marks a write that may have been committed although no answer came.
+var ErrOutcomeUnknown = errors.New("the write may have been committed")
+
+// Unavailable reports whether err means that Postgres is away or overloaded, as opposed to a bug.
+func Unavailable(err error) bool {
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return true
+	}
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// Connection trouble, a deadlock, no resources, a shutdown, an I/O error; or a standby.
+		return strings.Contains("08 40 53 57 58", failure.Code[:2]) || failure.Code == "25006" || failure.Code == "25P03"
+	}
+	_, network := errors.AsType[net.Error](err)
+	return network || pgconn.SafeToRetry(err) || errors.Is(err, context.Canceled) ||
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
+}
+
+// surelyNotWritten reports whether a failed statement is known to have changed nothing. An error
+// that ends the session can also arrive just after the commit.
+func surelyNotWritten(err error) bool {
+	_, neverConnected := errors.AsType[*pgconn.ConnectError](err)
+	failure, answered := errors.AsType[*pgconn.PgError](err)
+	return neverConnected || pgconn.SafeToRetry(err) || answered && failure.SeverityUnlocalized == "ERROR"
+}
+
+// orMissing turns "no rows" into the refusal that names what was looked for.
+func orMissing(err error, thing string) error {
+	if errors.Is(err, pgx.ErrNoRows) {
+		return coupon.Missing(thing)
+	}
+	return err
+}
+
+// refusing turns the violation of one named constraint into what a user is told.
+func refusing(err error, constraint string, refusal error) error {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.ConstraintName == constraint {
+		return refusal
+	}
+	return err
+}

@@ -1,0 +1,67 @@
+package db
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"github.com/dibs/dibs/db/internal/query"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// RecordUsages appends rows to the history.
+func (s *Store) RecordUsages(ctx context.Context, usages []coupon.Usage) error {
+	if len(usages) == 0 {
+		return nil
+	}
+	return s.q.HistoryInsert(ctx, query.HistoryInsertParams{
+		Actions:        column(usages, func(u coupon.Usage) string { return string(u.Action) }),
+		FailReasons:    column(usages, func(u coupon.Usage) string { return string(u.FailReason) }),
+		Previews:       column(usages, func(u coupon.Usage) bool { return u.Preview }),
+		Codes:          column(usages, func(u coupon.Usage) string { return u.Code }),
+		CampaignIDs:    column(usages, func(u coupon.Usage) int64 { return u.CampaignID }),
+		UserIDs:        column(usages, func(u coupon.Usage) string { return u.UserID }),
+		OrderIDs:       column(usages, func(u coupon.Usage) string { return u.OrderID }),
+		TransactionIDs: column(usages, func(u coupon.Usage) string { return u.RedemptionID }),
+	})
+}
+
+// HistoryFilter narrows the history to the rows that match every field that is set.
+type HistoryFilter struct {
+	Code    string
+	UserID  string
+	OrderID string
+}
+
+// History lists the history, newest first.
+func (s *Store) History(ctx context.Context, filter HistoryFilter, request coupon.PageRequest) (coupon.Page[coupon.Usage], error) {
+	var rows []query.CouponUsageHistory
+	var err error
+	bound, size := before(request), request.Size+1
+	switch {
+	case filter.OrderID != "":
+		rows, err = s.q.HistoryByOrder(ctx, query.HistoryByOrderParams{OrderID: zeronull.Text(filter.OrderID), UserID: filter.UserID, Code: filter.Code, Before: bound, Size: size})
+	case filter.UserID != "":
+		rows, err = s.q.HistoryByUser(ctx, query.HistoryByUserParams{UserID: filter.UserID, Code: filter.Code, Before: bound, Size: size})
+	case filter.Code != "":
+		rows, err = s.q.HistoryByCode(ctx, query.HistoryByCodeParams{Code: filter.Code, Before: bound, Size: size})
+	default:
+		rows, err = s.q.HistoryAll(ctx, query.HistoryAllParams{Before: bound, Size: size})
+	}
+	return coupon.NewPage(rows, request, func(row query.CouponUsageHistory) coupon.Cursor { return coupon.Cursor{Number: row.ID} }, usageOf), err
+}
+
+func usageOf(row query.CouponUsageHistory) coupon.Usage {
+	return coupon.Usage{
+		ID:           row.ID,
+		Action:       coupon.Action(row.Action),
+		FailReason:   coupon.Reason(row.FailReason),
+		Preview:      row.Preview,
+		Code:         row.Code,
+		CampaignID:   int64(row.CampaignID),
+		UserID:       row.UserID,
+		OrderID:      string(row.OrderID),
+		RedemptionID: string(row.TransactionID),
+		CreatedAt:    row.CreatedAt,
+	}
+}

@@ -1,0 +1,55 @@
+package db
+
+import (
+	"context"
+	"crypto/sha256"
+	"time"
+
+	"github.com/dibs/dibs/db/internal/query"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// KeyHash is all that is stored of an API key's secret.
+type KeyHash [sha256.Size]byte
+
+// CreateKey stores a new API key.
+func (s *Store) CreateKey(ctx context.Context, attempt Attempt, key coupon.Key, hash KeyHash) (Created, error) {
+	return s.once(ctx, "key", attempt, func(tx *Store) (int64, error) {
+		return tx.q.KeyInsert(ctx, query.KeyInsertParams{Name: key.Name, Role: string(key.Role), SecretHash: hash[:]})
+	})
+}
+
+// Key reads one key.
+func (s *Store) Key(ctx context.Context, id int64) (coupon.Key, error) {
+	row, err := s.q.KeyGet(ctx, id)
+	return keyOf(row), orMissing(err, "key")
+}
+
+// Keys lists keys, revoked ones too.
+func (s *Store) Keys(ctx context.Context, request coupon.PageRequest) (coupon.Page[coupon.Key], error) {
+	rows, err := s.q.KeyList(ctx, query.KeyListParams{After: request.After.Number, Size: request.Size + 1})
+	return coupon.NewPage(rows, request, func(row query.ApiKey) coupon.Cursor { return coupon.Cursor{Number: row.ID} }, keyOf), err
+}
+
+// KeysInForce returns every key that has not been revoked.
+func (s *Store) KeysInForce(ctx context.Context) (map[KeyHash]coupon.Key, error) {
+	rows, err := s.q.KeysInForce(ctx)
+	keys := make(map[KeyHash]coupon.Key, len(rows))
+	for _, row := range rows {
+		keys[KeyHash(row.SecretHash)] = keyOf(row)
+	}
+	return keys, err
+}
+
+// RevokeKey revokes a key, or leaves it revoked.
+func (s *Store) RevokeKey(ctx context.Context, id int64) error {
+	found, err := s.q.KeyRevoke(ctx, id)
+	if err == nil && found == 0 {
+		return coupon.Missing("key")
+	}
+	return err
+}
+
+func keyOf(row query.ApiKey) coupon.Key {
+	return coupon.Key{ID: row.ID, Name: row.Name, Role: coupon.Role(row.Role), CreatedAt: row.CreatedAt, RevokedAt: time.Time(row.RevokedAt)}
+}

@@ -1,0 +1,59 @@
+package db
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+const (
+	monthsAhead = 12
+	// partitionLock is the advisory lock under which partitions are added; it spells "dibs".
+	partitionLock = 0x64696273
+)
+
+// AddPartitions gives the history a partition for this month and each of the next twelve.
+func (s *Store) AddPartitions(ctx context.Context) error {
+	return s.transact(ctx, func(tx *Store) error {
+		if _, err := tx.tx.Exec(ctx, "SELECT pg_advisory_xact_lock($1)", partitionLock); err != nil {
+			return err
+		}
+		existing, err := tx.partitionMonths(ctx)
+		if err != nil {
+			return err
+		}
+		now, err := tx.q.Now(ctx)
+		if err != nil {
+			return err
+		}
+		for ahead := range monthsAhead + 1 {
+			month := time.Date(now.Year(), now.Month()+time.Month(ahead), 1, 0, 0, 0, 0, time.UTC)
+			if slices.ContainsFunc(existing, month.Equal) {
+				continue
+			}
+			// Attaching, unlike creating in place, does not block the redemptions that write history.
+			_, err := tx.tx.Exec(ctx, fmt.Sprintf(`CREATE TABLE %[1]s (LIKE coupon_usage_history INCLUDING DEFAULTS INCLUDING CONSTRAINTS);
+				ALTER TABLE coupon_usage_history ATTACH PARTITION %[1]s FOR VALUES FROM ('%[2]s') TO ('%[3]s')`,
+				partitionName(month), month.Format(time.RFC3339), month.AddDate(0, 1, 0).Format(time.RFC3339)))
+			if err != nil {
+				return fmt.Errorf("add the history partition of %s: %w", month.Format("2006-01"), err)
+			}
+		}
+		return nil
+	})
+}
+
+func partitionName(month time.Time) string { return "coupon_usage_history_" + month.Format("2006_01") }
+
+// partitionMonths returns the months that the history has partitions for, oldest first. It needs a transaction.
+func (s *Store) partitionMonths(ctx context.Context) ([]time.Time, error) {
+	rows, err := s.tx.Query(ctx, `SELECT to_date(right(inhrelid::regclass::text, 7), 'YYYY_MM') AS month
+		FROM pg_inherits WHERE inhparent = 'coupon_usage_history'::regclass ORDER BY month`)
+	if err != nil {
+		return nil, err
+	}
+	return pgx.CollectRows(rows, pgx.RowTo[time.Time])
+}

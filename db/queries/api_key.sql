@@ -1,0 +1,14 @@
+-- name: KeyInsert :one
+INSERT INTO api_key (name, role, secret_hash) VALUES (@name, @role, @secret_hash) RETURNING id;
+
+-- name: KeyGet :one
+SELECT * FROM api_key WHERE id = @id;
+
+-- name: KeyList :many
+SELECT * FROM api_key WHERE id > @after ORDER BY id LIMIT @size;
+
+-- name: KeysInForce :many
+SELECT * FROM api_key WHERE revoked_at IS NULL;
+
+-- name: KeyRevoke :execrows
+UPDATE api_key SET revoked_at = coalesce(revoked_at, now()) WHERE id = @id;

@@ -1,0 +1,76 @@
+-- Inserts a campaign that has no id yet, and overwrites one that has.
+-- name: CampaignSave :one
+INSERT INTO coupon_campaign (
+    id, kind, name, description, prefix, code, reward, currency, min_order_amount, stackable, endpoint_id,
+    coupon_limit, per_user_limit, valid_from, valid_until, time_zone, opens_at, closes_at, announce_at,
+    repeat_until, unique_phone, phone_region, status, claims_paused
+) VALUES (
+    coalesce(nullif(@id::bigint, 0), nextval('coupon_campaign_id_seq')),
+    @kind, @name, @description, @prefix, @code, @reward, @currency, @min_order_amount, @stackable, @endpoint_id,
+    @coupon_limit, @per_user_limit, @valid_from, @valid_until, @time_zone, @opens_at, @closes_at, @announce_at,
+    @repeat_until, @unique_phone, @phone_region, @status, @claims_paused
+)
+ON CONFLICT (id) DO UPDATE SET
+    version = coupon_campaign.version + 1, updated_at = now(),
+    kind = excluded.kind, name = excluded.name, description = excluded.description, prefix = excluded.prefix,
+    code = excluded.code, reward = excluded.reward, currency = excluded.currency,
+    min_order_amount = excluded.min_order_amount, stackable = excluded.stackable, endpoint_id = excluded.endpoint_id,
+    coupon_limit = excluded.coupon_limit, per_user_limit = excluded.per_user_limit,
+    valid_from = excluded.valid_from, valid_until = excluded.valid_until, time_zone = excluded.time_zone,
+    opens_at = excluded.opens_at, closes_at = excluded.closes_at, announce_at = excluded.announce_at,
+    repeat_until = excluded.repeat_until, unique_phone = excluded.unique_phone, phone_region = excluded.phone_region,
+    status = excluded.status, claims_paused = excluded.claims_paused
+RETURNING id;
+
+-- name: CampaignsGet :many
+SELECT * FROM coupon_campaign WHERE id = ANY(@ids::bigint[]);
+
+-- name: CampaignList :many
+SELECT * FROM coupon_campaign WHERE id > @after ORDER BY id LIMIT @size;
+
+-- name: CampaignLock :one
+SELECT id FROM coupon_campaign WHERE id = @id FOR NO KEY UPDATE;
+
+-- name: CampaignPrefix :one
+SELECT prefix FROM coupon_campaign WHERE id = @id;
+
+-- name: CampaignBump :exec
+UPDATE coupon_campaign SET version = version + 1 WHERE id = @id;
+
+-- name: CampaignMarkPublished :exec
+UPDATE coupon_campaign SET published_version = @version WHERE id = @id AND published_version < @version;
+
+-- Versions only grow and campaigns are never deleted, so their sum orders all states of the list.
+-- name: CampaignCatalog :one
+SELECT coalesce(sum(version), 0)::bigint AS version,
+       coalesce(array_agg(id ORDER BY id) FILTER (WHERE listed), '{}')::bigint[] AS ids,
+       coalesce(array_agg(valid_until ORDER BY id) FILTER (WHERE listed), '{}')::timestamptz[] AS valid_untils
+FROM (
+    SELECT id, version, valid_until, kind = 'event' AND status <> 'ENDED' AND valid_until > now() AS listed
+    FROM coupon_campaign
+) campaigns;
+
+-- name: CampaignsToCatchUp :many
+SELECT c.id FROM coupon_campaign c
+WHERE c.id > @after AND (c.published_version < c.version OR EXISTS (
+    SELECT 1 FROM campaign_round r
+    WHERE r.campaign_id = c.id AND NOT r.archived AND r.opens_at < now() + interval '1 day'
+      AND (r.final_at IS NULL OR r.closes_at > now())))
+ORDER BY c.id LIMIT @size;
+
+-- name: CampaignsToArchive :many
+SELECT DISTINCT campaign_id FROM campaign_round
+WHERE campaign_id > @after AND NOT archived AND opens_at <= now()
+ORDER BY campaign_id LIMIT @size;
+
+-- name: CampaignsWithResults :many
+SELECT c.id FROM coupon_campaign c
+WHERE c.id > @after AND c.kind = 'event' AND c.valid_until > now()
+  AND EXISTS (SELECT 1 FROM campaign_round r WHERE r.campaign_id = c.id AND r.opens_at <= now())
+ORDER BY c.id LIMIT @size;
+
+-- name: CampaignsToExpire :many
+SELECT c.id FROM coupon_campaign c
+WHERE c.id > @after AND c.valid_until <= now()
+  AND EXISTS (SELECT 1 FROM coupon WHERE coupon.campaign_id = c.id AND coupon.status = 0)
+ORDER BY c.id LIMIT @size;

@@ -1,0 +1,64 @@
+-- name: CouponsGet :many
+SELECT sqlc.embed(coupon_view), clock_timestamp()::timestamptz AS now FROM coupon_view WHERE code = ANY(@codes::text[]);
+
+-- name: CouponsOfWinners :many
+SELECT * FROM coupon_view WHERE campaign_id = @campaign_id AND round = @round AND user_id = ANY(@user_ids::text[]);
+
+-- name: CouponsIssueToWinners :one
+WITH issued AS (
+    INSERT INTO coupon (campaign_id, round, owned, code, user_id, rank, entered_at, winner_name, winner_phone)
+    SELECT @campaign_id::bigint, @round::integer, true, unnest(@codes::text[]), unnest(@user_ids::text[]),
+           unnest(@ranks::bigint[]), unnest(@times::timestamptz[]),
+           nullif(unnest(@names::text[]), ''), nullif(unnest(@phones::text[]), '')
+    RETURNING 1
+)
+UPDATE campaign_round SET issued = campaign_round.issued + (SELECT count(*) FROM issued)
+WHERE campaign_round.campaign_id = @campaign_id::bigint AND number = @round::integer
+RETURNING now()::timestamptz;
+
+-- name: CouponWinnerList :many
+SELECT code, user_id, rank, entered_at, winner_name, winner_phone FROM coupon
+WHERE campaign_id = @campaign_id AND round = @round
+  AND rank >= @after_rank::bigint AND (rank > @after_rank::bigint OR user_id > @after_user::text)
+ORDER BY rank, user_id LIMIT @size;
+
+-- name: CouponCodesOfRound :many
+SELECT user_id, code FROM coupon WHERE campaign_id = @campaign_id AND round = @round;
+
+-- A wanted status of -1 takes them all. Expiry comes from the campaign's end, not the stored status.
+-- name: CouponWallet :many
+SELECT v.* FROM coupon_view v JOIN coupon_campaign c ON c.id = v.campaign_id
+WHERE v.user_id = @user_id AND v.id < @before AND NOT v.withheld
+  AND @wanted::smallint IN (-1, CASE WHEN v.status NOT IN (0, 2) THEN v.status WHEN c.valid_until > now() THEN 0 ELSE 2 END)
+ORDER BY v.id DESC LIMIT @size;
+
+-- The WHERE is the last guard against a double spend: a coupon moves only for the redemption that
+-- has it, or from unspent. Status 0 gives it back.
+-- name: CouponsMove :execrows
+UPDATE coupon c SET
+    status = move.status,
+    version = c.version + 1,
+    redemption_id = CASE WHEN move.status <> 0 THEN move.redemption_id END,
+    user_id = CASE WHEN c.owned THEN c.user_id WHEN move.status <> 0 THEN move.user_id END,
+    used_at = CASE WHEN move.status = 1 THEN now() END
+FROM (
+    SELECT unnest(@codes::text[]) AS code, unnest(@statuses::smallint[]) AS status,
+           unnest(@redemption_ids::text[]) AS redemption_id, unnest(@user_ids::text[]) AS user_id
+) move
+WHERE c.code = move.code AND c.code = ANY(@codes::text[])
+  AND (c.redemption_id = move.redemption_id OR c.status IN (0, 2) AND move.status <> 0);
+
+-- name: CouponsExpire :execrows
+UPDATE coupon SET status = 2, version = version + 1
+WHERE code = ANY(ARRAY(
+    SELECT unspent.code FROM coupon unspent
+    WHERE unspent.campaign_id = @campaign_id AND unspent.status = 0
+      AND (SELECT c.valid_until FROM coupon_campaign c WHERE c.id = @campaign_id) <= now()
+    LIMIT @size));
+
+-- A shared code has a row among the coupons so that one index keeps all codes apart.
+-- name: CouponInsertShared :exec
+INSERT INTO coupon (campaign_id, code) VALUES (@campaign_id, @code);
+
+-- name: CouponDeleteShared :exec
+DELETE FROM coupon WHERE campaign_id = @campaign_id AND code = @code;

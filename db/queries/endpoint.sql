@@ -1,0 +1,22 @@
+-- name: EndpointInsert :one
+INSERT INTO endpoint (url, secret) VALUES (@url, @secret) RETURNING id;
+
+-- name: EndpointGet :one
+SELECT * FROM endpoint WHERE id = @id;
+
+-- name: EndpointList :many
+SELECT * FROM endpoint WHERE id > @after ORDER BY id LIMIT @size;
+
+-- name: EndpointSetURL :one
+UPDATE endpoint SET url = @url WHERE id = @id RETURNING *;
+
+-- name: EndpointDelete :execrows
+DELETE FROM endpoint WHERE id = @id;
+
+-- A refund has to revoke a reward at the endpoint that delivered it, however much later.
+-- name: EndpointHasRewards :one
+SELECT EXISTS (
+    SELECT 1 FROM redemption
+    WHERE (unfinished OR delivery = 'DELIVERED')
+      AND lines @> jsonb_build_array(jsonb_build_object('endpointId', @id::bigint))
+);

@@ -1,0 +1,36 @@
+-- name: EntriesInsert :exec
+WITH inserted AS (
+    INSERT INTO round_entry (campaign_id, round, user_id, rank, entered_at)
+    SELECT @campaign_id::bigint, @round::integer, unnest(@user_ids::text[]), unnest(@ranks::bigint[]), unnest(@times::timestamptz[])
+    ON CONFLICT DO NOTHING
+    RETURNING 1
+)
+UPDATE campaign_round SET entries = entries + (SELECT count(*) FROM inserted)
+WHERE campaign_round.campaign_id = @campaign_id::bigint AND number = @round::integer;
+
+-- Winners reach Postgres at once and the other entrants at night, so the list draws on both.
+-- A rank can be given twice after Redis has lost its tail; the user breaks the tie.
+-- name: EntryList :many
+SELECT user_id::text, rank::bigint, entered_at::timestamptz, won::boolean FROM (
+    (SELECT c.user_id, c.rank, c.entered_at, true AS won FROM coupon c
+     WHERE c.campaign_id = @campaign_id AND c.round = @round::integer
+       AND c.rank >= @after_rank::bigint AND (c.rank > @after_rank::bigint OR c.user_id > @after_user::text)
+     ORDER BY c.rank, c.user_id LIMIT @size)
+    UNION ALL
+    (SELECT e.user_id, e.rank, e.entered_at, false AS won FROM round_entry e
+     WHERE e.campaign_id = @campaign_id AND e.round = @round::integer
+       AND e.rank >= @after_rank::bigint AND (e.rank > @after_rank::bigint OR e.user_id > @after_user::text)
+       AND (SELECT w.id FROM coupon w WHERE w.campaign_id = e.campaign_id AND w.round = e.round AND w.user_id = e.user_id) IS NULL
+     ORDER BY e.rank, e.user_id LIMIT @size)
+) entrants
+ORDER BY rank, user_id LIMIT @size;
+
+-- name: EntriesOfUser :many
+SELECT round::integer, rank::bigint, entered_at::timestamptz, won::boolean FROM (
+    SELECT e.round, e.rank, e.entered_at, false AS won FROM round_entry e
+    WHERE e.campaign_id = @campaign_id AND e.user_id = @user_id
+    UNION ALL
+    SELECT c.round, c.rank, c.entered_at, true AS won FROM coupon c
+    WHERE c.campaign_id = @campaign_id AND c.user_id = @user_id AND c.round IS NOT NULL
+) entries
+ORDER BY round, won;

@@ -1,0 +1,66 @@
+-- Leaves out a row whose key or order is taken; the caller then finds what took it.
+-- name: RedemptionsInsert :many
+INSERT INTO redemption (id, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, workflow_id)
+SELECT unnest(@ids::text[]), nullif(unnest(@keys::text[]), ''), unnest(@user_ids::text[]), unnest(@order_ids::text[]),
+       unnest(@amounts::bigint[]), unnest(@currencies::text[]), unnest(@hold_seconds::bigint[]),
+       unnest(@lines::jsonb[]), unnest(@workflow_ids::text[])
+ON CONFLICT DO NOTHING
+RETURNING id, created_at;
+
+-- name: RedemptionGet :one
+SELECT * FROM redemption WHERE id = @id;
+
+-- name: RedemptionsLock :many
+SELECT sqlc.embed(redemption), clock_timestamp()::timestamptz AS now
+FROM redemption WHERE id = ANY(@ids::text[]) ORDER BY id FOR NO KEY UPDATE;
+
+-- name: RedemptionsByKeyOrOrder :many
+SELECT * FROM redemption r WHERE r.idempotency_key = ANY(@keys::text[])
+UNION ALL
+SELECT * FROM redemption r WHERE r.order_id = ANY(@order_ids::text[]) AND r.status IN ('PENDING', 'HELD', 'COMPLETED');
+
+-- name: RedemptionsAtRest :many
+SELECT * FROM redemption WHERE id = ANY(@ids::text[]) AND status NOT IN ('PENDING', 'CANCELLING');
+
+-- name: RedemptionsSave :exec
+UPDATE redemption r SET
+    version = r.version + 1, updated_at = now(),
+    status = saved.status, spent = saved.spent, unfinished = saved.unfinished, lines = saved.lines,
+    hold_expires_at = nullif(saved.hold_expires_at, '0001-01-01Z'), delivery = nullif(saved.delivery, ''),
+    failure_code = nullif(saved.failure_code, ''), cancel_reason = nullif(saved.cancel_reason, ''),
+    workflow_id = saved.workflow_id
+FROM (
+    SELECT unnest(@ids::text[]) AS id, unnest(@statuses::text[]) AS status, unnest(@spent::boolean[]) AS spent,
+           unnest(@unfinished::boolean[]) AS unfinished, unnest(@lines::jsonb[]) AS lines,
+           unnest(@hold_expiries::timestamptz[]) AS hold_expires_at, unnest(@deliveries::text[]) AS delivery,
+           unnest(@failure_codes::text[]) AS failure_code, unnest(@cancel_reasons::text[]) AS cancel_reason,
+           unnest(@workflow_ids::text[]) AS workflow_id
+) saved
+WHERE r.id = saved.id AND r.id = ANY(@ids::text[]);
+
+-- Leaves alone holds that are still running, and rows so new that their workflow may be starting.
+-- name: RedemptionsToSettle :many
+SELECT * FROM redemption
+WHERE unfinished AND id > @after
+  AND (status <> 'HELD' OR hold_expires_at <= now())
+  AND (spent OR status <> 'PENDING' OR created_at < now() - interval '5 seconds')
+ORDER BY id LIMIT @size;
+
+-- Each list has a query of its own, so that each has an index that it is sure to use.
+-- name: RedemptionListByOrder :many
+SELECT * FROM redemption
+WHERE order_id = @order_id AND seq < @before AND @user_id::text IN ('', user_id) AND status = ANY(@statuses::text[])
+ORDER BY seq DESC LIMIT @size;
+
+-- name: RedemptionListByUser :many
+SELECT * FROM redemption
+WHERE user_id = @user_id AND seq < @before AND status = ANY(@statuses::text[])
+ORDER BY seq DESC LIMIT @size;
+
+-- name: RedemptionListByStatus :many
+SELECT * FROM redemption
+WHERE id = ANY(ARRAY(
+    SELECT unnest(ARRAY(
+        SELECT r.id FROM redemption r WHERE r.status = wanted.status AND r.seq < @before ORDER BY r.seq DESC LIMIT @size))
+    FROM (SELECT unnest(@statuses::text[]) AS status) wanted))
+ORDER BY seq DESC LIMIT @size;

@@ -1,0 +1,39 @@
+-- name: RoundsGet :many
+SELECT * FROM campaign_round WHERE campaign_id = ANY(@campaign_ids::bigint[]) ORDER BY campaign_id, number;
+
+-- name: RoundsLock :exec
+SELECT FROM campaign_round WHERE campaign_id = @campaign_id ORDER BY number FOR NO KEY UPDATE;
+
+-- name: RoundGet :one
+SELECT * FROM campaign_round WHERE campaign_id = @campaign_id AND number = @number;
+
+-- name: RoundLock :one
+SELECT * FROM campaign_round WHERE campaign_id = @campaign_id AND number = @number FOR NO KEY UPDATE;
+
+-- Go's zero time stands for NULL in the arrays.
+-- name: RoundsSave :exec
+INSERT INTO campaign_round (campaign_id, number, opens_at, closes_at, announce_at, winner_limit, final_at, archived)
+SELECT @campaign_id::bigint, unnest(@numbers::integer[]), unnest(@opens::timestamptz[]), unnest(@closes::timestamptz[]),
+       nullif(unnest(@announces::timestamptz[]), '0001-01-01Z'), unnest(@limits::bigint[]),
+       nullif(unnest(@finals::timestamptz[]), '0001-01-01Z'), unnest(@archived::boolean[])
+ON CONFLICT (campaign_id, number) DO UPDATE SET
+    opens_at = excluded.opens_at, closes_at = excluded.closes_at, announce_at = excluded.announce_at,
+    winner_limit = excluded.winner_limit, final_at = excluded.final_at, archived = excluded.archived;
+
+-- name: RoundsTrim :exec
+DELETE FROM campaign_round WHERE campaign_id = @campaign_id AND number > @last;
+
+-- name: RoundAnnounceNow :execrows
+UPDATE campaign_round
+SET closes_at = least(closes_at, date_trunc('milliseconds', now())), announce_at = least(announce_at, date_trunc('milliseconds', now()))
+WHERE campaign_id = @campaign_id AND number = @number AND opens_at <= now();
+
+-- A round is final when it is a full event, or was sealed at the closing that it still has.
+-- name: RoundMarkFinal :execrows
+UPDATE campaign_round SET final_at = now()
+WHERE campaign_id = @campaign_id AND number = @number AND final_at IS NULL
+  AND (closes_at = @sealed_at OR announce_at IS NOT NULL AND issued = winner_limit);
+
+-- name: RoundMarkArchived :execrows
+UPDATE campaign_round SET archived = true
+WHERE campaign_id = @campaign_id AND number = @number AND final_at IS NOT NULL AND closes_at = @sealed_at;

@@ -1,0 +1,78 @@
+-- Each query recounts from the rows what a counter or a constraint claims, and returns a sentence
+-- for each disagreement.
+
+-- name: VerifyRounds :many
+SELECT format('campaign %s round %s: %s coupons for %s users, with a count of %s and a limit of %s',
+              r.campaign_id, r.number, won.coupons, won.users, r.issued, r.winner_limit)::text
+FROM campaign_round r, LATERAL (
+    SELECT count(*) AS coupons, count(DISTINCT c.user_id) AS users
+    FROM coupon c WHERE c.campaign_id = r.campaign_id AND c.round = r.number
+) won
+WHERE won.coupons <> r.issued OR won.users <> won.coupons OR r.winner_limit <> -1 AND won.coupons > r.winner_limit
+LIMIT 100;
+
+-- name: VerifyCodeCounts :many
+SELECT format('campaign %s: %s codes and %s revoked, with counts of %s and %s',
+              t.campaign_id, codes.minted, codes.revoked, t.minted, t.revoked)::text
+FROM campaign_tally t JOIN coupon_campaign k ON k.id = t.campaign_id, LATERAL (
+    SELECT count(*) FILTER (WHERE k.kind = 'codes') AS minted, count(*) FILTER (WHERE c.status = 3) AS revoked
+    FROM coupon c WHERE c.campaign_id = t.campaign_id
+) codes
+WHERE codes.minted <> t.minted OR codes.revoked <> t.revoked
+LIMIT 100;
+
+-- name: VerifyUseCounts :many
+SELECT format('campaign %s: %s uses worth %s stand, with counts of %s and %s',
+              t.campaign_id, coalesce(standing.uses, 0), coalesce(standing.discount, 0), t.used, t.discount_total)::text
+FROM campaign_tally t LEFT JOIN (
+    SELECT (line ->> 'campaignId')::bigint AS campaign_id, count(*) AS uses, sum((line ->> 'discount')::numeric) AS discount
+    FROM redemption, jsonb_array_elements(lines) line WHERE spent GROUP BY 1
+) standing ON standing.campaign_id = t.campaign_id
+WHERE coalesce(standing.uses, 0) <> t.used OR coalesce(standing.discount, 0) <> t.discount_total
+LIMIT 100;
+
+-- name: VerifySharedUses :many
+SELECT format('campaign %s: a user has %s uses of the shared code, with a count of %s and a limit of %s',
+              k.id, uses.standing, uses.counted, k.per_user_limit)::text
+FROM (
+    SELECT campaign_id, sum(standing) AS standing, sum(counted) AS counted FROM (
+        SELECT (line ->> 'campaignId')::bigint AS campaign_id, user_id, 1 AS standing, 0 AS counted
+        FROM redemption, jsonb_array_elements(lines) line WHERE spent AND line ->> 'shared' = 'true'
+        UNION ALL
+        SELECT campaign_id, user_id, 0, uses FROM shared_use
+    ) sides GROUP BY campaign_id, user_id
+) uses JOIN coupon_campaign k ON k.id = uses.campaign_id
+WHERE uses.standing <> uses.counted
+LIMIT 100;
+
+-- name: VerifySpentCoupons :many
+SELECT format('redemption %s and one of its coupons disagree on whether it is spent', redemption_id)::text
+FROM (
+    SELECT r.id AS redemption_id, line ->> 'code' AS code
+    FROM redemption r, jsonb_array_elements(r.lines) line WHERE r.spent AND line ->> 'shared' IS NULL
+    UNION ALL
+    SELECT c.redemption_id, c.code FROM coupon c WHERE c.redemption_id IS NOT NULL
+) sides
+GROUP BY redemption_id, code HAVING count(*) <> 2
+LIMIT 100;
+
+-- Redemptions older than the oldest history row have lost theirs to retention.
+-- name: VerifyHistory :many
+SELECT format('redemption %s is %s, but its history has %s uses and %s cancels',
+              r.id, r.status, coalesce(h.uses, 0), coalesce(h.cancels, 0))::text
+FROM redemption r LEFT JOIN (
+    SELECT transaction_id,
+           count(*) FILTER (WHERE action = 'USE' AND status = 'SUCCESS') AS uses,
+           count(*) FILTER (WHERE action = 'CANCEL_USE') AS cancels
+    FROM coupon_usage_history GROUP BY transaction_id
+) h ON h.transaction_id = r.id
+WHERE r.created_at >= @history_since AND (r.spent OR r.status <> 'PENDING')
+  AND (h.transaction_id IS NULL OR h.uses > jsonb_array_length(r.lines)
+       OR h.uses - h.cancels <> CASE WHEN r.spent THEN jsonb_array_length(r.lines) ELSE 0 END)
+LIMIT 100;
+
+-- name: VerifyNothingStuck :many
+SELECT format('redemption %s has been %s and unfinished since %s', id, status, date_trunc('second', updated_at))::text
+FROM redemption
+WHERE unfinished AND greatest(updated_at, CASE status WHEN 'HELD' THEN hold_expires_at END) < now() - interval '1 hour'
+LIMIT 100;

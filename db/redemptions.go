@@ -1,0 +1,127 @@
+package db
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/dibs/dibs/db/internal/query"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// InsertRedemptions stores new, pending redemptions, and gives each that it stored its first
+// version. One whose key or order is already taken keeps version 0.
+func (s *Store) InsertRedemptions(ctx context.Context, redemptions []*coupon.Redemption) error {
+	if len(redemptions) == 0 {
+		return nil
+	}
+	rows, err := s.q.RedemptionsInsert(ctx, query.RedemptionsInsertParams{
+		IDs:         column(redemptions, func(r *coupon.Redemption) string { return r.ID }),
+		Keys:        column(redemptions, func(r *coupon.Redemption) string { return r.IdempotencyKey }),
+		UserIDs:     column(redemptions, func(r *coupon.Redemption) string { return r.Order.UserID }),
+		OrderIDs:    column(redemptions, func(r *coupon.Redemption) string { return r.Order.OrderID }),
+		Amounts:     column(redemptions, func(r *coupon.Redemption) int64 { return r.Order.Amount }),
+		Currencies:  column(redemptions, func(r *coupon.Redemption) string { return r.Order.Currency }),
+		HoldSeconds: column(redemptions, func(r *coupon.Redemption) int64 { return r.Order.HoldSeconds }),
+		Lines:       column(redemptions, linesJSON),
+		WorkflowIDs: column(redemptions, func(r *coupon.Redemption) string { return r.WorkflowID }),
+	})
+	if err != nil && !surelyNotWritten(err) {
+		return errors.Join(ErrOutcomeUnknown, err)
+	}
+	createdAt := make(map[string]time.Time, len(rows))
+	for _, row := range rows {
+		createdAt[row.ID] = row.CreatedAt
+	}
+	for _, redemption := range redemptions {
+		if at, stored := createdAt[redemption.ID]; stored {
+			redemption.Version, redemption.CreatedAt = 1, at
+		}
+	}
+	return err
+}
+
+// Redemption reads one redemption.
+func (s *Store) Redemption(ctx context.Context, id string) (*coupon.Redemption, error) {
+	row, err := s.q.RedemptionGet(ctx, id)
+	if err != nil {
+		return nil, orMissing(err, "redemption")
+	}
+	return redemptionOf(row), nil
+}
+
+// RedemptionsByKeyOrOrder finds the redemptions that have one of the keys, or occupy one of the orders.
+func (s *Store) RedemptionsByKeyOrOrder(ctx context.Context, keys, orderIDs []string) ([]*coupon.Redemption, error) {
+	rows, err := s.q.RedemptionsByKeyOrOrder(ctx, query.RedemptionsByKeyOrOrderParams{Keys: keys, OrderIDs: orderIDs})
+	return column(rows, redemptionOf), err
+}
+
+// RedemptionsAtRest reads those of the redemptions that are not in flux.
+func (s *Store) RedemptionsAtRest(ctx context.Context, ids []string) ([]*coupon.Redemption, error) {
+	rows, err := s.q.RedemptionsAtRest(ctx, ids)
+	return column(rows, redemptionOf), err
+}
+
+// RedemptionsToSettle lists, by id, the redemptions that a workflow should be working on right now.
+func (s *Store) RedemptionsToSettle(ctx context.Context, after string, size int32) ([]*coupon.Redemption, error) {
+	rows, err := s.q.RedemptionsToSettle(ctx, query.RedemptionsToSettleParams{After: after, Size: size})
+	return column(rows, redemptionOf), err
+}
+
+// RedemptionFilter narrows a list to the redemptions that match every field that is set.
+type RedemptionFilter struct {
+	OrderID string
+	UserID  string
+	Status  coupon.RedemptionStatus
+}
+
+// Redemptions lists redemptions, newest first.
+func (s *Store) Redemptions(ctx context.Context, filter RedemptionFilter, request coupon.PageRequest) (coupon.Page[*coupon.Redemption], error) {
+	statuses := []string{string(filter.Status)}
+	if filter.Status == "" {
+		statuses = column(coupon.RedemptionStatuses, func(status coupon.RedemptionStatus) string { return string(status) })
+	}
+	var rows []query.Redemption
+	var err error
+	bound, size := before(request), request.Size+1
+	switch {
+	case filter.OrderID != "":
+		rows, err = s.q.RedemptionListByOrder(ctx, query.RedemptionListByOrderParams{OrderID: filter.OrderID, UserID: filter.UserID, Statuses: statuses, Before: bound, Size: size})
+	case filter.UserID != "":
+		rows, err = s.q.RedemptionListByUser(ctx, query.RedemptionListByUserParams{UserID: filter.UserID, Statuses: statuses, Before: bound, Size: size})
+	default:
+		rows, err = s.q.RedemptionListByStatus(ctx, query.RedemptionListByStatusParams{Statuses: statuses, Before: bound, Size: size})
+	}
+	return coupon.NewPage(rows, request, func(row query.Redemption) coupon.Cursor { return coupon.Cursor{Number: row.Seq} }, redemptionOf), err
+}
+
+func linesJSON(r *coupon.Redemption) []byte {
+	encoded, _ := json.Marshal(r.Lines) // plain fields, and a percentage that came from JSON
+	return encoded
+}
+
+func redemptionOf(row query.Redemption) *coupon.Redemption {
+	return &coupon.Redemption{
+		ID:             row.ID,
+		Version:        row.Version,
+		IdempotencyKey: string(row.IdempotencyKey),
+		Order: coupon.Order{
+			Codes:       column(row.Lines, func(line coupon.Line) string { return line.Code }),
+			UserID:      row.UserID,
+			OrderID:     row.OrderID,
+			Amount:      row.Amount,
+			Currency:    row.Currency,
+			HoldSeconds: row.HoldSeconds,
+		},
+		Lines:         row.Lines,
+		Status:        coupon.RedemptionStatus(row.Status),
+		Spent:         row.Spent,
+		HoldExpiresAt: time.Time(row.HoldExpiresAt),
+		Delivery:      coupon.DeliveryStatus(row.Delivery),
+		FailureCode:   coupon.Reason(row.FailureCode),
+		CancelReason:  string(row.CancelReason),
+		WorkflowID:    row.WorkflowID,
+		CreatedAt:     row.CreatedAt,
+	}
+}

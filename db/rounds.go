@@ -1,0 +1,73 @@
+package db
+
+import (
+	"context"
+	"time"
+
+	"github.com/dibs/dibs/db/internal/query"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// Rounds reads a campaign's rounds with what Postgres has counted of them.
+func (s *Store) Rounds(ctx context.Context, campaignID int64) ([]coupon.RoundProgress, error) {
+	rows, err := s.q.RoundsGet(ctx, []int64{campaignID})
+	return column(rows, roundOf), err
+}
+
+// Round reads one round with what Postgres has counted of it.
+func (s *Store) Round(ctx context.Context, id coupon.RoundID) (coupon.RoundProgress, error) {
+	row, err := s.q.RoundGet(ctx, query.RoundGetParams{CampaignID: id.Campaign, Number: id.Number})
+	return roundOf(row), orMissing(err, "round")
+}
+
+// AnnounceNow brings a round's closing and announcement forward, and reports false if it has not opened.
+func (s *Store) AnnounceNow(ctx context.Context, id coupon.RoundID) (bool, error) {
+	return s.changeRound(ctx, id, func(tx *Store) (int64, error) {
+		return tx.q.RoundAnnounceNow(ctx, query.RoundAnnounceNowParams{CampaignID: id.Campaign, Number: id.Number})
+	})
+}
+
+// MarkFinal fixes the winners of a round that is a full event, or was sealed at its closing.
+func (s *Store) MarkFinal(ctx context.Context, id coupon.RoundID, sealedAt time.Time) (bool, error) {
+	return s.changeRound(ctx, id, func(tx *Store) (int64, error) {
+		return tx.q.RoundMarkFinal(ctx, query.RoundMarkFinalParams{CampaignID: id.Campaign, Number: id.Number, SealedAt: sealedAt})
+	})
+}
+
+// MarkArchived notes that Postgres has every entrant of a final round that was sealed at its closing.
+func (s *Store) MarkArchived(ctx context.Context, id coupon.RoundID, sealedAt time.Time) (bool, error) {
+	return s.changeRound(ctx, id, func(tx *Store) (int64, error) {
+		return tx.q.RoundMarkArchived(ctx, query.RoundMarkArchivedParams{CampaignID: id.Campaign, Number: id.Number, SealedAt: sealedAt})
+	})
+}
+
+// changeRound gives the campaign a new version if the round changed, so that caches learn of it.
+func (s *Store) changeRound(ctx context.Context, id coupon.RoundID, change func(tx *Store) (int64, error)) (changed bool, err error) {
+	err = s.transact(ctx, func(tx *Store) error {
+		if _, err := tx.q.CampaignLock(ctx, id.Campaign); err != nil {
+			return orMissing(err, "campaign")
+		}
+		rows, err := change(tx)
+		if changed = rows > 0; err != nil || !changed {
+			return err
+		}
+		return tx.q.CampaignBump(ctx, id.Campaign)
+	})
+	return changed, err
+}
+
+func roundOf(row query.CampaignRound) coupon.RoundProgress {
+	return coupon.RoundProgress{
+		Round: coupon.Round{
+			Number:     row.Number,
+			OpensAt:    row.OpensAt,
+			ClosesAt:   row.ClosesAt,
+			AnnounceAt: time.Time(row.AnnounceAt),
+			Limit:      row.WinnerLimit,
+			FinalAt:    time.Time(row.FinalAt),
+			Archived:   row.Archived,
+		},
+		Entries: row.Entries,
+		Issued:  row.Issued,
+	}
+}

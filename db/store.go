@@ -1,0 +1,110 @@
+// Package db is Dibs's truth: the Postgres schema, its queries, and the transactions that keep
+// the promises. It takes and returns the domain's types, so no other package sees the driver.
+package db
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/dibs/dibs/db/internal/query"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+const (
+	defaultConnections = 16
+	connectTimeout     = 3 * time.Second
+)
+
+// sessionSettings run on every new connection. Postgres keeps the plan that it made while a table
+// was nearly empty, and a rush fills a table long before autovacuum looks again; so it must not
+// pick a scan. The timeout frees the locks of a node that froze in mid-transaction.
+const sessionSettings = `SET enable_seqscan = off; SET jit = off; SET TimeZone = 'UTC';
+	SET idle_in_transaction_session_timeout = '30s'`
+
+// Store reads and writes the database, through the pool or inside one transaction.
+type Store struct {
+	pool *pgxpool.Pool
+	tx   pgx.Tx
+	q    *query.Queries
+}
+
+// Open prepares a pool. It does not connect yet.
+func Open(ctx context.Context, url string) (*Store, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, ErrBadURL
+	}
+	// Only the pool's parser removes its own parameters, so the plain one shows whether it was given.
+	if plain, err := pgx.ParseConfig(url); err == nil && plain.RuntimeParams["pool_max_conns"] == "" {
+		config.MaxConns = defaultConnections
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		conn.TypeMap().RegisterType(&pgtype.Type{
+			Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
+		})
+		_, err := conn.Exec(ctx, sessionSettings)
+		return err
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("open the Postgres pool: %w", err)
+	}
+	return &Store{pool: pool, q: query.New(pool)}, nil
+}
+
+// Close closes the pool.
+func (s *Store) Close() { s.pool.Close() }
+
+// Ping checks that Postgres answers.
+func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
+
+// Installation returns what sets this database apart: an id, and a secret for keyed hashes.
+func (s *Store) Installation(ctx context.Context) (id, secret string, err error) {
+	row, err := s.q.InstallationGet(ctx)
+	return row.ID, row.Secret, err
+}
+
+// transact runs work in a transaction, or in the one that is already open.
+func (s *Store) transact(ctx context.Context, work func(tx *Store) error) error {
+	return s.transactWith(ctx, pgx.TxOptions{}, work)
+}
+
+// snapshot runs reads that must agree with each other.
+func (s *Store) snapshot(ctx context.Context, work func(tx *Store) error) error {
+	return s.transactWith(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, work)
+}
+
+func (s *Store) transactWith(ctx context.Context, options pgx.TxOptions, work func(tx *Store) error) error {
+	if s.tx != nil {
+		return work(s)
+	}
+	return pgx.BeginTxFunc(ctx, s.pool, options, func(tx pgx.Tx) error {
+		return work(&Store{pool: s.pool, tx: tx, q: s.q.WithTx(tx)})
+	})
+}
+
+// before is the bound of a list that runs from the newest item back.
+func before(request coupon.PageRequest) int64 {
+	if request.After.Number == 0 {
+		return math.MaxInt64
+	}
+	return request.After.Number
+}
+
+// column turns rows into one of the arrays that a query unnests.
+func column[Row, Value any](rows []Row, value func(Row) Value) []Value {
+	values := make([]Value, len(rows))
+	for i, row := range rows {
+		values[i] = value(row)
+	}
+	return values
+}

@@ -1,0 +1,22 @@
+version: "2"
+sql:
+  - engine: postgresql
+    schema: db/migrations
+    queries: db/queries
+    gen:
+      go:
+        package: query
+        out: db/internal/query
+        sql_package: pgx/v5
+        initialisms: [id, url]
+        rename: {ids: IDs, user_ids: UserIDs, order_ids: OrderIDs, campaign_ids: CampaignIDs, redemption_ids: RedemptionIDs, workflow_ids: WorkflowIDs, transaction_ids: TransactionIDs}
+        omit_unused_structs: true
+        # NULL is Go's zero value throughout, as it is in the domain.
+        overrides:
+          - {db_type: timestamptz, go_type: time.Time}
+          - {db_type: timestamptz, nullable: true, go_type: github.com/jackc/pgx/v5/pgtype/zeronull.Timestamptz}
+          - {db_type: text, nullable: true, go_type: github.com/jackc/pgx/v5/pgtype/zeronull.Text}
+          - {db_type: pg_catalog.int8, nullable: true, go_type: github.com/jackc/pgx/v5/pgtype/zeronull.Int8}
+          - {db_type: pg_catalog.int4, nullable: true, go_type: github.com/jackc/pgx/v5/pgtype/zeronull.Int4}
+          - {column: coupon_campaign.reward, go_type: github.com/dibs/dibs/internal/coupon.Reward}
+          - {column: redemption.lines, go_type: github.com/dibs/dibs/internal/coupon.Lines}
