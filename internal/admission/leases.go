@@ -1,0 +1,110 @@
+package admission
+
+import (
+	"context"
+	"crypto/rand"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+const (
+	leaseLife = 5 * time.Second
+	leaseWait = 3 * time.Second
+	// recheckEvery covers a wake-up that pub/sub dropped, and a holder that died.
+	recheckEvery = time.Second
+	// leaseCallLimit bounds what a Redis that hangs can cost a redemption, which does not need it.
+	leaseCallLimit = time.Second
+
+	maxMisses  = 10
+	missWindow = 10 * time.Minute
+)
+
+var (
+	leaseScript   = script("lease")
+	releaseScript = script("release")
+)
+
+// Lease is one request's turn at its codes. It only spares work: USE checks everything again.
+type Lease struct {
+	client *Client
+	owner  string
+	codes  []string
+	keys   []string
+}
+
+// NewLease prepares a lease on all of the codes.
+func (c *Client) NewLease(codes []string) *Lease {
+	return &Lease{client: c, owner: rand.Text(), codes: codes, keys: c.keys.leases(codes)}
+}
+
+// Take waits for the lease. It refuses a user who has been guessing, and gives up on a code that stays busy.
+func (l *Lease) Take(ctx context.Context, userID string) error {
+	busy, err := l.try(ctx, userID)
+	if !busy {
+		return err
+	}
+	released, stop := l.client.waiters.await(l.keys)
+	defer stop()
+	giveUp := time.After(leaseWait)
+	// The first pass tries again at once, in case the release came before the waiting began.
+	for busy, err = l.try(ctx, userID); busy; busy, err = l.try(ctx, userID) {
+		select {
+		case <-released:
+		case <-time.After(recheckEvery):
+		case <-giveUp:
+			return coupon.TryLater(coupon.CouponBusy, "Another order is using the coupon right now.", time.Second)
+		}
+	}
+	return err
+}
+
+// CheckGuessing refuses a user who has tried too many unknown codes lately.
+func (c *Client) CheckGuessing(ctx context.Context, userID string) error {
+	_, err := c.NewLease(nil).try(ctx, userID)
+	return err
+}
+
+func (l *Lease) try(ctx context.Context, userID string) (busy bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, leaseCallLimit)
+	defer cancel()
+	keys := append([]string{l.client.keys.misses(userID)}, l.keys...)
+	answer, err := leaseScript.Run(ctx, l.client.redis, keys, l.owner, leaseLife.Milliseconds(), maxMisses).Int64()
+	if answer < 0 {
+		return false, coupon.TryLater(coupon.TooManyAttempts, "This user has tried too many unknown codes.", time.Duration(-answer)*time.Millisecond)
+	}
+	return answer == 1, failed(err)
+}
+
+// Release ends the lease. usesLeft tells, for the codes that it has, how many may hold them next.
+func (l *Lease) Release(ctx context.Context, usesLeft map[string]int64) error {
+	ctx, cancel := context.WithTimeout(ctx, leaseCallLimit)
+	defer cancel()
+	args := []string{l.owner, strconv.FormatInt(leaseLife.Milliseconds(), 10), l.client.keys.released()}
+	for _, code := range l.codes {
+		hint := ""
+		if left, known := usesLeft[code]; known {
+			hint = strconv.FormatInt(left, 10)
+		}
+		args = append(args, hint)
+	}
+	return failed(releaseScript.Run(ctx, l.client.redis, l.keys, args).Err())
+}
+
+// CountMisses notes unknown codes that a user tried. The same slip twice counts once.
+func (c *Client) CountMisses(ctx context.Context, userID string, codes []string) error {
+	ctx, cancel := context.WithTimeout(ctx, leaseCallLimit)
+	defer cancel()
+	key := c.keys.misses(userID)
+	_, err := c.redis.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
+		for _, code := range codes {
+			pipe.SAdd(ctx, key, c.keys.conceal(code))
+		}
+		pipe.ExpireNX(ctx, key, missWindow)
+		return nil
+	})
+	return failed(err)
+}

@@ -1,0 +1,44 @@
+#!lua
+-- One step of merging a round from Postgres. Only the holder of the token may take one, and the
+-- token dies with the data: a rebuild that Redis forgot halfway can never write "ready".
+local _, state_key, entrants_key, phones_key = unpack(KEYS)
+local step, token, lease_ms = ARGV[1], ARGV[2], tonumber(ARGV[3])
+-- For the step 'merge', four values follow for each entrant: user, place, '1' if a winner, phone hash or ''.
+
+local PROCEED, READY, NOT_YOURS = 0, 1, 2
+
+local current, now = incarnation(), now_ms()
+local state = redis.call('HMGET', state_key, 'ready', 'builder', 'builder_until', 'rank', 'admitted')
+if state[1] == current then
+  return READY
+end
+local builder = current .. token
+if state[2] ~= builder then
+  local other_at_work = state[2] and string.sub(state[2], 1, #current) == current and tonumber(state[3]) > now
+  if step ~= 'begin' or other_at_work then
+    return NOT_YOURS
+  end
+end
+
+if step == 'finish' or step == 'abandon' then
+  redis.call('HDEL', state_key, 'builder', 'builder_until')
+  if step == 'abandon' then
+    return NOT_YOURS
+  end
+  redis.call('HSET', state_key, 'ready', current)
+  return READY
+end
+
+local rank, admitted = tonumber(state[4]) or 0, tonumber(state[5]) or 0
+for at = 4, #ARGV, 4 do
+  local user, place, won, phone = unpack(ARGV, at, at + 3)
+  rank = math.max(rank, (struct.unpack('>I4', place)))
+  if redis.call('HSETNX', entrants_key, user, place) == 1 and won == '1' then
+    admitted = admitted + 1
+  end
+  if phone ~= '' then
+    redis.call('HSETNX', phones_key, phone, user)
+  end
+end
+redis.call('HSET', state_key, 'builder', builder, 'builder_until', string.format('%.0f', now + lease_ms), 'rank', rank, 'admitted', admitted)
+return PROCEED
