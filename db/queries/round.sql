@@ -25,7 +25,8 @@ DELETE FROM campaign_round WHERE campaign_id = @campaign_id AND number > @last;
 
 -- name: RoundAnnounceNow :execrows
 UPDATE campaign_round
-SET closes_at = least(closes_at, date_trunc('milliseconds', now())), announce_at = least(announce_at, date_trunc('milliseconds', now()))
+SET closes_at = least(closes_at, date_trunc('milliseconds', now())),
+    announce_at = CASE WHEN announce_at IS NOT NULL THEN least(announce_at, date_trunc('milliseconds', now())) END
 WHERE campaign_id = @campaign_id AND number = @number AND opens_at <= now();
 
 -- A round is final when it is a full event, or was sealed at the closing that it still has.

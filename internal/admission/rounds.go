@@ -14,6 +14,7 @@ const scanChunk = 2000
 
 var (
 	inspectScript  = script("inspect")
+	hasPlaceScript = script("has_place")
 	sealScript     = script("seal")
 	giveBackScript = script("give_back")
 )
@@ -103,6 +104,12 @@ func (c *Client) Place(ctx context.Context, id coupon.RoundID, userID string) (p
 		return coupon.Place{}, false, failed(err)
 	}
 	return decodePlace(userID, encoded), true, nil
+}
+
+// HasPlace reports whether a user has a place in a round that is seeded.
+func (c *Client) HasPlace(ctx context.Context, id coupon.RoundID, userID string) (bool, error) {
+	has, err := hasPlaceScript.Run(ctx, c.redis, c.keys.round(id).all(), id.Number, userID).Bool()
+	return has, roundFailed(err)
 }
 
 // ForgetRound frees all that Redis has of a round.

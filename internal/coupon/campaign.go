@@ -87,6 +87,9 @@ func (c *Campaign) Round(number int32) (Round, error) {
 	return c.Rounds[number-1], nil
 }
 
+// RoundID names one of the campaign's rounds.
+func (c *Campaign) RoundID(round Round) RoundID { return RoundID{Campaign: c.ID, Number: round.Number} }
+
 // OpenedRounds returns the rounds whose opening has come.
 func (c *Campaign) OpenedRounds(now time.Time) []Round {
 	return c.Rounds[:sort.Search(len(c.Rounds), func(i int) bool { return !c.Rounds[i].Opened(now) })]

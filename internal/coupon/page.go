@@ -80,3 +80,16 @@ func PageOf[Item any](items []Item, request PageRequest, key func(Item) int64) P
 	}
 	return NewPage(items, request, func(item Item) Cursor { return Cursor{Number: key(item)} }, func(item Item) Item { return item })
 }
+
+// EachPage walks a whole list, and hands over each page that has items.
+func EachPage[Item any](size int32, list func(PageRequest) (Page[Item], error), visit func([]Item) error) error {
+	for request := (PageRequest{Size: size}); ; {
+		page, err := list(request)
+		if err == nil && len(page.Items) > 0 {
+			err = visit(page.Items)
+		}
+		if request.After = page.Next; err != nil || page.Next == (Cursor{}) {
+			return err
+		}
+	}
+}

@@ -12,7 +12,8 @@ import (
 
 const roundAnnounceNow = `-- name: RoundAnnounceNow :execrows
 UPDATE campaign_round
-SET closes_at = least(closes_at, date_trunc('milliseconds', now())), announce_at = least(announce_at, date_trunc('milliseconds', now()))
+SET closes_at = least(closes_at, date_trunc('milliseconds', now())),
+    announce_at = CASE WHEN announce_at IS NOT NULL THEN least(announce_at, date_trunc('milliseconds', now())) END
 WHERE campaign_id = $1 AND number = $2 AND opens_at <= now()
 `
 

@@ -1,0 +1,97 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/dibs/dibs/db"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// Campaigns is the operator's view of campaigns, which is always Postgres's own.
+type Campaigns struct {
+	store     *db.Store
+	directory *Directory
+	rounds    *Rounds
+	timeZone  string
+}
+
+// Create stores a campaign and makes Redis ready for it.
+func (c *Campaigns) Create(ctx context.Context, idempotencyKey string, in coupon.CampaignInput) (Made[*coupon.Campaign], error) {
+	attempt, err := attemptOf(idempotencyKey, in)
+	if err != nil {
+		return Made[*coupon.Campaign]{}, err
+	}
+	created, err := c.store.CreateCampaign(ctx, attempt, in, c.timeZone)
+	if err != nil {
+		return Made[*coupon.Campaign]{}, err
+	}
+	// Redis has no older version to mislead anyone, and the first claim fills in what is missing.
+	warnIfFailed("prepare Redis for a new campaign", errors.Join(c.rounds.CatchUp(ctx, created.ID), c.directory.PublishCatalog(ctx)))
+	campaign, err := c.store.Campaign(ctx, created.ID)
+	return Made[*coupon.Campaign]{campaign, created.Replayed}, err
+}
+
+// Edit changes the fields that were sent. It succeeds once Postgres and Redis both have the change.
+func (c *Campaigns) Edit(ctx context.Context, id int64, in coupon.CampaignInput) (*coupon.Campaign, error) {
+	campaign, err := c.store.Campaign(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	// What an edit may change depends on who has won, so Postgres must know of them. A switch
+	// depends on nothing, and must not wait behind a backlog.
+	if in != (coupon.CampaignInput{Status: in.Status, ClaimsPaused: in.ClaimsPaused}) {
+		if err := c.rounds.drainUnfinished(ctx, campaign); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.store.EditCampaign(ctx, id, in); err != nil {
+		return nil, err
+	}
+	campaign, err = c.directory.publish(ctx, id)
+	return campaign, errors.Join(err, c.directory.PublishCatalog(ctx))
+}
+
+// Get reads one campaign.
+func (c *Campaigns) Get(ctx context.Context, id int64) (*coupon.Campaign, error) {
+	return c.store.Campaign(ctx, id)
+}
+
+// List lists campaigns, oldest first.
+func (c *Campaigns) List(ctx context.Context, request coupon.PageRequest) (coupon.Page[*coupon.Campaign], error) {
+	return c.store.Campaigns(ctx, request)
+}
+
+// Stats adds up a campaign's counters. It counts no rows, so it is as quick for millions as for ten.
+func (c *Campaigns) Stats(ctx context.Context, id int64) (coupon.Stats, error) {
+	campaign, err := c.store.Campaign(ctx, id)
+	if err != nil {
+		return coupon.Stats{}, err
+	}
+	tally, err := c.store.Tally(ctx, id)
+	if err != nil {
+		return coupon.Stats{}, err
+	}
+	rounds, err := c.rounds.progress(ctx, id)
+	stats := coupon.Stats{Issued: tally.Minted, Used: tally.Used, Revoked: tally.Revoked, DiscountTotal: tally.DiscountTotal}
+	for _, round := range rounds {
+		stats.Entries += round.Entries
+		stats.Issued += round.Issued
+	}
+	if campaign.Kind == coupon.Shared {
+		stats.Issued = tally.Used
+	} else if !time.Now().Before(campaign.ValidUntil) {
+		stats.Expired = stats.Issued - stats.Used - stats.Revoked
+	}
+	return stats, err
+}
+
+// Rounds lists a campaign's rounds with their counts.
+func (c *Campaigns) Rounds(ctx context.Context, id int64, request coupon.PageRequest) (coupon.Page[coupon.RoundProgress], error) {
+	if _, err := c.store.Campaign(ctx, id); err != nil {
+		return coupon.Page[coupon.RoundProgress]{}, err
+	}
+	rounds, err := c.rounds.progress(ctx, id)
+	return coupon.PageOf(rounds, request, func(round coupon.RoundProgress) int64 { return int64(round.Number) }), err
+}

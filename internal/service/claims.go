@@ -1,0 +1,191 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/dibs/dibs/internal/admission"
+	"github.com/dibs/dibs/internal/batch"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+const (
+	admitLimit = 3 * time.Second
+	// commitPatience is how long a drop's winner waits for Postgres before being told PENDING.
+	commitPatience = 2 * time.Second
+)
+
+// ClaimStatus is what a claimant is told.
+type ClaimStatus string
+
+// The answers to a claim.
+const (
+	Entered        ClaimStatus = "ENTERED"
+	AlreadyEntered ClaimStatus = "ALREADY_ENTERED"
+	Issued         ClaimStatus = "ISSUED"
+	AlreadyIssued  ClaimStatus = "ALREADY_ISSUED"
+	ClaimPending   ClaimStatus = "PENDING"
+)
+
+// Claim is the outcome of a claim that was not refused. Only a drop's has a coupon.
+type Claim struct {
+	Status ClaimStatus
+	Round  coupon.Round
+	Coupon *coupon.Coupon
+}
+
+var claimRefusals = refusalsOf(map[coupon.Reason]string{
+	coupon.NotOpen:        "The round has not opened yet.",
+	coupon.Closed:         "The round has closed.",
+	coupon.CampaignPaused: "The campaign is paused.",
+	coupon.CampaignEnded:  "The campaign has ended.",
+	coupon.PhoneTaken:     "Another user has entered this round with this phone number.",
+	coupon.SoldOut:        "Every coupon of this round has been taken.",
+})
+
+func refusalsOf(details map[coupon.Reason]string) map[coupon.Reason]error {
+	refusals := make(map[coupon.Reason]error, len(details))
+	for reason, detail := range details {
+		refusals[reason] = coupon.Refuse(reason, detail)
+	}
+	return refusals
+}
+
+// Claims is the hot path. Claims queue for one Redis script a round, and its winners for one commit.
+type Claims struct {
+	redis      *admission.Client
+	directory  *Directory
+	rounds     *Rounds
+	winners    *winnerSets
+	admissions *batch.Group[coupon.RoundID, admission.Claim, admission.Verdict]
+	commits    *batch.Group[commitKey, coupon.Winner, *coupon.Coupon]
+}
+
+type commitKey struct {
+	round coupon.RoundID
+	kind  coupon.Kind
+}
+
+func newClaims(redis *admission.Client, directory *Directory, rounds *Rounds, winners *winnerSets) *Claims {
+	c := &Claims{redis: redis, directory: directory, rounds: rounds, winners: winners}
+	c.admissions = batch.New(batch.Limits{Size: admission.MaxClaimsPerCall, Waiting: 64}, c.admit)
+	c.commits = batch.New(batch.Limits{Size: 2000, Waiting: 32}, c.commit)
+	return c
+}
+
+// Claim enters an event, or takes a coupon of a drop. The campaign comes from the Directory.
+func (c *Claims) Claim(ctx context.Context, campaign *coupon.Campaign, applicant coupon.Applicant) (Claim, error) {
+	applicant, phone, err := campaign.CheckApplicant(applicant)
+	if err != nil {
+		return Claim{}, err
+	}
+	now := time.Now()
+	round := campaign.ClaimRound(now)
+	id := campaign.RoundID(round)
+	if campaign.Kind == coupon.Drop && campaign.PublicState(round, now) == coupon.StateOpen {
+		if full := c.winners.ofFullDrop(id, round); full != nil && full[applicant.UserID] == "" {
+			return Claim{}, claimRefusals[coupon.SoldOut]
+		}
+	}
+
+	verdict, err := admission.Verdict{}, errArchived
+	if !round.Archived {
+		verdict, err = c.admissions.Do(ctx, id, admission.Claim{Applicant: applicant, ComparablePhone: phone})
+	}
+	switch {
+	case errors.Is(err, errArchived):
+		return c.claimArchived(ctx, campaign, round, applicant.UserID)
+	case err != nil:
+		return Claim{}, err
+	case verdict.Refusal != "":
+		return Claim{}, c.refuse(campaign, round, verdict.Refusal)
+	case campaign.Kind == coupon.Event:
+		return c.enter(id, round, verdict), nil
+	default:
+		return c.take(ctx, campaign, round, applicant.UserID, verdict)
+	}
+}
+
+func (c *Claims) refuse(campaign *coupon.Campaign, round coupon.Round, reason coupon.Reason) error {
+	if reason == coupon.SoldOut {
+		c.winners.noteSoldOut(campaign.RoundID(round), round)
+	}
+	if reason == coupon.Closed && int(round.Number) < len(campaign.Rounds) {
+		return claimRefusals[coupon.NotOpen]
+	}
+	return claimRefusals[reason]
+}
+
+// enter does not wait for a winner's commit, or the delay would tell who has won.
+func (c *Claims) enter(id coupon.RoundID, round coupon.Round, verdict admission.Verdict) Claim {
+	if verdict.Journaled != nil {
+		_, _ = c.commits.Add(commitKey{id, coupon.Event}, *verdict.Journaled) // if the queue is full, catch-up has the journal
+	}
+	if verdict.Repeat {
+		return Claim{Status: AlreadyEntered, Round: round}
+	}
+	return Claim{Status: Entered, Round: round}
+}
+
+// take tells a drop's winner nothing that Postgres has not committed. On any failure the place stays theirs.
+func (c *Claims) take(ctx context.Context, campaign *coupon.Campaign, round coupon.Round, userID string, verdict admission.Verdict) (Claim, error) {
+	ctx, cancel := context.WithTimeout(ctx, commitPatience)
+	defer cancel()
+	var won *coupon.Coupon
+	var err error
+	if id := campaign.RoundID(round); verdict.Journaled != nil {
+		won, err = c.commits.Do(ctx, commitKey{id, coupon.Drop}, *verdict.Journaled)
+	} else {
+		won, err = c.winners.couponOf(ctx, id, userID)
+	}
+	switch {
+	case err != nil:
+		return Claim{Status: ClaimPending, Round: round}, nil //nolint:nilerr // the journal keeps the place
+	case won == nil:
+		return Claim{}, c.refuse(campaign, round, coupon.SoldOut)
+	}
+	won.Campaign = campaign
+	if verdict.Repeat {
+		return Claim{Status: AlreadyIssued, Round: round, Coupon: won}, nil
+	}
+	return Claim{Status: Issued, Round: round, Coupon: won}, nil
+}
+
+// claimArchived answers for a round that Redis no longer has. A drop's winner still gets the coupon.
+func (c *Claims) claimArchived(ctx context.Context, campaign *coupon.Campaign, round coupon.Round, userID string) (Claim, error) {
+	if campaign.Kind == coupon.Drop {
+		code, err := c.winners.codeOf(ctx, campaign, round, userID)
+		if err != nil {
+			return Claim{}, err
+		}
+		if code != "" {
+			return c.take(ctx, campaign, round, userID, admission.Verdict{Repeat: true})
+		}
+	}
+	if barred := campaign.ClaimsBarred(); barred != "" {
+		return Claim{}, claimRefusals[barred]
+	}
+	return Claim{}, c.refuse(campaign, round, coupon.Closed)
+}
+
+func (c *Claims) admit(id coupon.RoundID, claims []admission.Claim) ([]admission.Verdict, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), admitLimit)
+	defer cancel()
+	return whenSeeded(ctx, c.rounds, id, func() ([]admission.Verdict, error) { return c.redis.Claim(ctx, id, claims) })
+}
+
+func (c *Claims) commit(key commitKey, winners []coupon.Winner) ([]*coupon.Coupon, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), storeCallLimit)
+	defer cancel()
+	coupons, err := c.rounds.store.IssueCoupons(ctx, key.round, winners)
+	if err != nil {
+		warnIfFailed("issue the coupons of winners, who stay in the journal", err)
+		return nil, err
+	}
+	// Nobody needs to wait for this: an entry that lingers only makes the same commit again.
+	c.rounds.chores.start("clear the journal", func(ctx context.Context) error {
+		return c.rounds.clearJournal(ctx, key.round, key.kind, winners, coupons)
+	})
+	return couponsInOrder(coupons, winners, func(winner coupon.Winner) string { return winner.UserID }), nil
+}

@@ -1,0 +1,60 @@
+package service
+
+import (
+	"context"
+
+	"github.com/dibs/dibs/db"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// Coupons looks coupons and their history up.
+type Coupons struct {
+	store *db.Store
+}
+
+// Get finds a coupon by its code as typed. Before its announcement only staff may know that it exists.
+func (c *Coupons) Get(ctx context.Context, caller coupon.Caller, typed string) (*coupon.Coupon, error) {
+	var problems coupon.Problems
+	code := problems.Code("code", typed)
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	found, err := c.store.Coupon(ctx, code)
+	if err == nil && found.Withheld && caller.Role != coupon.Admin && caller.Role != coupon.Viewer {
+		return nil, coupon.UnknownCode(code)
+	}
+	return found, err
+}
+
+// Wallet lists a user's coupons, newest first: those of one status or, for "", all.
+func (c *Coupons) Wallet(ctx context.Context, userID, status string, request coupon.PageRequest) (coupon.Page[*coupon.Coupon], error) {
+	wanted, err := wantedStatus(status)
+	if err == nil {
+		err = coupon.CheckID("userId", userID)
+	}
+	if err != nil {
+		return coupon.Page[*coupon.Coupon]{}, err
+	}
+	return c.store.Wallet(ctx, userID, wanted, request)
+}
+
+func wantedStatus(name string) (coupon.Status, error) {
+	if name == "" {
+		return db.AnyStatus, nil
+	}
+	return coupon.ParseStatus(name)
+}
+
+// History lists uses, cancels and refusals, newest first. The filter's code is as typed.
+func (c *Coupons) History(ctx context.Context, filter db.HistoryFilter, request coupon.PageRequest) (coupon.Page[coupon.Usage], error) {
+	var problems coupon.Problems
+	if filter.Code != "" {
+		filter.Code = problems.Code("code", filter.Code)
+	}
+	problems.OptionalID("userId", filter.UserID)
+	problems.OptionalID("orderId", filter.OrderID)
+	if err := problems.Err(); err != nil {
+		return coupon.Page[coupon.Usage]{}, err
+	}
+	return c.store.History(ctx, filter, request)
+}

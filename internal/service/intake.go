@@ -1,0 +1,140 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/dibs/dibs/db"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+var errOrderTaken = coupon.Refuse(coupon.OrderAlreadyRedeemed, "The order has a live redemption that differs from this request. Cancel that one first.")
+
+// application is one request to redeem or preview.
+type application struct {
+	order          coupon.Order
+	idempotencyKey string
+	preview        bool
+	// turnedAway is admission's refusal. It stands unless the request is a repeat.
+	turnedAway *coupon.Error
+}
+
+// ruling is what intake made of an application.
+type ruling struct {
+	refusal *coupon.Error
+	// earlier is the redemption that has the application's key or order, whether or not it is the same request.
+	earlier *coupon.Redemption
+	// fresh is the new row. Its version is 0 if a twin request was stored first.
+	fresh *coupon.Redemption
+	lines coupon.Lines
+	// usesLeft and unknown describe the order's codes, for admission to learn from.
+	usesLeft map[string]int64
+	unknown  []string
+	// failure is why a fresh row was not stored, or may not have been.
+	failure error
+}
+
+// takeIn judges a batch of applications with four statements, however many they are.
+func takeIn(store *db.Store, applications []application) ([]ruling, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), storeCallLimit)
+	defer cancel()
+	orders := make([]coupon.Order, len(applications))
+	for i, a := range applications {
+		orders[i] = a.order
+	}
+	// Coupons are read before repeats: if a twin has spent one, its row is then sure to be found.
+	shelf, err := store.Shelf(ctx, orders)
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := findEarlier(ctx, store, applications)
+	if err != nil {
+		return nil, err
+	}
+
+	rulings := make([]ruling, len(applications))
+	var refusals []coupon.Usage
+	var fresh []*coupon.Redemption
+	for i, a := range applications {
+		rulings[i] = judge(a, shelf, earlier[i])
+		if ruled := rulings[i]; ruled.fresh != nil {
+			fresh = append(fresh, ruled.fresh)
+		} else if ruled.refusal != nil && a.turnedAway == nil {
+			refusals = append(refusals, shelf.Refusals(a.order, ruled.refusal.Reason, a.preview)...)
+		}
+	}
+	if err := store.RecordUsages(ctx, refusals); err != nil {
+		return nil, err
+	}
+	// Twins on two nodes must meet in the same order, or their batches deadlock.
+	slices.SortStableFunc(fresh, func(a, b *coupon.Redemption) int { return cmp.Compare(a.Order.OrderID, b.Order.OrderID) })
+	if err := store.InsertRedemptions(ctx, fresh); err != nil {
+		for i := range rulings {
+			if rulings[i].fresh != nil {
+				rulings[i].failure = err
+			}
+		}
+	}
+	return rulings, nil
+}
+
+// findEarlier returns, for each application, the redemption under its key, else the one on its order, else nil.
+func findEarlier(ctx context.Context, store *db.Store, applications []application) ([]*coupon.Redemption, error) {
+	var keys, orderIDs []string
+	for _, a := range applications {
+		if orderIDs = append(orderIDs, a.order.OrderID); a.idempotencyKey != "" {
+			keys = append(keys, a.idempotencyKey)
+		}
+	}
+	found, err := store.RedemptionsByKeyOrOrder(ctx, keys, orderIDs)
+	byKey, byOrder := map[string]*coupon.Redemption{}, map[string]*coupon.Redemption{}
+	for _, redemption := range found {
+		if redemption.IdempotencyKey != "" {
+			byKey[redemption.IdempotencyKey] = redemption
+		}
+		if redemption.Status.Live() {
+			byOrder[redemption.Order.OrderID] = redemption
+		}
+	}
+	earlier := make([]*coupon.Redemption, len(applications))
+	for i, a := range applications {
+		earlier[i] = cmp.Or(byKey[a.idempotencyKey], byOrder[a.order.OrderID])
+	}
+	return earlier, err
+}
+
+func judge(a application, shelf *coupon.Shelf, earlier *coupon.Redemption) ruling {
+	if earlier != nil {
+		switch {
+		case earlier.Order.Equal(a.order):
+			return ruling{earlier: earlier, lines: earlier.Lines}
+		case a.replays(earlier):
+			return ruling{earlier: earlier, refusal: coupon.ErrIdempotencyMismatch}
+		default:
+			return ruling{earlier: earlier, refusal: errOrderTaken}
+		}
+	}
+	if a.turnedAway != nil {
+		return ruling{refusal: a.turnedAway}
+	}
+
+	ruled := ruling{usesLeft: make(map[string]int64, len(a.order.Codes))}
+	for _, code := range a.order.Codes {
+		if ruled.usesLeft[code] = shelf.UsesLeft(code); shelf.Coupons[code] == nil {
+			ruled.unknown = append(ruled.unknown, code)
+		}
+	}
+	if ruled.lines, ruled.refusal = shelf.Quote(a.order); ruled.refusal == nil && !a.preview {
+		id := coupon.NewRedemptionID()
+		ruled.fresh = &coupon.Redemption{
+			ID: id, IdempotencyKey: a.idempotencyKey, Order: a.order, Lines: ruled.lines,
+			Status: coupon.Pending, WorkflowID: RedeemWorkflowID(id),
+		}
+	}
+	return ruled
+}
+
+func (a application) replays(earlier *coupon.Redemption) bool {
+	return a.idempotencyKey != "" && a.idempotencyKey == earlier.IdempotencyKey
+}

@@ -1,0 +1,151 @@
+package service
+
+import (
+	"context"
+	"time"
+
+	"github.com/dibs/dibs/db"
+	"github.com/dibs/dibs/internal/batch"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+const (
+	// answerPatience is how long a request waits for its workflow before it is told 202.
+	answerPatience = 5 * time.Second
+	// maxRedemptionsUnderWay bounds the requests that may be waiting at once.
+	maxRedemptionsUnderWay = 4096
+	// maxIntakeTries bounds how often a request may lose to a twin that then vanishes.
+	maxIntakeTries = 5
+	// startedSurelyAfter is the age past which a repeat suspects that its workflow never started.
+	startedSurelyAfter = 2 * time.Second
+)
+
+// Redeemed is the outcome of a request to redeem that was not refused.
+type Redeemed struct {
+	*coupon.Redemption
+	// Repeat is true if an earlier request made it, and Replayed if that had the same Idempotency-Key.
+	Repeat, Replayed bool
+}
+
+// Redemptions takes a checkout's requests. It writes the row, and leaves the steps to a workflow.
+type Redemptions struct {
+	store    *db.Store
+	gate     *gate
+	launcher *launcher
+	watcher  *watcher
+	intake   *batch.Group[struct{}, application, ruling]
+	room     chan struct{}
+}
+
+func newRedemptions(store *db.Store, gate *gate, launcher *launcher, watcher *watcher) *Redemptions {
+	return &Redemptions{
+		store: store, gate: gate, launcher: launcher, watcher: watcher,
+		room: make(chan struct{}, maxRedemptionsUnderWay),
+		intake: batch.New(batch.Limits{Size: 256, Waiting: 32, Parallel: 2}, func(_ struct{}, applications []application) ([]ruling, error) {
+			return takeIn(store, applications)
+		}),
+	}
+}
+
+// Preview prices an order, or refuses it as Redeem would.
+func (r *Redemptions) Preview(ctx context.Context, in coupon.OrderInput) (coupon.Order, coupon.Lines, error) {
+	order, err := in.ToPreview()
+	if err != nil {
+		return order, nil, err
+	}
+	ruled, err := r.apply(ctx, application{order: order, preview: true, turnedAway: r.gate.checkGuessing(ctx, order.UserID)})
+	return order, ruled.lines, err
+}
+
+// Redeem spends an order's coupons. What it returns is still pending if the workflow is slow.
+func (r *Redemptions) Redeem(ctx context.Context, idempotencyKey string, in coupon.OrderInput) (Redeemed, error) {
+	order, err := in.ToRedeem()
+	if err == nil {
+		err = checkIdempotencyKey(idempotencyKey)
+	}
+	if err != nil {
+		return Redeemed{}, err
+	}
+	select {
+	case r.room <- struct{}{}:
+		defer func() { <-r.room }()
+	default:
+		return Redeemed{}, errBusy
+	}
+
+	request := application{order: order, idempotencyKey: idempotencyKey}
+	lease, turnedAway := r.gate.enter(ctx, order)
+	request.turnedAway = turnedAway
+	ruled, err := r.apply(ctx, request)
+	if err != nil {
+		r.gate.leave(lease, ruled.usesLeft)
+		return Redeemed{}, err
+	}
+
+	redeemed := r.seeThrough(ctx, request, ruled)
+	if redeemed.Spent {
+		for code, left := range ruled.usesLeft {
+			if left > 0 {
+				ruled.usesLeft[code]--
+			}
+		}
+	}
+	// Until USE has committed, the next in line could learn nothing true. The lease then runs out by itself.
+	if !redeemed.AwaitsUse() {
+		r.gate.leave(lease, ruled.usesLeft)
+	}
+	return redeemed, redeemed.refusal()
+}
+
+// apply passes an application through intake until it is refused, found to be a repeat, or stored.
+func (r *Redemptions) apply(ctx context.Context, request application) (ruling, error) {
+	for range maxIntakeTries {
+		// Giving up on a batch that goes on to store the row would make a 503 spend something.
+		ruled, err := r.intake.Do(context.WithoutCancel(ctx), struct{}{}, request)
+		switch {
+		case err != nil:
+			return ruled, err
+		case ruled.failure != nil:
+			return ruled, ruled.failure
+		case ruled.earlier != nil && ruled.earlier.Overdue(time.Now()):
+			if _, err := r.store.ChangeRedemption(ctx, ruled.earlier.ID, (*coupon.Redemption).TimeOut); err != nil {
+				return ruled, err
+			}
+		case ruled.refusal != nil:
+			r.gate.countMisses(ctx, request.order.UserID, ruled.unknown)
+			return ruled, ruled.refusal
+		case ruled.fresh == nil || ruled.fresh.Version > 0:
+			return ruled, nil
+		}
+	}
+	return ruling{}, errBusy
+}
+
+// seeThrough starts the workflow if need be, and waits for it as long as a request may.
+func (r *Redemptions) seeThrough(ctx context.Context, request application, ruled ruling) Redeemed {
+	if ruled.fresh != nil {
+		return Redeemed{Redemption: r.watcher.await(ctx, ruled.fresh, answerPatience, func() { r.launcher.launch(ruled.fresh) })}
+	}
+	earlier := ruled.earlier
+	if earlier.Status == coupon.Pending {
+		earlier = r.watcher.await(ctx, earlier, answerPatience, func() {
+			if ruled.earlier.AwaitsUse() && time.Since(ruled.earlier.CreatedAt) > startedSurelyAfter {
+				r.launcher.resumeSoon(ruled.earlier)
+			}
+		})
+	}
+	return Redeemed{Redemption: earlier, Repeat: true, Replayed: request.replays(earlier)}
+}
+
+// refusal keeps a redemption that came to nothing from being answered as a success. A replay
+// after a cancel is the exception: it gets the first answer's status.
+func (r Redeemed) refusal() error {
+	switch {
+	case r.Status == coupon.Failed:
+		return r.Failure()
+	case !r.Status.Live() && !r.Replayed:
+		return coupon.Refuse(coupon.RedemptionCancelled, "The redemption was cancelled before it could complete.")
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,95 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/dibs/dibs/internal/admission"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+const (
+	// seedLimit is enough to merge the most entrants that a round can have.
+	seedLimit       = 15 * time.Minute
+	askBuilderEvery = 50 * time.Millisecond
+	mergeChunk      = 1000
+)
+
+// errArchived says that a round has left Redis for good.
+var errArchived = errors.New("the round is archived")
+
+// whenSeeded runs a script of a round. If Redis does not know the round, it is merged from Postgres first.
+func whenSeeded[Answer any](ctx context.Context, r *Rounds, id coupon.RoundID, script func() (Answer, error)) (Answer, error) {
+	answer, err := script()
+	if !errors.Is(err, admission.ErrNotSeeded) {
+		return answer, err
+	}
+	// A large round takes longer than any request waits, so the merge outlives its callers.
+	seeded := r.seeding.DoChan(fmt.Sprint(id), func() (any, error) {
+		ctx, cancel := context.WithTimeout(r.chores.life, seedLimit)
+		defer cancel()
+		return nil, r.seed(ctx, id)
+	})
+	select {
+	case <-ctx.Done():
+		return answer, err
+	case result := <-seeded:
+		if result.Err != nil {
+			return answer, result.Err
+		}
+		return script()
+	}
+}
+
+func (r *Rounds) seed(ctx context.Context, id coupon.RoundID) error {
+	briefly, cancel := context.WithTimeout(ctx, storeCallLimit)
+	defer cancel()
+	campaign, err := r.directory.publish(briefly, id.Campaign)
+	if err != nil {
+		return err
+	}
+	if round, err := campaign.Round(id.Number); err != nil {
+		return err
+	} else if round.Archived {
+		return errArchived
+	}
+	for {
+		err := r.redis.Rebuild(ctx, id, func(merge func([]admission.Stored) error) error { return r.loadEntrants(ctx, campaign, id, merge) })
+		if !errors.Is(err, admission.ErrRebuilding) || sleep(ctx, askBuilderEvery) != nil {
+			return err
+		}
+	}
+}
+
+func (r *Rounds) loadEntrants(ctx context.Context, campaign *coupon.Campaign, id coupon.RoundID, merge func([]admission.Stored) error) error {
+	err := mergePages(ctx, id, r.store.Winners, merge, func(winner coupon.Winner) admission.Stored {
+		return admission.Stored{Place: winner.Place, Won: true, ComparablePhone: campaign.ComparablePhone(winner.Phone)}
+	})
+	if err != nil {
+		return err
+	}
+	return mergePages(ctx, id, r.store.Entries, merge, func(entry coupon.Entry) admission.Stored {
+		return admission.Stored{Place: entry.Place, Won: entry.Won}
+	})
+}
+
+func mergePages[Item any](
+	ctx context.Context, id coupon.RoundID,
+	list func(context.Context, coupon.RoundID, coupon.PageRequest) (coupon.Page[Item], error),
+	merge func([]admission.Stored) error, stored func(Item) admission.Stored,
+) error {
+	next := func(request coupon.PageRequest) (coupon.Page[Item], error) {
+		briefly, cancel := context.WithTimeout(ctx, storeCallLimit)
+		defer cancel()
+		return list(briefly, id, request)
+	}
+	return coupon.EachPage(mergeChunk, next, func(items []Item) error {
+		entrants := make([]admission.Stored, len(items))
+		for i, item := range items {
+			entrants[i] = stored(item)
+		}
+		return merge(entrants)
+	})
+}

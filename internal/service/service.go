@@ -1,0 +1,87 @@
+// Package service holds the use cases that the API, the console and the activities share, a small
+// type each. They put Postgres, Redis and Temporal in the order that keeps the promises.
+package service
+
+import (
+	"context"
+	"time"
+
+	"github.com/dibs/dibs/db"
+	"github.com/dibs/dibs/internal/admission"
+	"github.com/dibs/dibs/internal/webhook"
+)
+
+// Settings are the operator's choices that change what a use case does.
+type Settings struct {
+	// AdminKey works without being stored. It may be empty.
+	AdminKey string
+	// TimeZone is that of a campaign which names none.
+	TimeZone string
+	// SurgeAfter is how many redemptions may be starting workflows of their own before the next
+	// ones share a workflow. At 0 they never share.
+	SurgeAfter       int
+	DeliveryDeadline time.Duration
+	AllowPrivateURLs bool
+}
+
+// Services is every use case of one node.
+type Services struct {
+	Directory   *Directory
+	Campaigns   *Campaigns
+	Rounds      *Rounds
+	Claims      *Claims
+	Results     *Results
+	Entrants    *Entrants
+	Coupons     *Coupons
+	Redemptions *Redemptions
+	Steps       *Steps
+	Keys        *Keys
+	Endpoints   *Endpoints
+	Inspector   *Inspector
+	Upkeep      *Upkeep
+
+	chores *chores
+}
+
+// New wires the use cases together.
+func New(store *db.Store, redis *admission.Client, engine Engine, settings Settings) *Services {
+	chores := newChores()
+	sender := webhook.NewSender(settings.AllowPrivateURLs)
+	directory := newDirectory(store, redis, chores)
+	winners := newWinnerSets(store, redis, chores)
+	rounds := &Rounds{store: store, redis: redis, directory: directory, winners: winners, chores: chores}
+	watcher := newWatcher(store, chores)
+	launcher := newLauncher(engine, watcher, chores, settings.SurgeAfter)
+	return &Services{
+		Directory:   directory,
+		Campaigns:   &Campaigns{store: store, directory: directory, rounds: rounds, timeZone: settings.TimeZone},
+		Rounds:      rounds,
+		Claims:      newClaims(redis, directory, rounds, winners),
+		Results:     newResults(redis, directory, rounds, winners, chores),
+		Entrants:    &Entrants{store: store, redis: redis},
+		Coupons:     &Coupons{store: store},
+		Redemptions: newRedemptions(store, &gate{redis: redis, chores: chores}, launcher, watcher),
+		Steps:       &Steps{store: store, sender: sender, watcher: watcher, launcher: launcher, DeliveryDeadline: settings.DeliveryDeadline},
+		Keys:        newKeys(store, settings.AdminKey),
+		Endpoints:   &Endpoints{store: store, sender: sender},
+		Inspector:   &Inspector{store: store, redis: redis, directory: directory, rounds: rounds},
+		Upkeep:      &Upkeep{store: store},
+		chores:      chores,
+	}
+}
+
+// KeepWarm loads what a node that takes requests must have in memory, and keeps it current until Close.
+func (s *Services) KeepWarm(ctx context.Context) error {
+	s.chores.every(keyPollEvery, "reload the API keys", s.Keys.reload)
+	s.chores.every(warmEvery, "load winners ahead of their announcement", s.Results.warm)
+	return s.Keys.reload(ctx)
+}
+
+// Close finishes the work that was taken on behalf of requests already answered.
+func (s *Services) Close() {
+	s.Claims.admissions.Drain()
+	s.Claims.commits.Drain()
+	s.Redemptions.intake.Drain()
+	s.Redemptions.launcher.surge.Drain()
+	s.chores.close()
+}

@@ -1,0 +1,66 @@
+package webhook
+
+import (
+	"fmt"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+const maxURLChars = 2000
+
+// notPublic are the ranges that netip calls global although they lead nowhere public, or wrap an
+// IPv4 address that may not.
+var notPublic = []netip.Prefix{
+	netip.MustParsePrefix("0.0.0.0/8"),
+	netip.MustParsePrefix("100.64.0.0/10"),
+	netip.MustParsePrefix("192.0.0.0/24"),
+	netip.MustParsePrefix("198.18.0.0/15"),
+	netip.MustParsePrefix("240.0.0.0/4"),
+	netip.MustParsePrefix("::/96"),
+	netip.MustParsePrefix("64:ff9b:1::/48"),
+	netip.MustParsePrefix("2001::/32"),
+	netip.MustParsePrefix("2002::/16"),
+	netip.MustParsePrefix("fec0::/10"),
+}
+
+// nat64 is how a network without IPv4 reaches the IPv4 address in the last four bytes.
+var nat64 = netip.MustParsePrefix("64:ff9b::/96")
+
+func isPublic(address netip.Addr) bool {
+	address = address.Unmap().WithZone("")
+	if nat64.Contains(address) {
+		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
+	}
+	return address.IsGlobalUnicast() && !address.IsPrivate() &&
+		!slices.ContainsFunc(notPublic, func(prefix netip.Prefix) bool { return prefix.Contains(address) })
+}
+
+// dialPublicOnly judges the address that is about to be dialled, so no answer of the DNS gets round it.
+func dialPublicOnly(_, address string, _ syscall.RawConn) error {
+	if target, err := netip.ParseAddrPort(address); err != nil || !isPublic(target.Addr()) {
+		return fmt.Errorf("%w: the address is private, and DIBS_ALLOW_PRIVATE_URLS is not set", ErrRefused)
+	}
+	return nil
+}
+
+// CheckURL tidies the URL of an endpoint, and refuses one that could plainly never be called.
+func (s *Sender) CheckURL(typed string) (string, error) {
+	var problems coupon.Problems
+	typed = strings.TrimSpace(typed)
+	problems.Require(typed != "", "url", "is required")
+	problems.Text("url", typed, maxURLChars)
+	parsed, err := url.Parse(typed)
+	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" {
+		problems.Add("url", "must be a URL that starts with https:// or http://")
+		return "", problems.Err()
+	}
+	address, notLiteral := netip.ParseAddr(parsed.Hostname())
+	private := strings.EqualFold(parsed.Hostname(), "localhost") || notLiteral == nil && !isPublic(address)
+	problems.Require(!private || s.allowPrivate, "url", "must not be a private or loopback address, unless DIBS_ALLOW_PRIVATE_URLS is set")
+	return typed, problems.Err()
+}

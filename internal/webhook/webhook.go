@@ -1,0 +1,118 @@
+// Package webhook makes Dibs's outgoing calls, signed as Standard Webhooks. They time out, follow
+// no redirect, and by default reach public addresses only.
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+const (
+	// CallLimit is how long an endpoint has to answer.
+	CallLimit = 10 * time.Second
+	// maxAnswerBytes is how much of an answer is read, only so that its connection can be used again.
+	maxAnswerBytes = 4096
+)
+
+// ErrRefused marks a call that has had no effect, and would have none if repeated.
+var ErrRefused = errors.New("the call was refused")
+
+// Message is the body of a call. Its ID goes in a header, and is the same in every attempt.
+type Message[Data any] struct {
+	ID        string    `json:"-"`
+	Type      string    `json:"type"`
+	Timestamp time.Time `json:"timestamp"`
+	Data      Data      `json:"data"`
+}
+
+// Sender holds the connections to endpoints.
+type Sender struct {
+	client       *http.Client
+	allowPrivate bool
+}
+
+// NewSender makes a sender. It uses no proxy, which would hide from it whom it dials.
+func NewSender(allowPrivate bool) *Sender {
+	dialer := &net.Dialer{}
+	if !allowPrivate {
+		dialer.Control = dialPublicOnly
+	}
+	return &Sender{allowPrivate: allowPrivate, client: &http.Client{
+		Timeout:       CallLimit,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport:     &http.Transport{DialContext: dialer.DialContext, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16, IdleConnTimeout: 30 * time.Second},
+	}}
+}
+
+// NewSecret returns a signing secret in the standard's form.
+func NewSecret() string {
+	secret := make([]byte, 32)
+	_, _ = rand.Read(secret) // documented never to fail
+	return "whsec_" + base64.StdEncoding.EncodeToString(secret)
+}
+
+// Send makes one attempt, and returns nil for a 2xx. Its errors quote neither the URL, which may
+// hold a token, nor the answer, which may repeat a code.
+func Send[Data any](ctx context.Context, sender *Sender, to coupon.Endpoint, message Message[Data]) error {
+	body, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	status, err := sender.post(ctx, to, message.ID, body)
+	if quoting, ok := errors.AsType[*url.Error](err); ok {
+		err = quoting.Err
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("call endpoint %d: %w", to.ID, err)
+	case status/100 == 2:
+		return nil
+	case status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests:
+		return fmt.Errorf("%w: endpoint %d answered %d", ErrRefused, to.ID, status)
+	default:
+		return fmt.Errorf("endpoint %d answered %d", to.ID, status)
+	}
+}
+
+func (s *Sender) post(ctx context.Context, to coupon.Endpoint, id string, body []byte) (status int, err error) {
+	signer, err := standardwebhooks.NewWebhook(to.Secret)
+	if err != nil {
+		return 0, err
+	}
+	now := time.Now()
+	signature, err := signer.Sign(id, now, body)
+	if err != nil {
+		return 0, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL, bytes.NewReader(body))
+	if err != nil {
+		return 0, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "Dibs")
+	request.Header.Set(standardwebhooks.HeaderWebhookID, id)
+	request.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	answer, err := s.client.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	defer answer.Body.Close()
+	_, _ = io.CopyN(io.Discard, answer.Body, maxAnswerBytes)
+	return answer.StatusCode, nil
+}
