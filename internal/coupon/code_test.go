@@ -1,0 +1,108 @@
+package coupon
+
+import (
+	"strings"
+	"testing"
+	"testing/cryptotest"
+	"unicode"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+func TestParseCode(t *testing.T) {
+	for _, c := range []struct {
+		typed, want string
+		err         error
+	}{
+		{"\u00a0tea7-k2m9-xq4p\u00a0", "TEA7K2M9XQ4P", nil},
+		{"ｔｅａ－７７", "TEA77", nil},
+		{"\ufeff00\u200b12\u20133\u00ad4", "001234", nil},
+		{"봄맞이_할인", "봄맞이_할인", nil},
+		{"cafe\u0301", "CAFÉ", nil},
+		{"τα\u0390ζω", "ΤΑ\u03aa\u0301ΖΩ", nil},
+		{"ส่วนลด", "ส่วนลด", nil},
+		{strings.Repeat("가", 64), strings.Repeat("가", 64), nil},
+		{strings.Repeat("A", 65), "", ErrCodeTooLong},
+		{"", "", ErrCodeTooShort},
+		{" ", "", ErrCodeTooShort},
+		{"A-B-C", "", ErrCodeTooShort},
+		{"%", "", ErrCodeCharacter},
+		{"TEA7\x00", "", ErrCodeCharacter},
+		{"TEA7\xff", "", ErrCodeCharacter},
+	} {
+		code, err := ParseCode(c.typed)
+		assert.Equal(t, c.err, err, "%q", c.typed)
+		assert.Equal(t, c.want, code, "%q", c.typed)
+	}
+}
+
+func TestParseCodeIsIdempotent(t *testing.T) {
+	characters := rapid.RuneFrom([]rune("aj_7 -\u0301\u0308\u030c\u0345"), unicode.Letter, unicode.Mark, unicode.Digit)
+	rapid.Check(t, func(t *rapid.T) {
+		code, err := ParseCode(rapid.StringOfN(characters, 4, 20, -1).Draw(t, "typed"))
+		if err != nil {
+			t.Skip("no code")
+		}
+		again, err := ParseCode(code)
+		require.NoError(t, err)
+		require.Equal(t, code, again)
+	})
+}
+
+func TestParseCodeIsBlindToCaseAndSeparators(t *testing.T) {
+	characters := rapid.RuneFrom([]rune("AJWZ09_ÉΩЖ가\u1100\u1161\u0301\u030a\u030c"))
+	separators := rapid.StringOfN(rapid.RuneFrom([]rune(" \t\n-\u00a0\u00ad\u200b\u200e\u2014\u2212\u3000\u3164\ufe0f\ufeff")), 0, 2, -1)
+	rapid.Check(t, func(t *rapid.T) {
+		clean := "TEST" + rapid.StringOfN(characters, 0, 20, -1).Draw(t, "clean")
+		var typed strings.Builder
+		for _, r := range clean {
+			typed.WriteString(separators.Draw(t, "separators"))
+			typed.WriteRune(rapid.SampledFrom([]rune{r, unicode.ToLower(r)}).Draw(t, "case"))
+		}
+		want, err := ParseCode(clean)
+		require.NoError(t, err)
+		got, err := ParseCode(typed.String())
+		require.NoError(t, err)
+		require.Equal(t, want, got)
+	})
+}
+
+func TestMintedCodesShowEverySlipAndSwap(t *testing.T) {
+	cryptotest.SetGlobalRandom(t, 1)
+	seen := map[string]bool{}
+	for _, prefix := range []string{"A", "0", "I1", "TEA", "LO10", "OIL22"} {
+		for range 100 {
+			code := MintCode(prefix)
+			require.Regexp(t, "^"+prefix+"[2-9A-HJKMNP-Z]+$", code)
+			require.Len(t, code, MintedLength)
+			require.False(t, LooksMistyped(code), code)
+			require.False(t, seen[code], code)
+			seen[code] = true
+			for _, typed := range slipsOf(code, len(prefix)) {
+				require.Equal(t, typed != code, LooksMistyped(typed), "%s typed as %s", code, typed)
+			}
+		}
+	}
+}
+
+func slipsOf(code string, from int) []string {
+	var slips []string
+	for i := from; i < len(code); i++ {
+		for _, wrong := range capitals + "0123456789_" {
+			slips = append(slips, code[:i]+string(wrong)+code[i+1:])
+		}
+		if i+1 < len(code) {
+			slips = append(slips, code[:i]+code[i+1:i+2]+code[i:i+1]+code[i+2:])
+		}
+	}
+	return slips
+}
+
+func TestUnknownCodeNamesASlipOnlyWhenItShows(t *testing.T) {
+	code := MintCode("TEA")
+	assert.Contains(t, UnknownCode(code[:MintedLength-1]+"0").Detail, "slip")
+	assert.NotContains(t, UnknownCode(code).Detail, "slip")
+	assert.NotContains(t, UnknownCode("TEATIME").Detail, "slip")
+}

@@ -1,0 +1,161 @@
+package coupon
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+var nextStatuses = map[RedemptionStatus][]RedemptionStatus{
+	Pending:    {Held, Completed, Cancelling, Cancelled, Failed},
+	Held:       {Completed, Cancelling, Cancelled},
+	Completed:  {Cancelling, Cancelled},
+	Cancelling: {Cancelled},
+}
+
+// story is one redemption, and what its endpoints and its history know of it.
+type story struct {
+	*Redemption
+	shelf  *Shelf
+	forced bool
+	// standing is true for each line whose reward the endpoint may have handed out.
+	standing  []bool
+	successes []Action
+}
+
+func drawStory(t *rapid.T) *story {
+	var campaigns []*Campaign
+	for _, endpoint := range rapid.SliceOfN(rapid.Int64Range(0, 2), 1, 3).Draw(t, "endpoints") {
+		campaigns = append(campaigns, &Campaign{Currency: "KRW", Stackable: true, ValidUntil: newYear.Add(day), EndpointID: endpoint})
+	}
+	shelf, order := shelfOf(1000, campaigns...)
+	order.HoldSeconds = rapid.SampledFrom([]int64{0, 90}).Draw(t, "hold")
+	lines, _ := shelf.Quote(order)
+	redemption := &Redemption{Order: order, Lines: lines, Status: Pending, CreatedAt: shelf.Now}
+	return &story{Redemption: redemption, shelf: shelf, standing: make([]bool, len(lines))}
+}
+
+func (s *story) step(t *rapid.T) {
+	line := rapid.IntRange(0, len(s.Lines)-1).Draw(t, "line")
+	switch rapid.SampledFrom([]string{"use", "call", "confirm", "revoke", "release", "cancel", "wait", "give up", "pause"}).Draw(t, "step") {
+	case "use":
+		s.Use(s.shelf)
+	case "call":
+		s.call(line, rapid.SampledFrom([]string{"yes", "no", "silence"}).Draw(t, "answer"))
+	case "confirm":
+		refusal := s.Confirm(s.shelf.Now)
+		require.Equal(t, s.Status == Completed, refusal == nil)
+	case "revoke":
+		s.revoke(line)
+	case "release":
+		s.CancelUse()
+	case "cancel":
+		request := Cancellation{OnlyIfHeld: rapid.Bool().Draw(t, "onlyIfHeld"), Force: rapid.Bool().Draw(t, "force")}
+		paid := s.Status == Completed
+		refused := s.Cancel(request) != nil
+		require.Equal(t, paid && request.OnlyIfHeld, refused)
+		require.Equal(t, refused, s.Status.Live())
+		s.forced = s.forced || request.Force && !refused
+	case "wait":
+		s.shelf.Now = s.shelf.Now.Add(time.Minute)
+		s.TimeOut(s.shelf.Now)
+		s.ExpireHold(s.shelf.Now)
+	case "give up":
+		s.FailDelivery()
+	case "pause":
+		s.shelf.Coupons[s.Lines[line].Code].Campaign.Status = Paused
+	}
+}
+
+func (s *story) call(line int, answer string) {
+	if !s.BeginDelivery(line) {
+		return
+	}
+	s.standing[line] = s.standing[line] || answer != "no"
+	switch answer {
+	case "yes":
+		s.RewardDelivered(line)
+	case "no":
+		s.RewardRefused(line)
+	}
+}
+
+func (s *story) revoke(line int) {
+	if slices.Contains(s.ToRevoke(), line) {
+		s.standing[line] = false
+	}
+	s.RewardRevoked(line)
+}
+
+// settle does what a workflow does while its endpoints answer and nobody confirms.
+func (s *story) settle() {
+	s.Use(s.shelf)
+	s.ExpireHold(s.shelf.Now.Add(MaxHold))
+	for line := range s.Lines {
+		s.call(line, "yes")
+		s.revoke(line)
+	}
+	s.CancelUse()
+}
+
+func (s *story) requireSoundSince(t *rapid.T, before *Redemption) {
+	if s.Status != before.Status {
+		require.Contains(t, nextStatuses[before.Status], s.Status)
+	}
+	if s.Status != Pending {
+		require.Equal(t, s.Status != Cancelled && s.Status != Failed, s.Spent)
+	}
+	require.Equal(t, s.Status == Failed, s.FailureCode != "")
+	if slices.Contains(s.standing, true) {
+		require.True(t, s.Spent || s.forced, "coupons given back while a reward may stand")
+		require.NotEqual(t, DeliveryRevoked, s.Delivery)
+	}
+	if s.Status == Held {
+		require.Empty(t, s.ToDeliver(), "a reward before the confirm")
+	}
+	if usages := s.UsagesSince(before); len(usages) > 0 && usages[0].FailReason == "" {
+		s.successes = append(s.successes, usages[0].Action)
+	}
+	require.LessOrEqual(t, len(s.successes), 2, "spent or given back twice")
+	require.Equal(t, s.Spent, slices.Equal(s.successes, []Action{Use}))
+}
+
+func TestAnyStepsInAnyOrderKeepARedemptionSound(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawStory(t)
+		for range rapid.IntRange(5, 40).Draw(t, "steps") {
+			before := s.Clone()
+			s.step(t)
+			s.requireSoundSince(t, before)
+		}
+		s.settle()
+		require.False(t, s.Unfinished())
+		if s.Status != Completed {
+			require.False(t, s.Spent)
+			require.NotContains(t, s.standing, true)
+		}
+	})
+}
+
+func TestAHoldEndsAtItsExpiry(t *testing.T) {
+	held := &Redemption{Status: Held, Spent: true, HoldExpiresAt: newYear}
+	assert.Nil(t, held.Clone().Confirm(newYear.Add(-1)))
+	assert.Equal(t, RedemptionCancelled, reasonOf(held.Confirm(newYear)))
+	assert.Equal(t, HoldExpired, held.CancelReason)
+}
+
+func TestAFailedDeliveryGivesTheCouponsBackUnlessTheOrderIsPaid(t *testing.T) {
+	for from, want := range map[RedemptionStatus]RedemptionStatus{Pending: Failed, Completed: Completed} {
+		r := &Redemption{Status: from, Spent: true, Delivery: DeliveryPending, Lines: Lines{{EndpointID: 1}}}
+		require.True(t, r.BeginDelivery(0))
+		r.RewardRefused(0)
+		r.CancelUse()
+		assert.Equal(t, want, r.Status)
+		assert.Equal(t, want == Completed, r.Spent)
+		assert.Equal(t, DeliveryFailed, r.Delivery)
+	}
+}
