@@ -1,0 +1,81 @@
+package codefile
+
+import (
+	"bufio"
+	"io"
+	"strings"
+
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// Format is a kind of file that can be written. Its value is also the file's extension.
+type Format string
+
+// The formats.
+const (
+	CSV  Format = "csv"
+	XLSX Format = "xlsx"
+)
+
+const writeBufferBytes = 64 << 10
+
+// ContentType returns the media type to serve the format under.
+func (f Format) ContentType() string {
+	if f == XLSX {
+		return "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+	}
+	return "text/csv; charset=utf-8"
+}
+
+// Writer writes a table row by row, every cell as text.
+type Writer interface {
+	// Write adds a row. It does not keep the slice.
+	Write(cells []string) error
+	// Close completes the file and leaves the destination open. A Writer holds only memory, so
+	// one that has failed can be dropped without it.
+	Close() error
+}
+
+// NewWriter starts a table with its header.
+func NewWriter(to io.Writer, format Format, header []string) (Writer, error) {
+	switch format {
+	case CSV:
+		return newCSVWriter(to, header)
+	case XLSX:
+		return newSheetWriter(to, header)
+	}
+	return nil, coupon.Invalid("format", "must be csv or xlsx")
+}
+
+// csvWriter does its own quoting, because encoding/csv rewrites the line ends inside a cell.
+type csvWriter struct {
+	out  *bufio.Writer
+	line []byte
+}
+
+func newCSVWriter(to io.Writer, header []string) (Writer, error) {
+	w := &csvWriter{out: bufio.NewWriterSize(to, writeBufferBytes)}
+	// Without a byte-order mark, Excel reads the file in the system's code page.
+	if _, err := w.out.WriteString("\ufeff"); err != nil {
+		return nil, err
+	}
+	return w, w.Write(header)
+}
+
+func (w *csvWriter) Write(cells []string) error {
+	w.line = w.line[:0]
+	for column, text := range cells {
+		if column > 0 {
+			w.line = append(w.line, ',')
+		}
+		if text = guard(text); strings.ContainsAny(text, delimiters+"\"\r\n") {
+			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+		}
+		w.line = append(w.line, text...)
+	}
+	w.line = append(w.line, "\r\n"...)
+	_, err := w.out.Write(w.line)
+	return err
+}
+
+func (w *csvWriter) Close() error { return w.out.Flush() }
