@@ -40,6 +40,9 @@ var roles = map[string]role{
 // role ignores case, spaces and punctuation, and a remark in brackets after the heading.
 func (c cell) role() role {
 	heading, _, _ := strings.Cut(norm.NFKC.String(c.text), "(")
+	if garbled(heading) {
+		return noRole
+	}
 	return roles[strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)

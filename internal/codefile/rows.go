@@ -92,6 +92,10 @@ func parseCode(value cell) (code, problem string) {
 	if value.text == "" {
 		return "", "code is missing"
 	}
+	// ParseCode drops white space, which would join two codes into one.
+	if strings.ContainsAny(trim(value.text), "\t\r\n") {
+		return "", "code has a line break or a tab in it: give each code a row of its own"
+	}
 	if slices.Contains(totalLabels, value.text) {
 		return "", "the row looks like a total: remove it or, if it is a code, write it in capitals"
 	}

@@ -40,7 +40,7 @@ func openArchive(file io.ReaderAt, size int64) (archive, error) {
 	}
 	source.left = maxUnpackedBytes
 	parts := archive{}
-	room := uint64(min(max(size*maxUnpackRatio, freeUnpackBytes), maxUnpackedBytes))
+	room := uint64(unpackRoom(size))
 	for _, part := range zipped.File {
 		if part.UncompressedSize64 > room {
 			return nil, errUnpacksFar
@@ -49,6 +49,10 @@ func openArchive(file io.ReaderAt, size int64) (archive, error) {
 		parts[strings.ToLower(part.Name)] = part
 	}
 	return parts, nil
+}
+
+func unpackRoom(size int64) int64 {
+	return min(max(size*maxUnpackRatio, freeUnpackBytes), maxUnpackedBytes)
 }
 
 // archiveSource limits how much is read, and marks the errors that are not the workbook's fault.

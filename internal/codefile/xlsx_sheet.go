@@ -65,6 +65,9 @@ func (p *sheetParser) closeRow() error {
 	if p.row.line == 0 {
 		return errNoWorkbook
 	}
+	if p.book.room -= int64(p.rowBytes + len(p.row.cells)); p.book.room < 0 {
+		return errUnpacksFar
+	}
 	if !p.row.empty() && !p.yield(p.row, nil) {
 		return errEnoughRows
 	}

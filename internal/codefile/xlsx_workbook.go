@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"io"
 	"slices"
+	"strings"
 )
 
 const maxSheets = 100
@@ -15,6 +16,9 @@ type workbook struct {
 	sheets  []sheet
 	styles  []style
 	strings sharedStrings
+	// room is how many more bytes and cells the rows may come to. A few bytes of a sheet can stand
+	// for a long shared string or a far column, so the archive's sizes do not bound that.
+	room int64
 }
 
 type sheet struct{ name, part string }
@@ -24,7 +28,7 @@ func readWorkbook(file io.ReaderAt, size int64, visit func(Row) error) ([]string
 	if err != nil {
 		return nil, err
 	}
-	book := &workbook{parts: parts}
+	book := &workbook{parts: parts, room: unpackRoom(size)}
 	defer book.strings.close()
 	if err := book.load(); err != nil {
 		return nil, err
@@ -72,24 +76,23 @@ func targetOf(links []link, kind string) string {
 
 // listSheets leaves out charts and hidden sheets.
 func (b *workbook) listSheets(main string, links []link) error {
-	unlisted := map[string]string{}
-	for _, l := range links {
-		if l.kind == "worksheet" {
-			unlisted[l.id] = l.target
-		}
-	}
-	if len(unlisted) > maxSheets {
+	links = slices.DeleteFunc(slices.Clone(links), func(l link) bool { return l.kind != "worksheet" })
+	if len(links) > maxSheets {
 		return errOversized
 	}
-	if len(unlisted) == 0 {
+	if len(links) == 0 {
 		return errNoWorkbook
 	}
 	return b.parts.walkSmall(main, func(element xml.StartElement) {
 		id, state := attribute(element, "id"), attribute(element, "state")
-		if part := unlisted[id]; element.Name.Local == "sheet" && part != "" && (state == "" || state == "visible") {
-			b.sheets = append(b.sheets, sheet{attribute(element, "name"), part})
-			delete(unlisted, id)
+		i := slices.IndexFunc(links, func(l link) bool { return l.id == id })
+		if i < 0 || element.Name.Local != "sheet" || state == "hidden" || state == "veryHidden" {
+			return
 		}
+		part := links[i].target
+		b.sheets = append(b.sheets, sheet{attribute(element, "name"), part})
+		// A part that is listed again would be unpacked again.
+		links = slices.DeleteFunc(links, func(l link) bool { return strings.EqualFold(l.target, part) })
 	})
 }
 
