@@ -1,0 +1,136 @@
+// Package worker is Dibs's side of Temporal: it starts workflows, runs them, and keeps the
+// schedules and search attributes that they need.
+package worker
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/log"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/internal/service"
+	"github.com/dibs/dibs/workflows"
+)
+
+// TaskQueue is where every workflow and activity of Dibs waits.
+const TaskQueue = "dibs"
+
+// Engine is a connection to one Temporal namespace. It is the use cases' service.Engine.
+type Engine struct {
+	client    client.Client
+	namespace string
+}
+
+// Connect prepares a connection. It does not wait for Temporal, which may be away.
+func Connect(address, namespace string) (*Engine, error) {
+	temporalClient, err := client.NewLazyClient(client.Options{
+		HostPort:  address,
+		Namespace: namespace,
+		Logger:    log.NewStructuredLogger(slog.New(warningsOnly{slog.Default().Handler()})),
+	})
+	return &Engine{client: temporalClient, namespace: namespace}, err
+}
+
+// Close closes the connection.
+func (e *Engine) Close() { e.client.Close() }
+
+// Ping checks that Temporal answers.
+func (e *Engine) Ping(ctx context.Context) error {
+	_, err := e.client.CheckHealth(ctx, nil)
+	return err
+}
+
+// Redeem starts a redemption's own workflow.
+func (e *Engine) Redeem(ctx context.Context, redemption *coupon.Redemption) error {
+	_, err := e.client.ExecuteWorkflow(ctx, eagerly(redeemOptions(redemption)), workflows.Redeem, redemption.ID)
+	return err
+}
+
+// Wake makes a redemption's workflow read its row, and starts the workflow if none is running.
+func (e *Engine) Wake(ctx context.Context, redemption *coupon.Redemption) error {
+	options := redeemOptions(redemption)
+	_, err := e.client.SignalWithStartWorkflow(ctx, options.ID, workflows.WakeSignal, nil, options, workflows.Redeem, redemption.ID)
+	return err
+}
+
+// RedeemBatch starts one workflow for several redemptions.
+func (e *Engine) RedeemBatch(ctx context.Context, redemptions []*coupon.Redemption) error {
+	options := about("redeem-batch-"+strings.ToLower(rand.Text()[:16]), fmt.Sprintf("Redeem %d orders of a surge", len(redemptions)), redemptions...)
+	_, err := e.client.ExecuteWorkflow(ctx, eagerly(options), workflows.RedeemBatch, idsOf(redemptions))
+	return err
+}
+
+// CancelUse starts the workflow that carries out a committed cancel.
+func (e *Engine) CancelUse(ctx context.Context, redemption *coupon.Redemption) error {
+	options := about("cancel-"+redemption.ID, "Give back "+couponsOf(redemption), redemption)
+	_, err := e.client.ExecuteWorkflow(ctx, eagerly(options), workflows.CancelUse, redemption.ID)
+	return err
+}
+
+func redeemOptions(redemption *coupon.Redemption) client.StartWorkflowOptions {
+	verb := "Redeem "
+	if redemption.Order.HoldSeconds > 0 {
+		verb = "Hold "
+	}
+	return about(service.RedeemWorkflowID(redemption.ID), verb+couponsOf(redemption), redemption)
+}
+
+func couponsOf(redemption *coupon.Redemption) string {
+	if len(redemption.Lines) == 1 {
+		return fmt.Sprint("a coupon of campaign ", redemption.Lines[0].CampaignID)
+	}
+	return fmt.Sprint(len(redemption.Lines), " coupons")
+}
+
+// maxCampaignsListed keeps CampaignIds within the 2 KiB that Temporal allows a search attribute.
+const maxCampaignsListed = 150
+
+func about(workflowID, summary string, redemptions ...*coupon.Redemption) client.StartWorkflowOptions {
+	var campaignIDs []string
+	for _, redemption := range redemptions {
+		for _, line := range redemption.Lines {
+			if id := strconv.FormatInt(line.CampaignID, 10); len(campaignIDs) < maxCampaignsListed && !slices.Contains(campaignIDs, id) {
+				campaignIDs = append(campaignIDs, id)
+			}
+		}
+	}
+	return client.StartWorkflowOptions{
+		ID:                    workflowID,
+		TaskQueue:             TaskQueue,
+		StaticSummary:         summary,
+		TypedSearchAttributes: temporal.NewSearchAttributes(workflows.CampaignIDs.ValueSet(campaignIDs), workflows.RedemptionIDs.ValueSet(idsOf(redemptions))),
+	}
+}
+
+// eagerly hands the first task to this process's worker, if it has one, in the answer to the start.
+func eagerly(options client.StartWorkflowOptions) client.StartWorkflowOptions {
+	options.EnableEagerStart = true
+	return options
+}
+
+func idsOf(redemptions []*coupon.Redemption) []string {
+	ids := make([]string, len(redemptions))
+	for i, redemption := range redemptions {
+		ids[i] = redemption.ID
+	}
+	return ids
+}
+
+// warningsOnly keeps the SDK's running commentary out of the log.
+type warningsOnly struct{ slog.Handler }
+
+func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+}
+
+func (h warningsOnly) WithAttrs(attributes []slog.Attr) slog.Handler {
+	return warningsOnly{h.Handler.WithAttrs(attributes)}
+}

@@ -1,0 +1,82 @@
+package worker
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"go.temporal.io/sdk/worker"
+
+	"github.com/dibs/dibs/activities"
+	"github.com/dibs/dibs/internal/service"
+	"github.com/dibs/dibs/workflows"
+)
+
+const (
+	// stopPatience is how long running steps may take to finish. Another worker repeats the rest.
+	stopPatience = 5 * time.Second
+	startLimit   = 30 * time.Second
+	restartEvery = time.Second
+)
+
+// Worker runs workflows and their steps. While Temporal is away it keeps trying to start, since
+// claims must not wait for it.
+type Worker struct {
+	stop    context.CancelFunc
+	started chan struct{}
+	stopped chan struct{}
+}
+
+// Start starts a worker, which also keeps the schedules, in the time zone given.
+func Start(engine *Engine, services *service.Services, timeZone string) *Worker {
+	life, stop := context.WithCancel(context.Background())
+	w := &Worker{stop: stop, started: make(chan struct{}), stopped: make(chan struct{})}
+	go func() {
+		defer close(w.stopped)
+		for complained := ""; life.Err() == nil; {
+			if err := w.run(life, engine, services, timeZone); life.Err() == nil && err.Error() != complained {
+				complained = err.Error()
+				slog.Warn("the worker cannot run yet, and keeps trying", "error", err)
+			}
+			select {
+			case <-life.Done():
+			case <-time.After(restartEvery):
+			}
+		}
+	}()
+	return w
+}
+
+// Started is closed once the schedules are in place and the worker polls.
+func (w *Worker) Started() <-chan struct{} { return w.started }
+
+// Stop lets running steps finish, and waits.
+func (w *Worker) Stop() {
+	w.stop()
+	<-w.stopped
+}
+
+// run returns why the worker could not start, or why it has ended.
+func (w *Worker) run(life context.Context, engine *Engine, services *service.Services, timeZone string) error {
+	starting, cancel := context.WithTimeout(life, startLimit)
+	defer cancel()
+	if err := engine.keepSchedules(starting, timeZone); err != nil {
+		return err
+	}
+	running, fail := context.WithCancelCause(life)
+	defer fail(nil)
+	poller := worker.New(engine.client, TaskQueue, worker.Options{WorkerStopTimeout: stopPatience, OnFatalError: fail})
+	workflows.Register(poller)
+	activities.Register(poller, services)
+	if err := poller.Start(); err != nil {
+		return err
+	}
+	defer poller.Stop()
+	select {
+	case <-w.started:
+	default:
+		close(w.started)
+	}
+	<-running.Done()
+	return context.Cause(running)
+}

@@ -1,0 +1,13 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/dibs/dibs/activities"
+	"github.com/dibs/dibs/internal/service"
+)
+
+// Housekeeping tends the history's partitions and expires coupons.
+func Housekeeping(ctx workflow.Context, sweep Sweep) (Sweep, error) {
+	return sweep.run(nightly(ctx), service.ExpireCoupons, activities.TendHistory)
+}

@@ -1,0 +1,12 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/dibs/dibs/internal/service"
+)
+
+// PersistEntries moves every entrant from Redis to Postgres, and frees the keys of closed rounds.
+func PersistEntries(ctx workflow.Context, sweep Sweep) (Sweep, error) {
+	return sweep.run(nightly(ctx), service.PersistEntries)
+}

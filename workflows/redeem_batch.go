@@ -1,0 +1,17 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/dibs/dibs/activities"
+)
+
+// RedeemBatch is Redeem for the redemptions of a surge that have no hold and no delivery. One USE
+// is all that they need, and each has its own outcome.
+func RedeemBatch(ctx workflow.Context, redemptionIDs []string) ([]activities.Progress, error) {
+	// A cancel cannot say which of the orders it means, so it stops none.
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	var outcomes []activities.Progress
+	err := workflow.ExecuteLocalActivity(inDatabase(ctx), activities.Use, redemptionIDs).Get(ctx, &outcomes)
+	return outcomes, err
+}

@@ -1,0 +1,12 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/dibs/dibs/internal/service"
+)
+
+// RefreshWinners publishes the winners of each final round, for nodes to load ahead of the announcement.
+func RefreshWinners(ctx workflow.Context, sweep Sweep) (Sweep, error) {
+	return sweep.run(nightly(ctx), service.RefreshWinners)
+}

@@ -1,0 +1,32 @@
+// Package workflows holds Dibs's Temporal workflows, a file each.
+//
+// Postgres is the truth, and a workflow only sees to it that the next step is taken. Each step
+// reports what is left to do, so a workflow that is reset, started again or run twice repeats nothing.
+//
+// Open workflows replay this code: a change in the order of steps needs workflow.GetVersion, and
+// the histories in testdata must keep replaying.
+package workflows
+
+import (
+	"go.temporal.io/sdk/temporal"
+)
+
+// The search attributes by which the Temporal UI finds a workflow.
+var (
+	CampaignIDs   = temporal.NewSearchAttributeKeyKeywordList("CampaignIds")
+	RedemptionIDs = temporal.NewSearchAttributeKeyKeywordList("RedemptionIds")
+)
+
+// Registry is a worker, a replayer or the environment of a test.
+type Registry interface{ RegisterWorkflow(workflow any) }
+
+// Register makes every workflow known under the name of its function.
+func Register(registry Registry) {
+	registry.RegisterWorkflow(Redeem)
+	registry.RegisterWorkflow(RedeemBatch)
+	registry.RegisterWorkflow(CancelUse)
+	registry.RegisterWorkflow(CatchUp)
+	registry.RegisterWorkflow(PersistEntries)
+	registry.RegisterWorkflow(RefreshWinners)
+	registry.RegisterWorkflow(Housekeeping)
+}
