@@ -29,6 +29,7 @@ type Registry interface {
 // Register makes every step known under its name. Open workflows hold the names, so none may change.
 func Register(registry Registry, services *service.Services) {
 	redemptionSteps{services.Steps}.register(registry)
+	jobSteps{services.Jobs}.register(registry)
 	upkeepSteps{services}.register(registry)
 }
 

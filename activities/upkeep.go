@@ -10,6 +10,7 @@ import (
 // name, and takes a campaign's id.
 const (
 	SettleOrphans  = "settle-orphans"
+	ResumeJobs     = "resume-jobs"
 	PublishCatalog = "publish-catalog"
 	TendHistory    = "tend-history"
 )
@@ -35,6 +36,7 @@ func (s upkeepSteps) register(registry Registry) {
 		registry.RegisterActivityWithOptions(func(ctx context.Context) error { return withHeartbeat(ctx, step) }, named(name))
 	}
 	once(SettleOrphans, s.Steps.SettleOrphans)
+	once(ResumeJobs, s.Jobs.Resume)
 	once(PublishCatalog, s.Directory.PublishCatalog)
 	once(TendHistory, s.Upkeep.TendHistory)
 

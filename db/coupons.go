@@ -37,18 +37,6 @@ func (s *Store) Wallet(ctx context.Context, userID string, status coupon.Status,
 		func(row query.CouponView) *coupon.Coupon { return couponOf(row, campaigns[row.CampaignID]) }), err
 }
 
-// ExpireCoupons marks up to size coupons of a campaign past its end, and returns how many.
-func (s *Store) ExpireCoupons(ctx context.Context, campaignID int64, size int32) (expired int64, err error) {
-	err = s.transact(ctx, func(tx *Store) error {
-		if err := tx.q.TalliesLock(ctx, []int64{campaignID}); err != nil {
-			return err
-		}
-		expired, err = tx.q.CouponsExpire(ctx, query.CouponsExpireParams{CampaignID: campaignID, Size: size})
-		return err
-	})
-	return expired, err
-}
-
 // Shelf reads what the rules need to judge some orders.
 func (s *Store) Shelf(ctx context.Context, orders []coupon.Order) (*coupon.Shelf, error) {
 	var codes []string

@@ -11,26 +11,15 @@ import (
 
 const (
 	monthsAhead = 12
-	// partitionLock is the advisory lock under which partitions are added; it spells "dibs".
+	// partitionLock is the advisory lock under which partitions change; it spells "dibs".
 	partitionLock = 0x64696273
 )
 
 // AddPartitions gives the history a partition for this month and each of the next twelve.
 func (s *Store) AddPartitions(ctx context.Context) error {
-	return s.transact(ctx, func(tx *Store) error {
-		if _, err := tx.tx.Exec(ctx, "SELECT pg_advisory_xact_lock($1)", partitionLock); err != nil {
-			return err
-		}
-		existing, err := tx.partitionMonths(ctx)
-		if err != nil {
-			return err
-		}
-		now, err := tx.q.Now(ctx)
-		if err != nil {
-			return err
-		}
+	return s.withPartitions(ctx, func(tx *Store, existing []time.Time, thisMonth time.Time) error {
 		for ahead := range monthsAhead + 1 {
-			month := time.Date(now.Year(), now.Month()+time.Month(ahead), 1, 0, 0, 0, 0, time.UTC)
+			month := thisMonth.AddDate(0, ahead, 0)
 			if slices.ContainsFunc(existing, month.Equal) {
 				continue
 			}
@@ -43,6 +32,43 @@ func (s *Store) AddPartitions(ctx context.Context) error {
 			}
 		}
 		return nil
+	})
+}
+
+// DropPartitions removes the history of every month that ended more than so many months ago.
+func (s *Store) DropPartitions(ctx context.Context, keepMonths int) error {
+	return s.withPartitions(ctx, func(tx *Store, existing []time.Time, thisMonth time.Time) error {
+		// Redemptions queue behind a drop that waits for a long read, so it gives up and is retried.
+		if _, err := tx.tx.Exec(ctx, "SET LOCAL lock_timeout = '500ms'"); err != nil {
+			return err
+		}
+		for _, month := range existing {
+			if !month.Before(thisMonth.AddDate(0, -keepMonths, 0)) {
+				break
+			}
+			if _, err := tx.tx.Exec(ctx, "DROP TABLE "+partitionName(month)); err != nil {
+				return fmt.Errorf("drop the history partition of %s: %w", month.Format("2006-01"), err)
+			}
+		}
+		return nil
+	})
+}
+
+// withPartitions runs a change of the partitions, one node at a time.
+func (s *Store) withPartitions(ctx context.Context, change func(tx *Store, existing []time.Time, thisMonth time.Time) error) error {
+	return s.transact(ctx, func(tx *Store) error {
+		if _, err := tx.tx.Exec(ctx, "SELECT pg_advisory_xact_lock($1)", partitionLock); err != nil {
+			return err
+		}
+		existing, err := tx.partitionMonths(ctx)
+		if err != nil {
+			return err
+		}
+		now, err := tx.q.Now(ctx)
+		if err != nil {
+			return err
+		}
+		return change(tx, existing, time.Date(now.Year(), now.Month(), 1, 0, 0, 0, 0, time.UTC))
 	})
 }
 

@@ -23,8 +23,9 @@ const (
 
 // sessionSettings run on every new connection. Postgres keeps the plan that it made while a table
 // was nearly empty, and a rush fills a table long before autovacuum looks again; so it must not
-// pick a scan. The timeout frees the locks of a node that froze in mid-transaction.
-const sessionSettings = `SET enable_seqscan = off; SET jit = off; SET TimeZone = 'UTC';
+// pick a scan, nor a bitmap, which would read and sort a whole list to give one page of it.
+// The timeout frees the locks of a node that froze in mid-transaction.
+const sessionSettings = `SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; SET TimeZone = 'UTC';
 	SET idle_in_transaction_session_timeout = '30s'`
 
 // Store reads and writes the database, through the pool or inside one transaction.

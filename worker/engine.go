@@ -23,7 +23,7 @@ import (
 // TaskQueue is where every workflow and activity of Dibs waits.
 const TaskQueue = "dibs"
 
-// Engine is a connection to one Temporal namespace. It is the use cases' service.Engine.
+// Engine is a connection to one Temporal namespace. It is the use cases' service.Workflows.
 type Engine struct {
 	client    client.Client
 	namespace string
@@ -72,6 +72,23 @@ func (e *Engine) RedeemBatch(ctx context.Context, redemptions []*coupon.Redempti
 func (e *Engine) CancelUse(ctx context.Context, redemption *coupon.Redemption) error {
 	options := about("cancel-"+redemption.ID, "Give back "+couponsOf(redemption), redemption)
 	_, err := e.client.ExecuteWorkflow(ctx, eagerly(options), workflows.CancelUse, redemption.ID)
+	return err
+}
+
+// RunJob starts a job's workflow.
+func (e *Engine) RunJob(ctx context.Context, job *coupon.Job) error {
+	verb := "Generate"
+	if job.Revoking {
+		verb = "Revoke"
+	} else if job.Kind == coupon.Import {
+		verb = "Import"
+	}
+	_, err := e.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+		ID:                    job.WorkflowID(),
+		TaskQueue:             TaskQueue,
+		StaticSummary:         fmt.Sprintf("%s %d codes of campaign %d", verb, job.Total, job.CampaignID),
+		TypedSearchAttributes: temporal.NewSearchAttributes(workflows.CampaignIDs.ValueSet([]string{strconv.FormatInt(job.CampaignID, 10)})),
+	}, workflows.CodeJob, job.ID)
 	return err
 }
 

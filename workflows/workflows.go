@@ -25,6 +25,7 @@ func Register(registry Registry) {
 	registry.RegisterWorkflow(Redeem)
 	registry.RegisterWorkflow(RedeemBatch)
 	registry.RegisterWorkflow(CancelUse)
+	registry.RegisterWorkflow(CodeJob)
 	registry.RegisterWorkflow(CatchUp)
 	registry.RegisterWorkflow(PersistEntries)
 	registry.RegisterWorkflow(RefreshWinners)

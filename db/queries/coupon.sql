@@ -48,13 +48,38 @@ FROM (
 WHERE c.code = move.code AND c.code = ANY(@codes::text[])
   AND (c.redemption_id = move.redemption_id OR c.status IN (0, 2) AND move.status <> 0);
 
--- name: CouponsExpire :execrows
-UPDATE coupon SET status = 2, version = version + 1
-WHERE code = ANY(ARRAY(
-    SELECT unspent.code FROM coupon unspent
-    WHERE unspent.campaign_id = @campaign_id AND unspent.status = 0
-      AND (SELECT c.valid_until FROM coupon_campaign c WHERE c.id = @campaign_id) <= now()
-    LIMIT @size));
+-- Each status is a range of the index, so the page is merged from the head of each.
+-- name: CouponList :many
+SELECT v.id, v.code, v.campaign_id, v.status, v.user_id, v.owned, v.job_id, v.round, v.used_at, v.created_at, v.withheld
+FROM (SELECT unnest(@statuses::smallint[]) AS status) wanted, LATERAL (
+    SELECT * FROM coupon_view c
+    WHERE c.campaign_id = @campaign_id AND c.status = wanted.status
+      AND (coalesce(c.job_id, 0), c.id) > (@after_job::bigint, @after_id::bigint) AND coalesce(c.job_id, 0) <= @last_job::bigint
+    ORDER BY coalesce(c.job_id, 0), c.id LIMIT @size
+) v
+ORDER BY coalesce(v.job_id, 0), v.id LIMIT @size;
+
+-- name: CouponCount :one
+SELECT count(*) FROM (
+    SELECT 1 FROM coupon
+    WHERE campaign_id = @campaign_id AND status = ANY(@statuses::smallint[])
+      AND coalesce(job_id, 0) BETWEEN @first_job::bigint AND @last_job::bigint
+    LIMIT @at_most
+) counted;
+
+-- name: CouponIssue :one
+INSERT INTO coupon (campaign_id, code, user_id, owned) VALUES (@campaign_id, @code, @user_id, true) RETURNING id;
+
+-- Naming every status lets the index find the id.
+-- name: CouponGetIssued :one
+SELECT * FROM coupon_view WHERE campaign_id = @campaign_id AND status IN (0, 1, 2, 3, 4) AND coalesce(job_id, 0) = 0 AND id = @id;
+
+-- name: CouponAssign :exec
+UPDATE coupon SET user_id = @user_id, owned = true, version = version + 1 WHERE code = @code;
+
+-- Sets unspent coupons aside, as expired or revoked.
+-- name: CouponsRetire :execrows
+UPDATE coupon SET status = @status, version = version + 1 WHERE code = ANY(@codes::text[]) AND status IN (0, 2);
 
 -- A shared code has a row among the coupons so that one index keeps all codes apart.
 -- name: CouponInsertShared :exec

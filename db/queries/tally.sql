@@ -25,3 +25,11 @@ FROM (
     GROUP BY campaign_id
 ) change
 WHERE t.campaign_id = change.campaign_id;
+
+-- How many more codes the campaign may make; -1 if there is no limit.
+-- name: TallyLockRoom :one
+SELECT coalesce(mint_limit - minted - reserved, -1)::bigint FROM campaign_tally WHERE campaign_id = @campaign_id FOR NO KEY UPDATE;
+
+-- name: TallyAddCodes :exec
+UPDATE campaign_tally SET minted = minted + @minted, reserved = reserved + @reserved, revoked = revoked + @revoked
+WHERE campaign_id = @campaign_id;

@@ -60,8 +60,8 @@ var (
 // A fault of the whole file is a *coupon.Error, and can come after some rows were visited. An
 // error from visit stops the reading and is returned as it is.
 func Read(file io.ReaderAt, size int64, encoding string, visit func(Row) error) (ignoredColumns []string, err error) {
-	if size > MaxBytes {
-		return nil, errTooManyBytes
+	if err := CheckSize(size); err != nil {
+		return nil, err
 	}
 	charset, err := htmlindex.Get(cmp.Or(encoding, "utf-8"))
 	if err != nil {
@@ -78,6 +78,14 @@ func Read(file io.ReaderAt, size int64, encoding string, visit func(Row) error) 
 		return nil, badFile("is an xls workbook or has a password: save it as xlsx or CSV, without one")
 	}
 	return textFile{file, size, charset}.read(visit)
+}
+
+// CheckSize refuses a file of more than MaxBytes.
+func CheckSize(size int64) error {
+	if size > MaxBytes {
+		return errTooManyBytes
+	}
+	return nil
 }
 
 func badFile(format string, args ...any) error {

@@ -2,6 +2,7 @@ package coupon
 
 import (
 	"crypto/rand"
+	"encoding/binary"
 	"errors"
 	"strings"
 	"unicode"
@@ -17,6 +18,8 @@ const (
 	maxPrefixLength = 5
 	minCodeLength   = 4
 	maxCodeLength   = 64
+	// leadLength is how many characters after the prefix place a code in its Slice.
+	leadLength = 4
 
 	// alphabet leaves out 0, O, 1, I and L, which readers confuse. Its size is prime, which is
 	// what lets a weighted sum catch every slip and every swap.
@@ -33,9 +36,8 @@ var (
 
 // ParseCode returns the stored form of a code as someone typed or pasted it.
 func ParseCode(typed string) (string, error) {
-	code := strings.Map(dropSeparator, strings.ToUpper(norm.NFKC.String(typed)))
-	// Dropping a separator can bring a letter and its accent together.
-	code = norm.NFKC.String(code)
+	// Letters are taken apart first, because some, such as ǰ, have a capital only without their accent.
+	code := norm.NFKC.String(strings.Map(dropSeparator, strings.ToUpper(norm.NFKD.String(typed))))
 	switch length := utf8.RuneCountInString(code); {
 	case strings.ContainsFunc(code, foreignToCodes):
 		return "", ErrCodeCharacter
@@ -72,18 +74,53 @@ func foreignToCodes(r rune) bool {
 // MintCode makes a new code: the prefix, random characters and a check character.
 func MintCode(prefix string) string {
 	var code [MintedLength]byte
+	return finishCode(&code, copy(code[:], prefix))
+}
+
+// Slice is the part from From up to To of a run of Of codes.
+type Slice struct{ From, To, Of int64 }
+
+// MintCodeIn makes a code in the slice's share of the alphabetical order. A chunk of such codes
+// touches one stretch of the index and not all of it, and the whole run is as evenly spread as
+// MintCode's.
+func MintCodeIn(prefix string, slice Slice) string {
+	var code [MintedLength]byte
+	start := copy(code[:], prefix)
+	leads := int64(1)
+	for position := start; position < start+leadLength; position++ {
+		leads *= int64(len(charactersAt(position)))
+	}
+	var entropy [8]byte
+	_, _ = rand.Read(entropy[:]) // documented never to fail
+	offset := binary.LittleEndian.Uint64(entropy[:]) % uint64((slice.To-slice.From)*leads)
+	lead := (slice.From*leads + int64(offset)) / slice.Of
+	for position := start + leadLength - 1; position >= start; position-- {
+		characters := charactersAt(position)
+		code[position] = characters[lead%int64(len(characters))]
+		lead /= int64(len(characters))
+	}
+	return finishCode(&code, start+leadLength)
+}
+
+// charactersAt leaves digit 0 out where a prefix may stand. Characters outside the alphabet count
+// as that digit there, so a slip to one of them then changes the sum as well.
+func charactersAt(position int) string {
+	if position < maxPrefixLength {
+		return alphabet[1:]
+	}
+	return alphabet
+}
+
+func finishCode(code *[MintedLength]byte, filled int) string {
 	var entropy [32]byte
-	for filled := copy(code[:], prefix); filled < MintedLength-1; {
+	for filled < MintedLength-1 {
 		_, _ = rand.Read(entropy[:]) // documented never to fail
 		for _, random := range entropy {
-			digit := int(random) % (radix + 1)
-			// Where a prefix may stand, characters outside the alphabet count as digit 0. Leaving
-			// that digit out there makes a slip to one of them change the sum as well.
-			if digit == radix || digit == 0 && filled < maxPrefixLength || filled == MintedLength-1 {
-				continue
+			characters := charactersAt(filled)
+			if digit := int(random) % (radix + 1); digit < len(characters) && filled < MintedLength-1 {
+				code[filled] = characters[digit]
+				filled++
 			}
-			code[filled] = alphabet[digit]
-			filled++
 		}
 	}
 	code[MintedLength-1] = checkCharacter(code[:MintedLength-1])

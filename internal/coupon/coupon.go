@@ -63,6 +63,54 @@ func (c *Coupon) StatusAt(now time.Time) Status {
 	}
 }
 
+// StoredAs returns the stored statuses that read as this one in a campaign: the inverse of StatusAt.
+func (s Status) StoredAs(campaign *Campaign, now time.Time) []Status {
+	switch {
+	case !s.Unspent():
+		return []Status{s}
+	case (&Coupon{Campaign: campaign}).StatusAt(now) == s:
+		return []Status{Issued, Expired}
+	default:
+		return nil
+	}
+}
+
+// CheckRevoke says why the coupon cannot be revoked. One that already is can be again.
+func (c *Coupon) CheckRevoke() error {
+	switch {
+	case c.Campaign.Kind == Shared:
+		return Refuse(WrongKind, "A shared code is stopped by pausing or ending its campaign.")
+	case c.Stored == Used || c.Stored == OnHold:
+		return brokenRule(CouponUsed)
+	default:
+		return nil
+	}
+}
+
+// CheckAssign says why the coupon cannot be the user's. One that already is passes, whatever became of it.
+func (c *Coupon) CheckAssign(userID string, now time.Time) error {
+	if err := c.Campaign.CheckHasCodes(); err != nil || c.Owned && c.UserID == userID {
+		return err
+	}
+	switch status := c.StatusAt(now); {
+	case c.Owned:
+		return brokenRule(CouponNotYours)
+	case status == Used || status == OnHold:
+		return brokenRule(CouponUsed)
+	case status == Revoked:
+		return brokenRule(CouponRevoked)
+	case status == Expired:
+		return brokenRule(CouponExpired)
+	default:
+		return nil
+	}
+}
+
+// brokenRule refuses in the words that a redemption would.
+func brokenRule(reason Reason) *Error {
+	return Refuse(reason, rules[slices.IndexFunc(rules, func(r rule) bool { return r.reason == reason })].detail)
+}
+
 // UnknownCode refuses a code that no coupon has.
 func UnknownCode(code string) *Error {
 	if LooksMistyped(code) {

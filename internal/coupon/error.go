@@ -32,6 +32,9 @@ const (
 	EndpointInUse   Reason = "endpoint_in_use"
 )
 
+// LimitExceeded refuses more codes than a campaign has room for.
+const LimitExceeded Reason = "limit_exceeded"
+
 // Reasons to refuse a claim.
 const (
 	NotOpen        Reason = "not_open"

@@ -7,23 +7,34 @@ import (
 	"github.com/dibs/dibs/internal/coupon"
 )
 
-// Coupons looks coupons and their history up.
+// Coupons looks coupons and their history up, and changes single ones.
 type Coupons struct {
 	store *db.Store
 }
 
-// Get finds a coupon by its code as typed. Before its announcement only staff may know that it exists.
+// Get finds a coupon by its code as typed. Before its announcement only staff may know that it
+// exists, and a participant only ever of their own.
 func (c *Coupons) Get(ctx context.Context, caller coupon.Caller, typed string) (*coupon.Coupon, error) {
-	var problems coupon.Problems
-	code := problems.Code("code", typed)
-	if err := problems.Err(); err != nil {
+	code, err := codeOf(typed)
+	if err != nil {
 		return nil, err
 	}
 	found, err := c.store.Coupon(ctx, code)
-	if err == nil && found.Withheld && caller.Role != coupon.Admin && caller.Role != coupon.Viewer {
+	if err != nil {
+		return nil, err
+	}
+	staff := caller.Role == coupon.Admin || caller.Role == coupon.Viewer
+	stranger := caller.Role == coupon.Participant && (!found.Owned || found.UserID != caller.UserID)
+	if found.Withheld && !staff || stranger {
 		return nil, coupon.UnknownCode(code)
 	}
-	return found, err
+	return found, nil
+}
+
+func codeOf(typed string) (string, error) {
+	var problems coupon.Problems
+	code := problems.Code("code", typed)
+	return code, problems.Err()
 }
 
 // Wallet lists a user's coupons, newest first: those of one status or, for "", all.

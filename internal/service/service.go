@@ -22,6 +22,8 @@ type Settings struct {
 	SurgeAfter       int
 	DeliveryDeadline time.Duration
 	AllowPrivateURLs bool
+	// HistoryMonths is how long the history is kept at least. At 0 it is kept for ever.
+	HistoryMonths int
 }
 
 // Services is every use case of one node.
@@ -33,6 +35,7 @@ type Services struct {
 	Results     *Results
 	Entrants    *Entrants
 	Coupons     *Coupons
+	Jobs        *Jobs
 	Redemptions *Redemptions
 	Steps       *Steps
 	Keys        *Keys
@@ -43,8 +46,14 @@ type Services struct {
 	chores *chores
 }
 
+// Workflows starts every workflow that a use case needs.
+type Workflows interface {
+	Engine
+	JobEngine
+}
+
 // New wires the use cases together.
-func New(store *db.Store, redis *admission.Client, engine Engine, settings Settings) *Services {
+func New(store *db.Store, redis *admission.Client, engine Workflows, settings Settings) *Services {
 	chores := newChores()
 	sender := webhook.NewSender(settings.AllowPrivateURLs)
 	directory := newDirectory(store, redis, chores)
@@ -60,12 +69,13 @@ func New(store *db.Store, redis *admission.Client, engine Engine, settings Setti
 		Results:     newResults(redis, directory, rounds, winners, chores),
 		Entrants:    &Entrants{store: store, redis: redis},
 		Coupons:     &Coupons{store: store},
+		Jobs:        newJobs(store, engine, chores),
 		Redemptions: newRedemptions(store, &gate{redis: redis, chores: chores}, launcher, watcher),
 		Steps:       &Steps{store: store, sender: sender, watcher: watcher, launcher: launcher, DeliveryDeadline: settings.DeliveryDeadline},
 		Keys:        newKeys(store, settings.AdminKey),
 		Endpoints:   &Endpoints{store: store, sender: sender},
 		Inspector:   &Inspector{store: store, redis: redis, directory: directory, rounds: rounds},
-		Upkeep:      &Upkeep{store: store},
+		Upkeep:      &Upkeep{store: store, historyMonths: settings.HistoryMonths},
 		chores:      chores,
 	}
 }

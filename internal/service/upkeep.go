@@ -5,9 +5,8 @@ import (
 	"fmt"
 
 	"github.com/dibs/dibs/db"
+	"github.com/dibs/dibs/internal/coupon"
 )
-
-const expireChunk = 10_000
 
 // Task is scheduled work that is done campaign by campaign. Open workflows hold its value.
 type Task string
@@ -22,7 +21,8 @@ const (
 
 // Upkeep is what the schedules do. It works from what is still undone, never from the date.
 type Upkeep struct {
-	store *db.Store
+	store         *db.Store
+	historyMonths int
 }
 
 // CampaignsDue lists, by id, the campaigns for which a task has something to do.
@@ -43,14 +43,18 @@ func (u *Upkeep) CampaignsDue(ctx context.Context, task Task, after int64, size 
 
 // ExpireCoupons marks the unspent coupons of a campaign past its end, in chunks so that no lock is held for long.
 func (u *Upkeep) ExpireCoupons(ctx context.Context, campaignID int64) error {
-	for {
-		if expired, err := u.store.ExpireCoupons(ctx, campaignID, expireChunk); err != nil || expired < expireChunk {
+	for after := (coupon.Cursor{}); ; {
+		var err error
+		if after, err = u.store.ExpireCoupons(ctx, campaignID, after); err != nil || after == (coupon.Cursor{}) {
 			return err
 		}
 	}
 }
 
-// TendHistory keeps the history's partitions a year ahead.
+// TendHistory keeps the history's partitions a year ahead, and drops those past retention.
 func (u *Upkeep) TendHistory(ctx context.Context) error {
-	return u.store.AddPartitions(ctx)
+	if err := u.store.AddPartitions(ctx); err != nil || u.historyMonths == 0 {
+		return err
+	}
+	return u.store.DropPartitions(ctx, u.historyMonths)
 }

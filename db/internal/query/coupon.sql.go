@@ -12,6 +12,20 @@ import (
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 )
 
+const couponAssign = `-- name: CouponAssign :exec
+UPDATE coupon SET user_id = $1, owned = true, version = version + 1 WHERE code = $2
+`
+
+type CouponAssignParams struct {
+	UserID zeronull.Text
+	Code   string
+}
+
+func (q *Queries) CouponAssign(ctx context.Context, arg CouponAssignParams) error {
+	_, err := q.db.Exec(ctx, couponAssign, arg.UserID, arg.Code)
+	return err
+}
+
 const couponCodesOfRound = `-- name: CouponCodesOfRound :many
 SELECT user_id, code FROM coupon WHERE campaign_id = $1 AND round = $2
 `
@@ -46,6 +60,36 @@ func (q *Queries) CouponCodesOfRound(ctx context.Context, arg CouponCodesOfRound
 	return items, nil
 }
 
+const couponCount = `-- name: CouponCount :one
+SELECT count(*) FROM (
+    SELECT 1 FROM coupon
+    WHERE campaign_id = $1 AND status = ANY($2::smallint[])
+      AND coalesce(job_id, 0) BETWEEN $3::bigint AND $4::bigint
+    LIMIT $5
+) counted
+`
+
+type CouponCountParams struct {
+	CampaignID int64
+	Statuses   []int16
+	FirstJob   int64
+	LastJob    int64
+	AtMost     int32
+}
+
+func (q *Queries) CouponCount(ctx context.Context, arg CouponCountParams) (int64, error) {
+	row := q.db.QueryRow(ctx, couponCount,
+		arg.CampaignID,
+		arg.Statuses,
+		arg.FirstJob,
+		arg.LastJob,
+		arg.AtMost,
+	)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
 const couponDeleteShared = `-- name: CouponDeleteShared :exec
 DELETE FROM coupon WHERE campaign_id = $1 AND code = $2
 `
@@ -58,6 +102,35 @@ type CouponDeleteSharedParams struct {
 func (q *Queries) CouponDeleteShared(ctx context.Context, arg CouponDeleteSharedParams) error {
 	_, err := q.db.Exec(ctx, couponDeleteShared, arg.CampaignID, arg.Code)
 	return err
+}
+
+const couponGetIssued = `-- name: CouponGetIssued :one
+SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld FROM coupon_view WHERE campaign_id = $1 AND status IN (0, 1, 2, 3, 4) AND coalesce(job_id, 0) = 0 AND id = $2
+`
+
+type CouponGetIssuedParams struct {
+	CampaignID int64
+	ID         int64
+}
+
+// Naming every status lets the index find the id.
+func (q *Queries) CouponGetIssued(ctx context.Context, arg CouponGetIssuedParams) (CouponView, error) {
+	row := q.db.QueryRow(ctx, couponGetIssued, arg.CampaignID, arg.ID)
+	var i CouponView
+	err := row.Scan(
+		&i.ID,
+		&i.Code,
+		&i.CampaignID,
+		&i.Status,
+		&i.UserID,
+		&i.Owned,
+		&i.JobID,
+		&i.Round,
+		&i.UsedAt,
+		&i.CreatedAt,
+		&i.Withheld,
+	)
+	return i, err
 }
 
 const couponInsertShared = `-- name: CouponInsertShared :exec
@@ -73,6 +146,83 @@ type CouponInsertSharedParams struct {
 func (q *Queries) CouponInsertShared(ctx context.Context, arg CouponInsertSharedParams) error {
 	_, err := q.db.Exec(ctx, couponInsertShared, arg.CampaignID, arg.Code)
 	return err
+}
+
+const couponIssue = `-- name: CouponIssue :one
+INSERT INTO coupon (campaign_id, code, user_id, owned) VALUES ($1, $2, $3, true) RETURNING id
+`
+
+type CouponIssueParams struct {
+	CampaignID int64
+	Code       string
+	UserID     zeronull.Text
+}
+
+func (q *Queries) CouponIssue(ctx context.Context, arg CouponIssueParams) (int64, error) {
+	row := q.db.QueryRow(ctx, couponIssue, arg.CampaignID, arg.Code, arg.UserID)
+	var id int64
+	err := row.Scan(&id)
+	return id, err
+}
+
+const couponList = `-- name: CouponList :many
+SELECT v.id, v.code, v.campaign_id, v.status, v.user_id, v.owned, v.job_id, v.round, v.used_at, v.created_at, v.withheld
+FROM (SELECT unnest($1::smallint[]) AS status) wanted, LATERAL (
+    SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld FROM coupon_view c
+    WHERE c.campaign_id = $2 AND c.status = wanted.status
+      AND (coalesce(c.job_id, 0), c.id) > ($3::bigint, $4::bigint) AND coalesce(c.job_id, 0) <= $5::bigint
+    ORDER BY coalesce(c.job_id, 0), c.id LIMIT $6
+) v
+ORDER BY coalesce(v.job_id, 0), v.id LIMIT $6
+`
+
+type CouponListParams struct {
+	Statuses   []int16
+	CampaignID int64
+	AfterJob   int64
+	AfterID    int64
+	LastJob    int64
+	Size       int32
+}
+
+// Each status is a range of the index, so the page is merged from the head of each.
+func (q *Queries) CouponList(ctx context.Context, arg CouponListParams) ([]CouponView, error) {
+	rows, err := q.db.Query(ctx, couponList,
+		arg.Statuses,
+		arg.CampaignID,
+		arg.AfterJob,
+		arg.AfterID,
+		arg.LastJob,
+		arg.Size,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []CouponView
+	for rows.Next() {
+		var i CouponView
+		if err := rows.Scan(
+			&i.ID,
+			&i.Code,
+			&i.CampaignID,
+			&i.Status,
+			&i.UserID,
+			&i.Owned,
+			&i.JobID,
+			&i.Round,
+			&i.UsedAt,
+			&i.CreatedAt,
+			&i.Withheld,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const couponWallet = `-- name: CouponWallet :many
@@ -182,28 +332,6 @@ func (q *Queries) CouponWinnerList(ctx context.Context, arg CouponWinnerListPara
 		return nil, err
 	}
 	return items, nil
-}
-
-const couponsExpire = `-- name: CouponsExpire :execrows
-UPDATE coupon SET status = 2, version = version + 1
-WHERE code = ANY(ARRAY(
-    SELECT unspent.code FROM coupon unspent
-    WHERE unspent.campaign_id = $1 AND unspent.status = 0
-      AND (SELECT c.valid_until FROM coupon_campaign c WHERE c.id = $1) <= now()
-    LIMIT $2))
-`
-
-type CouponsExpireParams struct {
-	CampaignID int64
-	Size       int32
-}
-
-func (q *Queries) CouponsExpire(ctx context.Context, arg CouponsExpireParams) (int64, error) {
-	result, err := q.db.Exec(ctx, couponsExpire, arg.CampaignID, arg.Size)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
 }
 
 const couponsGet = `-- name: CouponsGet :many
@@ -365,4 +493,22 @@ func (q *Queries) CouponsOfWinners(ctx context.Context, arg CouponsOfWinnersPara
 		return nil, err
 	}
 	return items, nil
+}
+
+const couponsRetire = `-- name: CouponsRetire :execrows
+UPDATE coupon SET status = $1, version = version + 1 WHERE code = ANY($2::text[]) AND status IN (0, 2)
+`
+
+type CouponsRetireParams struct {
+	Status int16
+	Codes  []string
+}
+
+// Sets unspent coupons aside, as expired or revoked.
+func (q *Queries) CouponsRetire(ctx context.Context, arg CouponsRetireParams) (int64, error) {
+	result, err := q.db.Exec(ctx, couponsRetire, arg.Status, arg.Codes)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }

@@ -99,6 +99,20 @@ type Endpoint struct {
 	CreatedAt time.Time
 }
 
+type Job struct {
+	ID             int64
+	CampaignID     int64
+	Kind           string
+	Status         string
+	Total          int64
+	Done           int64
+	Report         []byte
+	Revoking       bool
+	RevokedThrough int64
+	Revoked        int64
+	CreatedAt      time.Time
+}
+
 type Redemption struct {
 	ID             string
 	Seq            int64

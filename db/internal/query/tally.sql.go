@@ -73,6 +73,28 @@ func (q *Queries) TalliesUsed(ctx context.Context, campaignIds []int64) ([]Talli
 	return items, nil
 }
 
+const tallyAddCodes = `-- name: TallyAddCodes :exec
+UPDATE campaign_tally SET minted = minted + $1, reserved = reserved + $2, revoked = revoked + $3
+WHERE campaign_id = $4
+`
+
+type TallyAddCodesParams struct {
+	Minted     int64
+	Reserved   int64
+	Revoked    int64
+	CampaignID int64
+}
+
+func (q *Queries) TallyAddCodes(ctx context.Context, arg TallyAddCodesParams) error {
+	_, err := q.db.Exec(ctx, tallyAddCodes,
+		arg.Minted,
+		arg.Reserved,
+		arg.Revoked,
+		arg.CampaignID,
+	)
+	return err
+}
+
 const tallyGet = `-- name: TallyGet :one
 SELECT t.minted, t.reserved, t.used, t.revoked,
        least(t.discount_total, 9223372036854775807)::bigint AS discount_total,
@@ -101,6 +123,18 @@ func (q *Queries) TallyGet(ctx context.Context, campaignID int64) (TallyGetRow, 
 		&i.EverShared,
 	)
 	return i, err
+}
+
+const tallyLockRoom = `-- name: TallyLockRoom :one
+SELECT coalesce(mint_limit - minted - reserved, -1)::bigint FROM campaign_tally WHERE campaign_id = $1 FOR NO KEY UPDATE
+`
+
+// How many more codes the campaign may make; -1 if there is no limit.
+func (q *Queries) TallyLockRoom(ctx context.Context, campaignID int64) (int64, error) {
+	row := q.db.QueryRow(ctx, tallyLockRoom, campaignID)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const tallySave = `-- name: TallySave :exec

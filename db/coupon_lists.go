@@ -1,0 +1,73 @@
+package db
+
+import (
+	"context"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/dibs/dibs/db/internal/query"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// CouponFilter picks coupons of a campaign.
+type CouponFilter struct {
+	Campaign *coupon.Campaign
+	// JobID is 0 for those of every job and of none.
+	JobID int64
+	// Status is as users are told it, or AnyStatus.
+	Status coupon.Status
+}
+
+// couponRange is a filter in the terms of the index.
+type couponRange struct {
+	campaignID, jobID int64
+	statuses          []coupon.Status
+}
+
+func (f CouponFilter) stored() couponRange {
+	statuses := []coupon.Status{coupon.Issued, coupon.Used, coupon.Expired, coupon.Revoked, coupon.OnHold}
+	if f.Status != AnyStatus {
+		statuses = f.Status.StoredAs(f.Campaign, time.Now())
+	}
+	return couponRange{f.Campaign.ID, f.JobID, statuses}
+}
+
+func (r couponRange) statusNumbers() []int16 {
+	return column(r.statuses, func(status coupon.Status) int16 { return int16(status) })
+}
+
+func (r couponRange) lastJob() int64 {
+	if r.jobID == 0 {
+		return math.MaxInt64
+	}
+	return r.jobID
+}
+
+// Coupons lists coupons job by job, those of no job first, and in the order in which they were stored.
+func (s *Store) Coupons(ctx context.Context, filter CouponFilter, request coupon.PageRequest) (coupon.Page[*coupon.Coupon], error) {
+	return s.couponsIn(ctx, filter.stored(), request, filter.Campaign)
+}
+
+func (s *Store) couponsIn(ctx context.Context, wanted couponRange, request coupon.PageRequest, campaign *coupon.Campaign) (coupon.Page[*coupon.Coupon], error) {
+	afterJob, _ := strconv.ParseInt(request.After.Tie, 10, 64) // a first page has none
+	rows, err := s.q.CouponList(ctx, query.CouponListParams{
+		CampaignID: wanted.campaignID, Statuses: wanted.statusNumbers(), LastJob: wanted.lastJob(),
+		AfterJob: max(afterJob, wanted.jobID), AfterID: request.After.Number, Size: request.Size + 1,
+	})
+	return coupon.NewPage(rows, request,
+		func(row query.CouponView) coupon.Cursor { return couponCursor(int64(row.JobID), row.ID) },
+		func(row query.CouponView) *coupon.Coupon { return couponOf(row, campaign) }), err
+}
+
+func couponCursor(jobID, couponID int64) coupon.Cursor {
+	return coupon.Cursor{Number: couponID, Tie: strconv.FormatInt(jobID, 10)}
+}
+
+// CountCoupons stops counting at atMost.
+func (s *Store) CountCoupons(ctx context.Context, filter CouponFilter, atMost int32) (int64, error) {
+	wanted := filter.stored()
+	return s.q.CouponCount(ctx, query.CouponCountParams{
+		CampaignID: wanted.campaignID, Statuses: wanted.statusNumbers(), FirstJob: wanted.jobID, LastJob: wanted.lastJob(), AtMost: atMost,
+	})
+}

@@ -1,0 +1,117 @@
+package db
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"github.com/dibs/dibs/db/internal/query"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// retireChunk is small, because the campaign's redemptions wait while a chunk is expired or revoked.
+const retireChunk = 2_000
+
+// IssueCoupon mints one coupon for a user. The attempt's hash must cover the campaign.
+func (s *Store) IssueCoupon(ctx context.Context, attempt Attempt, campaignID int64, userID string) (issued *coupon.Coupon, replayed bool, err error) {
+	created, err := s.once(ctx, "coupon", attempt, func(tx *Store) (int64, error) {
+		campaign, err := tx.lockRoom(ctx, campaignID, 1)
+		if err != nil {
+			return 0, err
+		}
+		if campaign.Status == coupon.Ended || !time.Now().Before(campaign.ValidUntil) {
+			return 0, coupon.Refuse(coupon.CampaignEnded, "The campaign has ended, so its coupon could not be used.")
+		}
+		if err := tx.q.TallyAddCodes(ctx, query.TallyAddCodesParams{CampaignID: campaignID, Minted: 1}); err != nil {
+			return 0, err
+		}
+		return tx.q.CouponIssue(ctx, query.CouponIssueParams{CampaignID: campaignID, Code: coupon.MintCode(campaign.Prefix), UserID: zeronull.Text(userID)})
+	})
+	if err != nil {
+		return nil, false, err
+	}
+	row, err := s.q.CouponGetIssued(ctx, query.CouponGetIssuedParams{CampaignID: campaignID, ID: created.ID})
+	if err != nil {
+		return nil, false, err
+	}
+	campaign, err := s.Campaign(ctx, campaignID)
+	return couponOf(row, campaign), created.Replayed, err
+}
+
+// AssignCoupon makes a bearer code one user's.
+func (s *Store) AssignCoupon(ctx context.Context, code, userID string) (*coupon.Coupon, error) {
+	return s.changeCoupon(ctx, code, func(tx *Store, locked *coupon.Coupon) error {
+		if err := locked.CheckAssign(userID, time.Now()); err != nil || locked.Owned {
+			return err
+		}
+		locked.UserID, locked.Owned = userID, true
+		return tx.q.CouponAssign(ctx, query.CouponAssignParams{Code: code, UserID: zeronull.Text(userID)})
+	})
+}
+
+// RevokeCoupon voids an unspent coupon for good.
+func (s *Store) RevokeCoupon(ctx context.Context, code string) (*coupon.Coupon, error) {
+	return s.changeCoupon(ctx, code, func(tx *Store, locked *coupon.Coupon) error {
+		if err := locked.CheckRevoke(); err != nil {
+			return err
+		}
+		locked.Stored = coupon.Revoked
+		revoked, err := tx.q.CouponsRetire(ctx, query.CouponsRetireParams{Codes: []string{code}, Status: int16(coupon.Revoked)})
+		if err != nil {
+			return err
+		}
+		return tx.q.TallyAddCodes(ctx, query.TallyAddCodesParams{CampaignID: locked.Campaign.ID, Revoked: revoked})
+	})
+}
+
+// changeCoupon reads a coupon twice: to learn which tally to lock, and again under that lock.
+func (s *Store) changeCoupon(ctx context.Context, code string, change func(tx *Store, locked *coupon.Coupon) error) (changed *coupon.Coupon, err error) {
+	err = s.transact(ctx, func(tx *Store) error {
+		found, err := tx.Coupon(ctx, code)
+		if err != nil {
+			return err
+		}
+		if err := tx.q.TalliesLock(ctx, []int64{found.Campaign.ID}); err != nil {
+			return err
+		}
+		if changed, err = tx.Coupon(ctx, code); err != nil {
+			return err
+		}
+		return change(tx, changed)
+	})
+	return changed, err
+}
+
+// ExpireCoupons marks a chunk of a campaign's unspent coupons if it is past its end. It returns
+// where the next chunk starts, or the zero cursor after the last.
+func (s *Store) ExpireCoupons(ctx context.Context, campaignID int64, after coupon.Cursor) (next coupon.Cursor, err error) {
+	err = s.transact(ctx, func(tx *Store) error {
+		if err := tx.q.TalliesLock(ctx, []int64{campaignID}); err != nil {
+			return err
+		}
+		campaign, err := tx.Campaign(ctx, campaignID)
+		if err != nil {
+			return err
+		}
+		now, err := tx.q.Now(ctx)
+		if err != nil || now.Before(campaign.ValidUntil) {
+			return err
+		}
+		_, next, err = tx.retire(ctx, couponRange{campaignID: campaignID, statuses: []coupon.Status{coupon.Issued}}, after, coupon.Expired)
+		return err
+	})
+	return next, err
+}
+
+// retire gives a chunk of coupons a status, under their tally's lock. Without the cursor, each
+// chunk would wade through the dead index entries of all those before it.
+func (s *Store) retire(ctx context.Context, unspent couponRange, after coupon.Cursor, status coupon.Status) (count int64, next coupon.Cursor, err error) {
+	page, err := s.couponsIn(ctx, unspent, coupon.PageRequest{After: after, Size: retireChunk}, nil)
+	if err != nil {
+		return 0, next, err
+	}
+	codes := column(page.Items, func(c *coupon.Coupon) string { return c.Code })
+	count, err = s.q.CouponsRetire(ctx, query.CouponsRetireParams{Codes: codes, Status: int16(status)})
+	return count, page.Next, err
+}

@@ -1,0 +1,20 @@
+-- An import needs the id for its chunks before it knows what else to say of the job.
+-- name: JobNextID :one
+SELECT nextval('job_id_seq')::bigint;
+
+-- name: JobInsert :exec
+INSERT INTO job (id, campaign_id, kind, status, total, report) VALUES (@id, @campaign_id, @kind, 'RUNNING', @total, @report);
+
+-- name: JobGet :one
+SELECT * FROM job WHERE id = @id;
+
+-- name: JobLock :one
+SELECT * FROM job WHERE id = @id FOR NO KEY UPDATE;
+
+-- name: JobSave :exec
+UPDATE job SET status = @status, done = @done, report = @report,
+               revoking = @revoking, revoked_through = @revoked_through, revoked = @revoked
+WHERE id = @id;
+
+-- name: JobsUnfinished :many
+SELECT * FROM job WHERE (status = 'RUNNING' OR revoking) AND id > @after ORDER BY id LIMIT @size;

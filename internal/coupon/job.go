@@ -1,0 +1,144 @@
+package coupon
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+)
+
+const (
+	// MaxJobCodes is the most codes that one job makes.
+	MaxJobCodes = 10_000_000
+	// MaxLineProblems is how many problems a report lists.
+	MaxLineProblems = 100
+)
+
+// JobKind is where a job's codes come from.
+type JobKind string
+
+// The kinds of job.
+const (
+	Generate JobKind = "GENERATE"
+	Import   JobKind = "IMPORT"
+)
+
+// JobStatus leaves JobRunning once, and then never changes.
+type JobStatus string
+
+// The statuses of a job. Only an import fails, and it does so before it has stored a code.
+const (
+	JobRunning   JobStatus = "RUNNING"
+	JobSucceeded JobStatus = "SUCCEEDED"
+	JobFailed    JobStatus = "FAILED"
+	JobCancelled JobStatus = "CANCELLED"
+)
+
+// Job is a bulk run that makes a campaign's codes.
+type Job struct {
+	ID         int64
+	CampaignID int64
+	Kind       JobKind
+	Status     JobStatus
+	// Total is how many codes the job set out to store, and Done how many of them it has dealt with.
+	Total int64
+	Done  int64
+	// Report is an import's.
+	Report ImportReport
+	// Revoking is true until a revoke has passed the job's last coupon. RevokedThrough is the id of
+	// the last that it has passed so far.
+	Revoking       bool
+	RevokedThrough int64
+	Revoked        int64
+	CreatedAt      time.Time
+}
+
+// WorkflowID names the job's workflow.
+func (j *Job) WorkflowID() string { return "job-" + strconv.FormatInt(j.ID, 10) }
+
+// Unfinished reports whether a workflow has something left to do.
+func (j *Job) Unfinished() bool { return j.Status == JobRunning || j.Revoking }
+
+// Reserved is how much of its campaign's limit the job holds for codes yet to come.
+func (j *Job) Reserved() int64 {
+	if j.Status != JobRunning {
+		return 0
+	}
+	return j.Total - j.Done
+}
+
+// Advance notes that a chunk of codes was tried, and how many of them were new.
+func (j *Job) Advance(tried, stored int64) {
+	if j.Done += tried; j.Done == j.Total {
+		j.Status = JobSucceeded
+	}
+	if j.Kind == Import {
+		j.Report.Imported += stored
+		j.Report.Existing += tried - stored
+	}
+}
+
+// Cancel stops a running job, and leaves any other as it is.
+func (j *Job) Cancel() {
+	if j.Status == JobRunning {
+		j.Status = JobCancelled
+	}
+}
+
+// Revoke stops the job, and sets out to void its unused codes unless that is under way.
+func (j *Job) Revoke() {
+	if j.Cancel(); !j.Revoking {
+		j.Revoking, j.RevokedThrough = true, 0
+	}
+}
+
+// CheckHasCodes refuses a campaign whose coupons are claimed or shared.
+func (c *Campaign) CheckHasCodes() error {
+	if c.Kind != Codes {
+		return Refuse(WrongKind, "Only a campaign of kind codes takes codes that are generated, imported or handed to a user.")
+	}
+	return nil
+}
+
+// CheckRoom refuses more codes than there is room for, which may be Unlimited.
+func CheckRoom(wanted, room int64) error {
+	if room != Unlimited && wanted > room {
+		return Refuse(LimitExceeded, fmt.Sprintf("The campaign's totalLimit leaves room for %d more codes, not %d.", room, wanted))
+	}
+	return nil
+}
+
+// ImportRow is a valid row of a file of codes.
+type ImportRow struct {
+	Line   int64
+	Code   string
+	UserID string
+	Active bool
+}
+
+// ImportReport is what an import made of its file. Its JSON form is stored.
+type ImportReport struct {
+	// Imported counts the codes stored so far or, in a dry run, those that would be.
+	Imported       int64         `json:"imported"`
+	Existing       int64         `json:"existing"`
+	Duplicates     int64         `json:"duplicates"`
+	Invalid        int64         `json:"invalid"`
+	IgnoredColumns []string      `json:"ignoredColumns"`
+	Problems       []LineProblem `json:"problems"`
+	DryRun         bool          `json:"dryRun"`
+}
+
+// LineProblem says why a line of a file gives no new code.
+type LineProblem struct {
+	Line  int64  `json:"line"`
+	Cause string `json:"cause"`
+}
+
+// Note lists a problem in its line's place, unless the list is full.
+func (r *ImportReport) Note(line int64, cause string) {
+	if len(r.Problems) < MaxLineProblems {
+		place, _ := slices.BinarySearchFunc(r.Problems, line, func(p LineProblem, line int64) int { return cmp.Compare(p.Line, line) })
+		r.Problems = slices.Insert(r.Problems, place, LineProblem{line, cause})
+	}
+}

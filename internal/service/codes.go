@@ -1,0 +1,70 @@
+package service
+
+import (
+	"context"
+
+	"github.com/dibs/dibs/db"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// Issue mints a new coupon of a codes campaign for one user.
+func (c *Coupons) Issue(ctx context.Context, idempotencyKey string, campaignID int64, userID string) (Made[*coupon.Coupon], error) {
+	if err := coupon.CheckID("userId", userID); err != nil {
+		return Made[*coupon.Coupon]{}, err
+	}
+	attempt, err := attemptOf(idempotencyKey, coupon.CampaignUser{CampaignID: campaignID, UserID: userID})
+	if err != nil {
+		return Made[*coupon.Coupon]{}, err
+	}
+	issued, replayed, err := c.store.IssueCoupon(ctx, attempt, campaignID, userID)
+	return Made[*coupon.Coupon]{issued, replayed}, err
+}
+
+// Assign puts a bearer code, as typed, in a user's wallet. From then on only they can redeem it.
+func (c *Coupons) Assign(ctx context.Context, typed, userID string) (*coupon.Coupon, error) {
+	var problems coupon.Problems
+	code := problems.Code("code", typed)
+	problems.ID("userId", userID)
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	return c.store.AssignCoupon(ctx, code, userID)
+}
+
+// Revoke voids an unspent coupon by its code as typed.
+func (c *Coupons) Revoke(ctx context.Context, typed string) (*coupon.Coupon, error) {
+	code, err := codeOf(typed)
+	if err != nil {
+		return nil, err
+	}
+	return c.store.RevokeCoupon(ctx, code)
+}
+
+// Selection is some of a campaign's coupons, to page through or to export.
+type Selection struct {
+	store  *db.Store
+	filter db.CouponFilter
+}
+
+// Select picks a campaign's coupons of one status and one job. With "" and 0 it picks them all.
+func (c *Coupons) Select(ctx context.Context, campaignID int64, status string, jobID int64) (Selection, error) {
+	wanted, err := wantedStatus(status)
+	if err != nil {
+		return Selection{}, err
+	}
+	if jobID < 0 {
+		return Selection{}, coupon.Invalid("jobId", "must be the id of a job")
+	}
+	campaign, err := c.store.Campaign(ctx, campaignID)
+	return Selection{c.store, db.CouponFilter{Campaign: campaign, JobID: jobID, Status: wanted}}, err
+}
+
+// Page reads one page, the last as quickly as the first.
+func (s Selection) Page(ctx context.Context, request coupon.PageRequest) (coupon.Page[*coupon.Coupon], error) {
+	return s.store.Coupons(ctx, s.filter, request)
+}
+
+// Count stops counting at atMost.
+func (s Selection) Count(ctx context.Context, atMost int32) (int64, error) {
+	return s.store.CountCoupons(ctx, s.filter, atMost)
+}
