@@ -1,0 +1,69 @@
+package api
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// page has the shape of every list in the document.
+type page[Item any] struct {
+	Items      []Item `json:"items"`
+	NextCursor string `json:"nextCursor,omitempty"`
+}
+
+// answerList reads the page that a request asks for, and answers with its items as show gives them.
+func answerList[Item, Shown any](c *fiber.Ctx, limit *int64, cursor string, list func(coupon.PageRequest) (coupon.Page[Item], error), show func(Item) Shown) error {
+	request, err := coupon.ParsePageRequest(limit, cursor)
+	if err != nil {
+		return err
+	}
+	found, err := list(request)
+	if err != nil {
+		return err
+	}
+	return c.JSON(page[Shown]{Items: showEach(found.Items, show), NextCursor: found.Next.String()})
+}
+
+// showEach never returns nil, so that an empty list is [] in JSON.
+func showEach[Item, Shown any](items []Item, show func(Item) Shown) []Shown {
+	shown := make([]Shown, len(items))
+	for i, item := range items {
+		shown[i] = show(item)
+	}
+	return shown
+}
+
+// created sets the status of a POST that has made something, now or under the same key before.
+func created(c *fiber.Ctx, replayed bool) *fiber.Ctx {
+	markReplay(c, replayed)
+	return c.Status(http.StatusCreated)
+}
+
+func markReplay(c *fiber.Ctx, replayed bool) {
+	if replayed {
+		c.Set("Idempotent-Replayed", "true")
+	}
+}
+
+func optionalTime(instant time.Time) *time.Time {
+	if instant.IsZero() {
+		return nil
+	}
+	return new(instant.UTC())
+}
+
+// roundNumber returns the round that a query names, or 0 for the default.
+func roundNumber(sent *int32) (int32, error) {
+	switch {
+	case sent == nil:
+		return 0, nil
+	case *sent < 1:
+		return 0, coupon.Invalid("round", "must be 1 or more")
+	default:
+		return *sent, nil
+	}
+}

@@ -1,0 +1,77 @@
+// Package api is the front door. It checks who asks, turns each request into a call of one use case,
+// and turns the outcome into the answer that openapi.yaml describes.
+package api
+
+import (
+	"context"
+	"net"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+	"github.com/gofiber/fiber/v2/middleware/recover"
+
+	"github.com/dibs/dibs/api/wire"
+	"github.com/dibs/dibs/internal/service"
+)
+
+const (
+	readLimit  = 15 * time.Second
+	writeLimit = 30 * time.Second
+	// idleLimit outlasts the minute after which load balancers drop an idle connection. Were it
+	// shorter, they would send requests down connections that are being closed.
+	idleLimit      = 75 * time.Second
+	maxHeaderBytes = 8 << 10
+)
+
+// Options are the operator's choices that concern HTTP.
+type Options struct {
+	// Tokens checks participants' JWTs. If it is nil, none is accepted.
+	Tokens *Tokens
+	// OpenEventAPI lets the Event API's apply and check routes be called without a credential.
+	OpenEventAPI bool
+	Probes       Probes
+}
+
+// Server serves the API of one node.
+type Server struct {
+	app      *fiber.App
+	services *service.Services
+	options  Options
+	health   health
+}
+
+// New builds a server, which says that it is starting until MarkReady.
+func New(services *service.Services, options Options) (*Server, error) {
+	s := &Server{services: services, options: options}
+	s.health.phase = wire.ReadinessStatusSTARTING
+	s.app = fiber.New(fiber.Config{
+		DisableStartupMessage: true,
+		CaseSensitive:         true,
+		// Ids from a request go into queues and caches that outlive it.
+		Immutable:    true,
+		ErrorHandler: answerError,
+		// A code file must not sit in memory. So every route enforces its own limit as it reads.
+		StreamRequestBody:            true,
+		BodyLimit:                    maxJSONBytes,
+		DisablePreParseMultipartForm: true,
+		ReadBufferSize:               maxHeaderBytes,
+		ReadTimeout:                  readLimit,
+		WriteTimeout:                 writeLimit,
+		IdleTimeout:                  idleLimit,
+	})
+	s.app.Server().CloseOnShutdown = true
+	s.app.Use(finishBody, recover.New(recover.Config{EnableStackTrace: true, StackTraceHandler: logPanic}))
+
+	operations, err := readOperations()
+	if err != nil {
+		return nil, err
+	}
+	wire.RegisterHandlers(guardedRouter{Router: s.app, server: s, operations: operations}, s)
+	return s, nil
+}
+
+// Serve answers requests until Shutdown.
+func (s *Server) Serve(listener net.Listener) error { return s.app.Listener(listener) }
+
+// Shutdown stops taking connections, and waits for the requests under way until ctx ends.
+func (s *Server) Shutdown(ctx context.Context) error { return s.app.ShutdownWithContext(ctx) }

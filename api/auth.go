@@ -1,0 +1,54 @@
+package api
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/internal/service"
+)
+
+var errNoCredential = coupon.Refuse(coupon.Unauthorized, "Send an API key or a participant's token as `Authorization: Bearer …`.")
+
+type callerKey struct{}
+
+// callerOf returns who made the request, or the zero value on a route that needed no credential.
+func callerOf(c *fiber.Ctx) coupon.Caller {
+	caller, _ := c.Locals(callerKey{}).(coupon.Caller)
+	return caller
+}
+
+// authorize admits a caller who has one of the roles. Where a credential is optional, a gateway has
+// checked the user, and one that Dibs does not know may be the gateway's own.
+func (s *Server) authorize(c *fiber.Ctx, roles []coupon.Role, optional bool) error {
+	caller, err := s.authenticate(c)
+	switch {
+	case err != nil && optional:
+		return nil
+	case err != nil:
+		return err
+	case !slices.Contains(roles, caller.Role):
+		return coupon.Refuse(coupon.Forbidden, "The role "+string(caller.Role)+" may not do this.")
+	}
+	c.Locals(callerKey{}, caller)
+	return nil
+}
+
+func (s *Server) authenticate(c *fiber.Ctx) (coupon.Caller, error) {
+	scheme, credential, _ := strings.Cut(c.Get(fiber.HeaderAuthorization), " ")
+	credential = strings.TrimSpace(credential)
+	if !strings.EqualFold(scheme, "Bearer") || credential == "" {
+		return coupon.Caller{}, errNoCredential
+	}
+	// The admin key of the settings may have any form, a JWT's too, so keys are tried first.
+	hash := service.HashKey(credential)
+	if caller, known := s.services.Keys.Known(hash); known {
+		return caller, nil
+	}
+	if strings.Count(credential, ".") == 2 {
+		return s.options.Tokens.participant(c.UserContext(), credential, hash)
+	}
+	return s.services.Keys.Authenticate(c.UserContext(), credential)
+}

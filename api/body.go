@@ -1,0 +1,131 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/dibs/dibs/api/wire"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+const (
+	maxJSONBytes = 64 << 10
+	// maxDrainBytes is how much of a body that nobody wanted is read to keep its connection.
+	maxDrainBytes = 1 << 20
+)
+
+var (
+	errJSONTooLarge = coupon.Refuse(coupon.TooLarge, "A JSON body may have at most 64 KiB.")
+	errEncoded      = coupon.Refuse(coupon.UnsupportedEncoding, "Send the body without a Content-Encoding.")
+	errCutShort     = coupon.Invalid("body", "did not arrive whole")
+)
+
+// bodyOf returns the request's body as it arrives. The caller must bound what it reads.
+func bodyOf(c *fiber.Ctx) (io.Reader, error) {
+	if encoding := c.Request().Header.ContentEncoding(); len(encoding) > 0 && !bytes.EqualFold(encoding, []byte("identity")) {
+		return nil, errEncoded
+	}
+	if stream := c.Context().RequestBodyStream(); stream != nil {
+		return stream, nil
+	}
+	return bytes.NewReader(nil), nil
+}
+
+// finishBody keeps the unread rest of a body from being taken for the connection's next request.
+func finishBody(c *fiber.Ctx) error {
+	err := c.Next()
+	if stream := c.Context().RequestBodyStream(); stream != nil {
+		// A chunked body that has been read to its end blocks if it is read again.
+		if length := c.Request().Header.ContentLength(); length < 0 || length > maxDrainBytes {
+			c.Context().SetConnectionClose()
+		} else if _, err := io.Copy(io.Discard, stream); err != nil {
+			c.Context().SetConnectionClose()
+		}
+	}
+	return err
+}
+
+// readJSON reads a body that has only the fields of Input. No body at all is an empty object.
+func readJSON[Input any](c *fiber.Ctx) (input Input, err error) {
+	data, err := jsonBytes(c)
+	if err != nil || len(data) == 0 {
+		return input, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	// Entry pages that were written for other servers send fields of their own.
+	if !inEventAPI(c) {
+		decoder.DisallowUnknownFields()
+	}
+	if err := decoder.Decode(&input); err != nil {
+		return input, explainJSON(err)
+	}
+	if decoder.InputOffset() != int64(len(data)) {
+		return input, coupon.Invalid("body", "must be one JSON object with nothing after it")
+	}
+	return input, nil
+}
+
+func jsonBytes(c *fiber.Ctx) ([]byte, error) {
+	body, err := bodyOf(c)
+	if err != nil {
+		return nil, err
+	}
+	if c.Request().Header.ContentLength() > maxJSONBytes {
+		return nil, errJSONTooLarge
+	}
+	data, err := io.ReadAll(io.LimitReader(body, maxJSONBytes+1))
+	switch {
+	case err != nil:
+		return nil, errCutShort
+	case len(data) > maxJSONBytes:
+		return nil, errJSONTooLarge
+	default:
+		return bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))), nil
+	}
+}
+
+func explainJSON(err error) error {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if mismatch.Field == "" {
+			return coupon.Invalid("body", "must be a JSON object")
+		}
+		return coupon.Invalid(mismatch.Field, "must be "+jsonTypeOf(mismatch.Type))
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return coupon.Invalid("body", fmt.Sprintf("is not valid JSON at byte %d", syntax.Offset))
+	}
+	// The decoder has no type for this error.
+	if quoted, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
+		field, _ := strconv.Unquote(quoted)
+		return coupon.Invalid(field, "is not a field of this request")
+	}
+	return coupon.Invalid("body", "ends in the middle of its JSON")
+}
+
+func jsonTypeOf(goType reflect.Type) string {
+	if goType == reflect.TypeFor[wire.ExternalID]() {
+		return "a string or an integer"
+	}
+	switch goType.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Float64:
+		return "a number"
+	case reflect.Slice:
+		return "an array"
+	case reflect.Struct:
+		return "an object"
+	default:
+		return "an integer"
+	}
+}

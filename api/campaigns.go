@@ -1,0 +1,118 @@
+package api
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+	"github.com/oapi-codegen/nullable"
+
+	"github.com/dibs/dibs/api/wire"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+func (s *Server) CreateCampaign(c *fiber.Ctx, params wire.CreateCampaignParams) error {
+	input, err := readJSON[wire.CampaignInput](c)
+	if err != nil {
+		return err
+	}
+	made, err := s.services.Campaigns.Create(c.UserContext(), params.IdempotencyKey, campaignInput(input))
+	if err != nil {
+		return err
+	}
+	c.Location("/v1/campaigns/" + strconv.FormatInt(made.Resource.ID, 10))
+	return created(c, made.Replayed).JSON(viewOf(c).campaign(made.Resource))
+}
+
+func (s *Server) UpdateCampaign(c *fiber.Ctx, id int64) error {
+	input, err := readJSON[wire.CampaignInput](c)
+	if err != nil {
+		return err
+	}
+	campaign, err := s.services.Campaigns.Edit(c.UserContext(), id, campaignInput(input))
+	if err != nil {
+		return err
+	}
+	return c.JSON(viewOf(c).campaign(campaign))
+}
+
+func (s *Server) GetCampaign(c *fiber.Ctx, id int64) error {
+	campaign, err := s.services.Campaigns.Get(c.UserContext(), id)
+	if err != nil {
+		return err
+	}
+	return c.JSON(viewOf(c).campaign(campaign))
+}
+
+func (s *Server) ListCampaigns(c *fiber.Ctx, params wire.ListCampaignsParams) error {
+	return answerList(c, params.Limit, params.Cursor, func(request coupon.PageRequest) (coupon.Page[*coupon.Campaign], error) {
+		return s.services.Campaigns.List(c.UserContext(), request)
+	}, viewOf(c).campaign)
+}
+
+func (s *Server) GetCampaignStats(c *fiber.Ctx, id int64) error {
+	stats, err := s.services.Campaigns.Stats(c.UserContext(), id)
+	if err != nil {
+		return err
+	}
+	return c.JSON(wire.CampaignStats{
+		Entries: stats.Entries, Issued: stats.Issued, Used: stats.Used,
+		Expired: stats.Expired, Revoked: stats.Revoked, DiscountTotal: stats.DiscountTotal,
+	})
+}
+
+func (s *Server) GetCampaignState(c *fiber.Ctx, id int64) error {
+	campaign, err := s.services.Directory.WithRounds(id)
+	if err != nil {
+		return err
+	}
+	now := time.Now()
+	round, state := s.services.Results.State(campaign, now)
+	// A countdown goes by serverTime, so no cache may keep it.
+	c.Set(fiber.HeaderCacheControl, "no-store")
+	return c.JSON(&wire.CampaignState{
+		Name: campaign.Name, Round: round.Number, State: wire.PublicState(state), ServerTime: now.UTC(),
+		OpensAt: round.OpensAt.UTC(), ClosesAt: round.ClosesAt.UTC(), AnnounceAt: optionalTime(round.AnnounceAt),
+	})
+}
+
+func (s *Server) ListRounds(c *fiber.Ctx, id int64, params wire.ListRoundsParams) error {
+	return answerList(c, params.Limit, params.Cursor, func(request coupon.PageRequest) (coupon.Page[coupon.RoundProgress], error) {
+		return s.services.Campaigns.Rounds(c.UserContext(), id, request)
+	}, viewOf(c).round)
+}
+
+func (s *Server) AnnounceRound(c *fiber.Ctx, id int64, number int32) error {
+	round, err := s.services.Rounds.Announce(c.UserContext(), coupon.RoundID{Campaign: id, Number: number})
+	if err != nil {
+		return err
+	}
+	return c.JSON(viewOf(c).round(round))
+}
+
+func campaignInput(in wire.CampaignInput) coupon.CampaignInput {
+	input := coupon.CampaignInput{
+		Kind: (*coupon.Kind)(in.Kind), Name: in.Name, Description: in.Description, Prefix: in.Prefix, Code: in.Code,
+		Currency: in.Currency, MinOrderAmount: in.MinOrderAmount, Stackable: in.Stackable, EndpointID: clearable(in.FulfilmentEndpointID),
+		TotalLimit: in.TotalLimit, RoundLimit: in.RoundLimit, PerUserLimit: in.PerUserLimit,
+		TimeZone: in.TimeZone, ValidFrom: in.ValidFrom, ValidUntil: in.ValidUntil,
+		OpensAt: in.OpensAt, ClosesAt: clearable(in.ClosesAt), AnnounceAt: in.AnnounceAt, RepeatDailyUntil: clearable(in.RepeatDailyUntil),
+		UniquePhone: in.UniquePhone, PhoneRegion: in.PhoneRegion, Status: (*coupon.CampaignStatus)(in.Status), ClaimsPaused: in.ClaimsPaused,
+	}
+	if reward := in.Reward; reward != nil {
+		input.Reward = &coupon.Reward{
+			Type: coupon.RewardType(reward.Type), Percent: reward.Percent, MaxAmount: reward.MaxAmount,
+			Amount: reward.Amount, SKU: reward.SKU, Quantity: reward.Quantity,
+		}
+	}
+	return input
+}
+
+// clearable turns null into the zero value, which clears the field, and absence into nil.
+func clearable[Value any](field nullable.Nullable[Value]) *Value {
+	if !field.IsSpecified() {
+		return nil
+	}
+	value, _ := field.Get()
+	return &value
+}

@@ -1,0 +1,71 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/dibs/dibs/api/wire"
+	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/internal/service"
+)
+
+func (s *Server) CreateClaim(c *fiber.Ctx, id int64) error {
+	input, err := readJSON[wire.ClaimInput](c)
+	if err != nil {
+		return err
+	}
+	campaign, err := s.services.Directory.WithRounds(id)
+	if err != nil {
+		return err
+	}
+	claim, err := s.claim(c, campaign, coupon.Applicant{UserID: string(input.UserID), Name: input.Name, Phone: input.Phone})
+	if err != nil {
+		return err
+	}
+	answer := wire.Claim{Status: wire.ClaimStatus(claim.Status), Round: claim.Round.Number, AnnounceAt: optionalTime(claim.Round.AnnounceAt)}
+	if claim.Coupon != nil {
+		answer.Coupon = new(viewOf(c).coupon(claim.Coupon))
+	}
+	switch claim.Status {
+	case service.Issued:
+		c.Status(http.StatusCreated)
+	case service.Entered:
+		c.Status(http.StatusAccepted)
+	case service.ClaimPending:
+		c.Status(http.StatusAccepted).Set(fiber.HeaderRetryAfter, "1")
+	}
+	return c.JSON(&answer)
+}
+
+func (s *Server) claim(c *fiber.Ctx, campaign *coupon.Campaign, applicant coupon.Applicant) (claim service.Claim, err error) {
+	if applicant.UserID, err = callerOf(c).ActAs(applicant.UserID); err != nil {
+		return claim, err
+	}
+	return s.services.Claims.Claim(c.UserContext(), campaign, applicant)
+}
+
+func (s *Server) GetResult(c *fiber.Ctx, id int64, userID string, params wire.GetResultParams) error {
+	campaign, err := s.services.Directory.WithRounds(id)
+	if err != nil {
+		return err
+	}
+	result, err := s.result(c, campaign, params.Round, service.ResultQuery{UserID: userID, WithCode: true})
+	if err != nil {
+		return err
+	}
+	return c.JSON(&wire.Result{
+		Round: result.Round.Number, Status: wire.ResultStatus(result.Status),
+		AnnounceAt: optionalTime(result.Round.AnnounceAt), CouponCode: viewOf(c).SeeCode(result.Code),
+	})
+}
+
+func (s *Server) result(c *fiber.Ctx, campaign *coupon.Campaign, round *int32, query service.ResultQuery) (result service.Result, err error) {
+	if query.UserID, err = callerOf(c).ActAs(query.UserID); err != nil {
+		return result, err
+	}
+	if query.Round, err = roundNumber(round); err != nil {
+		return result, err
+	}
+	return s.services.Results.Result(c.UserContext(), campaign, query)
+}

@@ -1,0 +1,34 @@
+package api
+
+import (
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/dibs/dibs/api/wire"
+	"github.com/dibs/dibs/db"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+func (s *Server) GetCoupon(c *fiber.Ctx, code string) error {
+	found, err := s.services.Coupons.Get(c.UserContext(), callerOf(c), code)
+	if err != nil {
+		return err
+	}
+	return c.JSON(viewOf(c).coupon(found))
+}
+
+func (s *Server) ListUserCoupons(c *fiber.Ctx, userID string, params wire.ListUserCouponsParams) error {
+	userID, err := callerOf(c).ActAs(userID)
+	if err != nil {
+		return err
+	}
+	return answerList(c, params.Limit, params.Cursor, func(request coupon.PageRequest) (coupon.Page[*coupon.Coupon], error) {
+		return s.services.Coupons.Wallet(c.UserContext(), userID, string(params.Status), request)
+	}, viewOf(c).coupon)
+}
+
+func (s *Server) ListHistory(c *fiber.Ctx, params wire.ListHistoryParams) error {
+	filter := db.HistoryFilter{Code: params.Code, UserID: params.UserID, OrderID: params.OrderID}
+	return answerList(c, params.Limit, params.Cursor, func(request coupon.PageRequest) (coupon.Page[coupon.Usage], error) {
+		return s.services.Coupons.History(c.UserContext(), filter, request)
+	}, viewOf(c).usage)
+}

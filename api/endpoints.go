@@ -1,0 +1,59 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/dibs/dibs/api/wire"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+func (s *Server) CreateEndpoint(c *fiber.Ctx, params wire.CreateEndpointParams) error {
+	input, err := readJSON[wire.EndpointInput](c)
+	if err != nil {
+		return err
+	}
+	made, err := s.services.Endpoints.Create(c.UserContext(), params.IdempotencyKey, input.URL)
+	if err != nil {
+		return err
+	}
+	return created(c, made.Replayed).JSON(showEndpoint(made.Resource))
+}
+
+func (s *Server) GetEndpoint(c *fiber.Ctx, id int64) error {
+	endpoint, err := s.services.Endpoints.Get(c.UserContext(), id)
+	if err != nil {
+		return err
+	}
+	return c.JSON(showEndpoint(endpoint))
+}
+
+func (s *Server) ListEndpoints(c *fiber.Ctx, params wire.ListEndpointsParams) error {
+	return answerList(c, params.Limit, params.Cursor, func(request coupon.PageRequest) (coupon.Page[coupon.Endpoint], error) {
+		return s.services.Endpoints.List(c.UserContext(), request)
+	}, showEndpoint)
+}
+
+func (s *Server) UpdateEndpoint(c *fiber.Ctx, id int64) error {
+	input, err := readJSON[wire.EndpointInput](c)
+	if err != nil {
+		return err
+	}
+	endpoint, err := s.services.Endpoints.Move(c.UserContext(), id, input.URL)
+	if err != nil {
+		return err
+	}
+	return c.JSON(showEndpoint(endpoint))
+}
+
+func (s *Server) DeleteEndpoint(c *fiber.Ctx, id int64) error {
+	if err := s.services.Endpoints.Delete(c.UserContext(), id); err != nil {
+		return err
+	}
+	return c.SendStatus(http.StatusNoContent)
+}
+
+func showEndpoint(endpoint coupon.Endpoint) wire.Endpoint {
+	return wire.Endpoint{ID: endpoint.ID, URL: endpoint.URL, Secret: endpoint.Secret, CreatedAt: endpoint.CreatedAt.UTC()}
+}

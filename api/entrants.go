@@ -1,0 +1,63 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/dibs/dibs/api/wire"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+func (s *Server) ListWinners(c *fiber.Ctx, id int64, params wire.ListWinnersParams) error {
+	round, err := s.listedRound(c, id, params.Round)
+	if err != nil {
+		return err
+	}
+	view := viewOf(c)
+	list := func(ctx context.Context, request coupon.PageRequest) (coupon.Page[coupon.Winner], error) {
+		return s.services.Entrants.Winners(ctx, round, request)
+	}
+	if wantsFile(params.Format) {
+		return answerFile(c, params.Format, table[coupon.Winner]{
+			name:   fmt.Sprintf("winners-%d-round-%d", round.Campaign, round.Number),
+			header: []string{"rank", "user_id", "name", "phone", "coupon_code"},
+			list:   list,
+			cells: func(winner coupon.Winner) []string {
+				shown := view.winner(winner)
+				return []string{strconv.FormatInt(shown.Rank, 10), shown.UserID, shown.Name, shown.Phone, shown.CouponCode}
+			},
+		})
+	}
+	return answerList(c, params.Limit, params.Cursor, func(request coupon.PageRequest) (coupon.Page[coupon.Winner], error) {
+		return list(c.UserContext(), request)
+	}, view.winner)
+}
+
+func (s *Server) ListEntries(c *fiber.Ctx, id int64, params wire.ListEntriesParams) error {
+	return answerList(c, params.Limit, params.Cursor, func(request coupon.PageRequest) (none coupon.Page[coupon.Entry], err error) {
+		if params.UserID == "" {
+			round, err := s.listedRound(c, id, params.Round)
+			if err != nil {
+				return none, err
+			}
+			return s.services.Entrants.Entries(c.UserContext(), round, request)
+		}
+		number, err := roundNumber(params.Round)
+		if err != nil {
+			return none, err
+		}
+		entries, err := s.services.Entrants.EntriesOf(c.UserContext(), id, number, params.UserID)
+		return coupon.PageOf(entries, request, func(entry coupon.Entry) int64 { return int64(entry.Round) }), err
+	}, viewOf(c).entry)
+}
+
+func (s *Server) listedRound(c *fiber.Ctx, campaignID int64, sent *int32) (coupon.RoundID, error) {
+	number, err := roundNumber(sent)
+	if err != nil {
+		return coupon.RoundID{}, err
+	}
+	return s.services.Entrants.Round(c.UserContext(), campaignID, number)
+}

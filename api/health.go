@@ -1,0 +1,90 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/dibs/dibs/api/wire"
+)
+
+const (
+	probeLimit = time.Second
+	// probeReusedFor keeps a public route from being a way to load the stores.
+	probeReusedFor = time.Second
+)
+
+// Probes check that each store answers.
+type Probes struct {
+	Postgres, Redis, Temporal func(context.Context) error
+}
+
+type health struct {
+	sync.Mutex
+	phase    wire.ReadinessStatus
+	found    wire.Dependencies
+	probedAt time.Time
+}
+
+// MarkReady makes /readyz invite traffic.
+func (s *Server) MarkReady() { s.health.enter(wire.ReadinessStatusREADY) }
+
+// MarkStopping makes /readyz turn traffic away. Requests are still answered.
+func (s *Server) MarkStopping() { s.health.enter(wire.ReadinessStatusSTOPPING) }
+
+func (h *health) enter(phase wire.ReadinessStatus) {
+	h.Lock()
+	defer h.Unlock()
+	h.phase = phase
+}
+
+func (h *health) read(ctx context.Context, probes Probes) wire.Readiness {
+	h.Lock()
+	defer h.Unlock()
+	if time.Since(h.probedAt) >= probeReusedFor {
+		h.found, h.probedAt = probes.run(ctx), time.Now()
+	}
+	const up = wire.HealthStatusUP
+	if h.phase == wire.ReadinessStatusREADY && h.found != (wire.Dependencies{Postgres: up, Redis: up, Temporal: up}) {
+		return wire.Readiness{Status: wire.ReadinessStatusDEGRADED, Dependencies: h.found}
+	}
+	return wire.Readiness{Status: h.phase, Dependencies: h.found}
+}
+
+func (p Probes) run(ctx context.Context) (found wire.Dependencies) {
+	ctx, cancel := context.WithTimeout(ctx, probeLimit)
+	defer cancel()
+	statusBy := func(probe func(context.Context) error) wire.HealthStatus {
+		if probe(ctx) != nil {
+			return wire.HealthStatusDOWN
+		}
+		return wire.HealthStatusUP
+	}
+	var probing sync.WaitGroup
+	probing.Go(func() { found.Postgres = statusBy(p.Postgres) })
+	probing.Go(func() { found.Redis = statusBy(p.Redis) })
+	probing.Go(func() { found.Temporal = statusBy(p.Temporal) })
+	probing.Wait()
+	return found
+}
+
+func (s *Server) GetHealth(c *fiber.Ctx) error {
+	return c.JSON(wire.Health{Status: wire.HealthStatusUP})
+}
+
+// GetReadiness stays 200 while a store is down: every node would fail at once, and each can still do much.
+func (s *Server) GetReadiness(c *fiber.Ctx) error {
+	readiness := s.health.read(c.UserContext(), s.options.Probes)
+	if readiness.Status == wire.ReadinessStatusSTARTING || readiness.Status == wire.ReadinessStatusSTOPPING {
+		c.Status(http.StatusServiceUnavailable)
+	}
+	return c.JSON(readiness)
+}
+
+func (s *Server) GetOpenAPI(c *fiber.Ctx) error {
+	c.Set(fiber.HeaderContentType, "application/yaml")
+	return c.Send(document)
+}

@@ -1,0 +1,68 @@
+package api
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net/http"
+	"regexp"
+	"runtime/debug"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+	"golang.org/x/time/rate"
+
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// Logs name a request's route and never its path or query, which may hold a code.
+
+var wellFormedRequestID = regexp.MustCompile(`^[\w.:=-]{1,128}$`)
+
+// outageLog keeps an outage during a rush from writing a line for every request.
+var outageLog = rate.Sometimes{Interval: time.Second}
+
+// requestID returns the caller's X-Request-Id, or makes one. Either way the answer carries it.
+func requestID(c *fiber.Ctx) string {
+	id := c.GetRespHeader(fiber.HeaderXRequestID)
+	if id != "" {
+		return id
+	}
+	if id = c.Get(fiber.HeaderXRequestID); id == "" || !wellFormedRequestID.MatchString(id) {
+		id = hex.EncodeToString(binary.BigEndian.AppendUint64(nil, rand.Uint64()))
+	}
+	c.Set(fiber.HeaderXRequestID, id)
+	return id
+}
+
+// logRequest logs what operators change as information, and the crowd's requests only for debugging.
+func logRequest(c *fiber.Ctx, op operation, began time.Time) {
+	level := slog.LevelDebug
+	if len(op.Roles) == 1 && op.Roles[0] == coupon.Admin && c.Method() != fiber.MethodGet && c.Response().StatusCode() < http.StatusBadRequest {
+		level = slog.LevelInfo
+	}
+	if slog.Default().Enabled(c.UserContext(), level) {
+		caller := callerOf(c)
+		slog.Log(c.UserContext(), level, "request", "operation", op.ID, "status", c.Response().StatusCode(),
+			"took", time.Since(began), "role", caller.Role, "keyId", caller.KeyID, "requestId", requestID(c))
+	}
+}
+
+func logFailure(c *fiber.Ctx, status int, err error) {
+	switch {
+	case status == http.StatusInternalServerError:
+		slog.Error("a request failed", "route", routeOf(c), "requestId", requestID(c), "error", err)
+	case status > http.StatusInternalServerError:
+		outageLog.Do(func() {
+			slog.Warn("requests are being turned away", "route", routeOf(c), "requestId", requestID(c), "error", err)
+		})
+	}
+}
+
+func logPanic(c *fiber.Ctx, cause any) {
+	slog.Error("a handler panicked", "route", routeOf(c), "requestId", requestID(c), "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+}
+
+func routeOf(c *fiber.Ctx) string { return c.Method() + " " + c.Route().Path }

@@ -1,0 +1,95 @@
+package api
+
+import (
+	"errors"
+	"math"
+	"net/http"
+	"regexp"
+	"strconv"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/dibs/dibs/api/wire"
+	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/internal/service"
+)
+
+// statusOf returns the HTTP status of a reason. Every business refusal is a conflict.
+func statusOf(reason coupon.Reason) int {
+	switch reason {
+	case coupon.InvalidRequest:
+		return http.StatusBadRequest
+	case coupon.Unauthorized:
+		return http.StatusUnauthorized
+	case coupon.Forbidden:
+		return http.StatusForbidden
+	case coupon.NotFound, coupon.CouponNotFound:
+		return http.StatusNotFound
+	case coupon.MethodNotAllowed:
+		return http.StatusMethodNotAllowed
+	case coupon.TooLarge:
+		return http.StatusRequestEntityTooLarge
+	case coupon.UnsupportedEncoding:
+		return http.StatusUnsupportedMediaType
+	case coupon.IdempotencyMismatch:
+		return http.StatusUnprocessableEntity
+	case coupon.TooManyAttempts, coupon.CouponBusy:
+		return http.StatusTooManyRequests
+	case coupon.Internal:
+		return http.StatusInternalServerError
+	case coupon.Unavailable:
+		return http.StatusServiceUnavailable
+	case coupon.OutcomeUnknown:
+		// Not 503, which promises that nothing was spent.
+		return http.StatusGatewayTimeout
+	default:
+		return http.StatusConflict
+	}
+}
+
+// answerError is the one place where an error becomes an answer.
+func answerError(c *fiber.Ctx, err error) error {
+	refusal := explain(err)
+	status := statusOf(refusal.Reason)
+	logFailure(c, status, err)
+	c.Status(status)
+	if refusal.RetryAfter > 0 {
+		c.Set(fiber.HeaderRetryAfter, strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
+	}
+	if status == http.StatusUnauthorized {
+		c.Set(fiber.HeaderWWWAuthenticate, "Bearer")
+	}
+	if inEventAPI(c) {
+		return answerEventError(c, status, refusal)
+	}
+	problem := wire.Problem{Status: status, Title: http.StatusText(status), Code: string(refusal.Reason), Detail: refusal.Detail, RequestID: requestID(c)}
+	for _, field := range refusal.Fields {
+		problem.Errors = append(problem.Errors, wire.FieldError(field))
+	}
+	return c.JSON(&problem, "application/problem+json")
+}
+
+// refusedParameter finds the name in the generated server's errors, which have no type of their own.
+var refusedParameter = regexp.MustCompile(`^(?:Invalid format for parameter|Too many values for ParamName) ([\w-]+)|^Invalid format for (query) string`)
+
+// explain words the errors of Fiber and of the generated server anew, since theirs quote the request.
+func explain(err error) *coupon.Error {
+	early, ok := errors.AsType[*fiber.Error](err)
+	if !ok {
+		return service.Explain(err)
+	}
+	switch early.Code {
+	case http.StatusNotFound:
+		return coupon.Missing("route")
+	case http.StatusMethodNotAllowed:
+		return coupon.Refuse(coupon.MethodNotAllowed, "The route does not take this method.")
+	case http.StatusRequestHeaderFieldsTooLarge:
+		return coupon.Refuse(coupon.TooLarge, "The request line and headers may have at most 8 KiB.")
+	case http.StatusRequestEntityTooLarge:
+		return errJSONTooLarge
+	}
+	if match := refusedParameter.FindStringSubmatch(early.Message); match != nil {
+		return service.Explain(coupon.Invalid(match[1]+match[2], "is missing, repeated or not of its type"))
+	}
+	return service.Explain(coupon.Invalid("request", "is not well-formed HTTP, or came too slowly"))
+}

@@ -1,0 +1,88 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/dibs/dibs/api/wire"
+	"github.com/dibs/dibs/db"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+func (s *Server) CreateRedemption(c *fiber.Ctx, params wire.CreateRedemptionParams) error {
+	order, err := readOrder(c)
+	if err != nil {
+		return err
+	}
+	redeemed, err := s.services.Redemptions.Redeem(c.UserContext(), params.IdempotencyKey, order)
+	if err != nil {
+		return err
+	}
+	markReplay(c, redeemed.Replayed)
+	c.Location("/v1/redemptions/" + redeemed.ID)
+	if redeemed.Status == coupon.Pending {
+		c.Status(http.StatusAccepted)
+	} else if redeemed.Replayed || !redeemed.Repeat {
+		c.Status(http.StatusCreated)
+	}
+	return c.JSON(viewOf(c).redemption(redeemed.Redemption))
+}
+
+func (s *Server) PreviewRedemption(c *fiber.Ctx) error {
+	input, err := readOrder(c)
+	if err != nil {
+		return err
+	}
+	order, lines, err := s.services.Redemptions.Preview(c.UserContext(), input)
+	if err != nil {
+		return err
+	}
+	return c.JSON(wire.Preview{Discount: lines.Discount(), Total: order.Amount - lines.Discount(), Coupons: showEach(lines, viewOf(c).line)})
+}
+
+func readOrder(c *fiber.Ctx) (coupon.OrderInput, error) {
+	in, err := readJSON[wire.RedemptionInput](c)
+	return coupon.OrderInput{
+		Codes: in.Codes, UserID: string(in.UserID), OrderID: string(in.OrderID), Amount: in.Amount, Currency: in.Currency, HoldSeconds: in.HoldSeconds,
+	}, err
+}
+
+func (s *Server) GetRedemption(c *fiber.Ctx, id string) error {
+	redemption, err := s.services.Redemptions.Get(c.UserContext(), id)
+	if err != nil {
+		return err
+	}
+	return c.JSON(viewOf(c).redemption(redemption))
+}
+
+func (s *Server) ListRedemptions(c *fiber.Ctx, params wire.ListRedemptionsParams) error {
+	filter := db.RedemptionFilter{OrderID: params.OrderID, UserID: params.UserID, Status: coupon.RedemptionStatus(params.Status)}
+	return answerList(c, params.Limit, params.Cursor, func(request coupon.PageRequest) (coupon.Page[*coupon.Redemption], error) {
+		return s.services.Redemptions.List(c.UserContext(), filter, request)
+	}, viewOf(c).redemption)
+}
+
+func (s *Server) ConfirmRedemption(c *fiber.Ctx, id string) error {
+	redemption, err := s.services.Redemptions.Confirm(c.UserContext(), id)
+	if err != nil {
+		return err
+	}
+	return c.JSON(viewOf(c).redemption(redemption))
+}
+
+func (s *Server) CancelRedemption(c *fiber.Ctx, id string) error {
+	input, err := readJSON[wire.CancelInput](c)
+	if err != nil {
+		return err
+	}
+	request := coupon.Cancellation{Reason: input.Reason, OnlyIfHeld: input.OnlyIfHeld, Force: input.Force}
+	redemption, err := s.services.Redemptions.Cancel(c.UserContext(), callerOf(c), id, request)
+	if err != nil {
+		return err
+	}
+	if redemption.Status == coupon.Cancelling {
+		c.Status(http.StatusAccepted).Location("/v1/redemptions/" + redemption.ID)
+	}
+	return c.JSON(viewOf(c).redemption(redemption))
+}

@@ -1,0 +1,116 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/MicahParks/keyfunc/v3"
+	"github.com/golang-jwt/jwt/v5"
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/time/rate"
+
+	"github.com/dibs/dibs/api/wire"
+	"github.com/dibs/dibs/db"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+const (
+	// A participant polls with one token, and a signature by a public key is dear to check.
+	maxCheckedTokens = 100_000
+	checkedTokenLife = time.Minute
+	// keySetRefetchGap bounds how often tokens under unknown key ids make a node fetch the key set.
+	keySetRefetchGap = 10 * time.Second
+	keySetCallLimit  = 5 * time.Second
+)
+
+// TokenSettings say which JWTs are the shop's. Issuer and Audience are checked if they are set.
+type TokenSettings struct {
+	Secret   string
+	JWKSURL  string
+	Issuer   string
+	Audience string
+}
+
+// Tokens checks participants' JWTs.
+type Tokens struct {
+	parser  *jwt.Parser
+	keys    func(context.Context) jwt.Keyfunc
+	checked *otter.Cache[db.KeyHash, checkedToken]
+}
+
+type checkedToken struct {
+	userID    string
+	expiresAt time.Time
+}
+
+type tokenClaims struct {
+	jwt.RegisteredClaims
+	// Subject takes the place of the registered one, since shops put integers there too.
+	Subject wire.ExternalID `json:"sub"`
+}
+
+// NewTokens returns nil if the settings name no key. A key set is kept current until life ends.
+func NewTokens(life context.Context, settings TokenSettings) (*Tokens, error) {
+	t := new(Tokens)
+	options := []jwt.ParserOption{jwt.WithExpirationRequired(), jwt.WithIssuer(settings.Issuer)}
+	if settings.Audience != "" {
+		options = append(options, jwt.WithAudience(settings.Audience))
+	}
+	switch {
+	case settings.Secret != "":
+		options = append(options, jwt.WithValidMethods([]string{"HS256"}))
+		secret := []byte(settings.Secret)
+		t.keys = func(context.Context) jwt.Keyfunc { return func(*jwt.Token) (any, error) { return secret, nil } }
+	case settings.JWKSURL != "":
+		options = append(options, jwt.WithValidMethods([]string{"RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"}))
+		keySet, err := keyfunc.NewDefaultOverrideCtx(life, []string{settings.JWKSURL}, keyfunc.Override{
+			HTTPTimeout: keySetCallLimit, RateLimitWaitMax: keySetCallLimit, RefreshUnknownKID: rate.NewLimiter(rate.Every(keySetRefetchGap), 1),
+		})
+		if err != nil {
+			return nil, err
+		}
+		t.keys = keySet.KeyfuncCtx
+	default:
+		return nil, nil
+	}
+	t.parser = jwt.NewParser(options...)
+	t.checked = otter.Must(&otter.Options[db.KeyHash, checkedToken]{
+		MaximumSize: maxCheckedTokens, ExpiryCalculator: otter.ExpiryWriting[db.KeyHash, checkedToken](checkedTokenLife),
+	})
+	return t, nil
+}
+
+func (t *Tokens) participant(ctx context.Context, token string, hash db.KeyHash) (coupon.Caller, error) {
+	if t == nil {
+		return coupon.Caller{}, coupon.Refuse(coupon.Unauthorized, "This server takes no participant tokens: neither DIBS_JWT_SECRET nor DIBS_JWKS_URL is set.")
+	}
+	if known, found := t.checked.GetIfPresent(hash); found && time.Now().Before(known.expiresAt) {
+		return coupon.Caller{Role: coupon.Participant, UserID: known.userID}, nil
+	}
+	var claims tokenClaims
+	if _, err := t.parser.ParseWithClaims(token, &claims, t.keys(ctx)); err != nil {
+		return coupon.Caller{}, coupon.Refuse(coupon.Unauthorized, whyRefused(err))
+	}
+	userID := string(claims.Subject)
+	if coupon.CheckID("sub", userID) != nil {
+		return coupon.Caller{}, coupon.Refuse(coupon.Unauthorized, "The token's sub must be a user id of 1 to 128 bytes.")
+	}
+	t.checked.Set(hash, checkedToken{userID: userID, expiresAt: claims.ExpiresAt.Time})
+	return coupon.Caller{Role: coupon.Participant, UserID: userID}, nil
+}
+
+func whyRefused(err error) string {
+	switch {
+	case errors.Is(err, jwt.ErrTokenExpired):
+		return "The token has expired."
+	case errors.Is(err, jwt.ErrTokenNotValidYet):
+		return "The token is not valid yet."
+	case errors.Is(err, jwt.ErrTokenRequiredClaimMissing):
+		return "The token lacks exp, or the iss or aud that this server requires."
+	case errors.Is(err, jwt.ErrTokenInvalidIssuer), errors.Is(err, jwt.ErrTokenInvalidAudience):
+		return "The token is from another issuer, or for another audience."
+	default:
+		return "The token is malformed, or not signed with the shop's key."
+	}
+}

@@ -1,0 +1,90 @@
+package api
+
+import (
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/dibs/dibs/api/wire"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// view shows the domain's values as one caller may see them. Every code, name and phone in an
+// answer passes through it, so that a viewer's are masked.
+type view struct{ coupon.Caller }
+
+func viewOf(c *fiber.Ctx) view { return view{callerOf(c)} }
+
+func (v view) campaign(c *coupon.Campaign) wire.Campaign {
+	shown := wire.Campaign{
+		ID: c.ID, Version: c.Version, Kind: wire.CampaignKind(c.Kind), Name: c.Name, Description: c.Description,
+		Status: wire.CampaignStatus(c.Status), ClaimsPaused: c.ClaimsPaused, Prefix: c.Prefix, Code: v.SeeCode(c.Code),
+		Reward: v.reward(c.Reward), Currency: c.Currency, MinOrderAmount: c.MinOrderAmount, Stackable: c.Stackable,
+		FulfilmentEndpointID: c.EndpointID, PerUserLimit: c.PerUserLimit, UniquePhone: c.UniquePhone, PhoneRegion: c.PhoneRegion,
+		TimeZone: c.Timetable.TimeZone, RepeatDailyUntil: c.Timetable.RepeatUntil, ValidFrom: c.ValidFrom.UTC(), ValidUntil: c.ValidUntil.UTC(),
+		CreatedAt: c.CreatedAt.UTC(), UpdatedAt: c.UpdatedAt.UTC(),
+	}
+	if c.Timetable.Repeats() {
+		shown.RoundLimit = c.Limit
+	} else {
+		shown.TotalLimit = c.Limit
+	}
+	if len(c.Rounds) > 0 {
+		first := c.Rounds[0]
+		shown.OpensAt, shown.ClosesAt, shown.AnnounceAt = optionalTime(first.OpensAt), optionalTime(first.ClosesAt), optionalTime(first.AnnounceAt)
+	}
+	return shown
+}
+
+func (view) reward(r coupon.Reward) wire.Reward {
+	return wire.Reward{Type: wire.RewardType(r.Type), Percent: r.Percent, MaxAmount: r.MaxAmount, Amount: r.Amount, SKU: r.SKU, Quantity: r.Quantity}
+}
+
+func (view) round(r coupon.RoundProgress) wire.Round {
+	return wire.Round{
+		Round: r.Number, State: wire.RoundState(r.State(time.Now())), Limit: r.Limit, Entries: r.Entries, Issued: r.Issued,
+		OpensAt: r.OpensAt.UTC(), ClosesAt: r.ClosesAt.UTC(), AnnounceAt: optionalTime(r.AnnounceAt),
+	}
+}
+
+func (v view) winner(w coupon.Winner) wire.Winner {
+	return wire.Winner{UserID: w.UserID, Rank: w.Rank, Name: v.SeeName(w.Name), Phone: v.SeePhone(w.Phone), CouponCode: v.SeeCode(w.Code)}
+}
+
+func (view) entry(e coupon.Entry) wire.Entry {
+	return wire.Entry{Round: e.Round, UserID: e.UserID, Rank: e.Rank, EnteredAt: e.EnteredAt.UTC(), Won: e.Won}
+}
+
+func (v view) coupon(c *coupon.Coupon) wire.Coupon {
+	return wire.Coupon{
+		Code: v.SeeCode(c.Code), CampaignID: c.Campaign.ID, Status: wire.CouponStatus(c.StatusAt(time.Now()).String()),
+		UserID: c.UserID, UsedAt: optionalTime(c.UsedAt), CreatedAt: c.CreatedAt.UTC(), JobID: c.JobID,
+		ValidFrom: c.Campaign.ValidFrom.UTC(), ValidUntil: c.Campaign.ValidUntil.UTC(), Reward: v.reward(c.Campaign.Reward),
+	}
+}
+
+func (v view) usage(u coupon.Usage) wire.HistoryRecord {
+	status := wire.HistoryStatusSUCCESS
+	if u.FailReason != "" {
+		status = wire.HistoryStatusFAIL
+	}
+	return wire.HistoryRecord{
+		ID: u.ID, Action: wire.HistoryAction(u.Action), Status: status, FailReason: string(u.FailReason), Preview: u.Preview,
+		Code: v.SeeCode(u.Code), CampaignID: u.CampaignID, UserID: u.UserID, OrderID: u.OrderID, RedemptionID: u.RedemptionID,
+		CreatedAt: u.CreatedAt.UTC(),
+	}
+}
+
+func (v view) line(l coupon.Line) wire.AppliedCoupon {
+	return wire.AppliedCoupon{Code: v.SeeCode(l.Code), CampaignID: l.CampaignID, Discount: l.Discount, Reward: v.reward(l.Reward)}
+}
+
+func (v view) redemption(r *coupon.Redemption) wire.Redemption {
+	discount := r.Lines.Discount()
+	return wire.Redemption{
+		ID: r.ID, Status: wire.RedemptionStatus(r.Status), UserID: r.Order.UserID, OrderID: r.Order.OrderID,
+		Amount: r.Order.Amount, Currency: r.Order.Currency, Discount: discount, Total: r.Order.Amount - discount,
+		Coupons: showEach(r.Lines, v.line), HoldExpiresAt: optionalTime(r.HoldExpiresAt), Delivery: wire.DeliveryStatus(r.Delivery),
+		FailureCode: string(r.FailureCode), CancelReason: r.CancelReason, WorkflowID: r.WorkflowID, CreatedAt: r.CreatedAt.UTC(),
+	}
+}

@@ -1,0 +1,111 @@
+// Package app turns settings into a running node: it opens the stores, wires the use cases, the
+// API and the worker together, and stops them in the order that loses nothing.
+package app
+
+import (
+	"errors"
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+const (
+	minAdminKeyChars  = 24
+	minJWTSecretBytes = 32
+)
+
+// Config is every setting of a node. The tags make each a flag and a DIBS_ variable.
+type Config struct {
+	Stores `embed:"" group:"Stores"`
+	Work   `embed:"" group:"Work"`
+	Door   `embed:"" group:"API"`
+}
+
+// Stores says where Postgres, Redis and Temporal are.
+type Stores struct {
+	DatabaseURL       string `name:"database-url" placeholder:"URL" help:"Postgres, as postgres://user:password@host:5432/dibs."`
+	RedisURL          string `name:"redis-url" placeholder:"URL" help:"Redis, as redis://:password@host:6379/0."`
+	TemporalAddress   string `placeholder:"HOST:PORT" help:"Temporal's frontend."`
+	TemporalNamespace string `default:"default" help:"The Temporal namespace, which no other Dibs installation may use."`
+}
+
+// Work is how use cases and workflows behave. Give every node the same.
+type Work struct {
+	TimeZone         string        `default:"UTC" help:"The time zone of the schedules, and of campaigns that name none."`
+	SurgeAfter       int           `default:"4" help:"How many redemptions may be starting at once before the next share a workflow; 0 for never."`
+	DeliveryDeadline time.Duration `default:"15m" help:"How long a reward's delivery is retried before it is revoked."`
+	AllowPrivateURLs bool          `name:"allow-private-urls" help:"Let endpoints be at private and loopback addresses."`
+}
+
+// Door is how the API is served.
+type Door struct {
+	Listen       string        `default:"127.0.0.1:8080" help:"The address that the API listens on."`
+	AdminKey     string        `placeholder:"KEY" help:"A first admin key, of 24 characters or more."`
+	JWTSecret    string        `name:"jwt-secret" placeholder:"SECRET" help:"The HS256 secret of participants' tokens, of 32 bytes or more."`
+	JWKSURL      string        `name:"jwks-url" placeholder:"URL" help:"Where the public keys of participants' tokens are, in place of a secret."`
+	JWTIssuer    string        `name:"jwt-issuer" placeholder:"ISS" help:"The iss that tokens must have. Required with a JWKS."`
+	JWTAudience  string        `name:"jwt-audience" placeholder:"AUD" help:"The aud that tokens must have. Required with a JWKS."`
+	OpenEventAPI bool          `name:"open-event-api" help:"Let the Event API be used without a credential, behind a gateway that has checked the user."`
+	DrainDelay   time.Duration `default:"0s" help:"How long a stopping node goes on serving while /readyz says 503, for a load balancer to notice."`
+}
+
+// mistakes collects what is wrong with the settings, so that one start names it all.
+type mistakes []error
+
+func (m *mistakes) require(ok bool, complaint string) {
+	if !ok {
+		*m = append(*m, errors.New(complaint))
+	}
+}
+
+func (s Stores) check() error {
+	var m mistakes
+	m.require(s.DatabaseURL != "", "DIBS_DATABASE_URL is required")
+	m.require(s.RedisURL != "", "DIBS_REDIS_URL is required")
+	m.require(isHostPort(s.TemporalAddress), "DIBS_TEMPORAL_ADDRESS must be a host and port, such as 127.0.0.1:7233")
+	m.require(s.TemporalNamespace != "", "DIBS_TEMPORAL_NAMESPACE must not be empty")
+	return errors.Join(m...)
+}
+
+// Check names each setting that is wrong.
+func (w Work) Check() error {
+	var m mistakes
+	_, err := coupon.LoadZone(w.TimeZone)
+	m.require(err == nil, "DIBS_TIME_ZONE must be an IANA name, such as Asia/Seoul")
+	m.require(w.SurgeAfter >= 0, "DIBS_SURGE_AFTER must be 0 or more")
+	m.require(w.DeliveryDeadline > 0, "DIBS_DELIVERY_DEADLINE must be above 0")
+	return errors.Join(m...)
+}
+
+// Check names each setting that is wrong.
+func (d Door) Check() error {
+	var m mistakes
+	m.require(isHostPort(d.Listen), "DIBS_LISTEN must be a host and port, such as 127.0.0.1:8080")
+	m.require(d.AdminKey == "" || len(d.AdminKey) >= minAdminKeyChars, "DIBS_ADMIN_KEY must have 24 characters or more")
+	m.require(d.AdminKey == strings.TrimSpace(d.AdminKey), "DIBS_ADMIN_KEY must not begin or end with white space")
+	m.require(d.JWTSecret == "" || len(d.JWTSecret) >= minJWTSecretBytes, "DIBS_JWT_SECRET must have 32 bytes or more")
+	m.require(d.DrainDelay >= 0, "DIBS_DRAIN_DELAY must not be negative")
+	if d.JWKSURL != "" {
+		m.require(isWebURL(d.JWKSURL), "DIBS_JWKS_URL must be an http or https URL")
+		m.require(d.JWTSecret == "", "set DIBS_JWT_SECRET or DIBS_JWKS_URL, not both")
+		// A provider signs the tokens of all its customers with the same keys.
+		m.require(d.JWTIssuer != "" && d.JWTAudience != "", "DIBS_JWKS_URL needs DIBS_JWT_ISSUER and DIBS_JWT_AUDIENCE")
+	}
+	return errors.Join(m...)
+}
+
+func isHostPort(address string) bool {
+	_, port, err := net.SplitHostPort(address)
+	if err == nil {
+		_, err = net.LookupPort("tcp", port)
+	}
+	return err == nil && port != ""
+}
+
+func isWebURL(typed string) bool {
+	parsed, err := url.Parse(typed)
+	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
+}

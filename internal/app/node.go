@@ -1,0 +1,151 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/dibs/dibs/api"
+	"github.com/dibs/dibs/internal/service"
+	"github.com/dibs/dibs/worker"
+)
+
+const (
+	// temporalPatience is how long a start waits for Temporal. Claims need none, so it then goes on.
+	temporalPatience = 10 * time.Second
+	// requestPatience is how long a stop waits for the requests under way.
+	requestPatience = 20 * time.Second
+)
+
+// Parts says what a node runs.
+type Parts struct{ API, Worker bool }
+
+// Node is one running Dibs process.
+type Node struct {
+	// URL is where the API is, or empty on a node that has none.
+	URL string
+
+	failed chan error
+	// undo has a step for each thing started, to be taken in reverse.
+	undo     []func()
+	stopping sync.Once
+}
+
+// Start returns once the node takes work. ctx bounds only the start: from then on it runs until Stop.
+func Start(ctx context.Context, config Config, parts Parts) (*Node, error) {
+	mistakes := []error{config.check(), config.Work.Check()}
+	if parts.API {
+		mistakes = append(mistakes, config.Door.Check())
+	}
+	if err := errors.Join(mistakes...); err != nil {
+		return nil, err
+	}
+	n := &Node{failed: make(chan error, 1)}
+	if err := n.start(ctx, config, parts); err != nil {
+		n.Stop()
+		return nil, err
+	}
+	return n, nil
+}
+
+// Failed reports an API that has stopped serving by itself.
+func (n *Node) Failed() <-chan error { return n.failed }
+
+// Stop finishes the requests and steps under way, and then what they left queued. It may be called twice.
+func (n *Node) Stop() {
+	n.stopping.Do(func() {
+		for i := len(n.undo) - 1; i >= 0; i-- {
+			n.undo[i]()
+		}
+	})
+}
+
+func (n *Node) atStop(step func()) { n.undo = append(n.undo, step) }
+
+func (n *Node) start(ctx context.Context, config Config, parts Parts) error {
+	stores, err := config.connect(ctx)
+	if err != nil {
+		return err
+	}
+	n.atStop(stores.close)
+
+	briefly, cancel := context.WithTimeout(ctx, temporalPatience)
+	defer cancel()
+	temporalErr := stores.engine.CheckSearchAttributes(briefly)
+	if worker.Misconfigured(temporalErr) {
+		return fmt.Errorf("DIBS_TEMPORAL_NAMESPACE: %w", temporalErr)
+	} else if temporalErr != nil {
+		slog.Warn("Temporal does not answer, so redemptions will wait", "error", temporalErr)
+	}
+
+	services := service.New(stores.store, stores.redis, stores.engine, service.Settings{
+		AdminKey: config.AdminKey, TimeZone: config.TimeZone, SurgeAfter: config.SurgeAfter,
+		DeliveryDeadline: config.DeliveryDeadline, AllowPrivateURLs: config.AllowPrivateURLs,
+	})
+	n.atStop(services.Close)
+
+	if parts.Worker {
+		running := worker.Start(stores.engine, services, config.TimeZone)
+		n.atStop(running.Stop)
+		if temporalErr == nil {
+			select {
+			case <-running.Started():
+			case <-briefly.Done():
+			}
+		}
+	}
+	if parts.API {
+		return n.serve(ctx, config.Door, stores, services)
+	}
+	return nil
+}
+
+func (n *Node) serve(ctx context.Context, door Door, stores *connections, services *service.Services) error {
+	life, end := context.WithCancel(context.Background())
+	n.atStop(end)
+	tokens, err := api.NewTokens(life, api.TokenSettings{Secret: door.JWTSecret, JWKSURL: door.JWKSURL, Issuer: door.JWTIssuer, Audience: door.JWTAudience})
+	if err != nil {
+		return fmt.Errorf("DIBS_JWKS_URL: %w", err)
+	}
+	server, err := api.New(services, api.Options{
+		Tokens: tokens, OpenEventAPI: door.OpenEventAPI,
+		Probes: api.Probes{Postgres: stores.store.Ping, Redis: stores.redis.Ping, Temporal: stores.engine.Ping},
+	})
+	if err != nil {
+		return err
+	}
+	listener, err := Listen(door.Listen)
+	if err != nil {
+		return err
+	}
+	n.URL = "http://" + listener.Addr().String()
+	go func() { n.failed <- server.Serve(listener) }()
+	n.atStop(func() {
+		server.MarkStopping()
+		time.Sleep(door.DrainDelay)
+		patience, cancel := context.WithTimeout(context.Background(), requestPatience)
+		defer cancel()
+		if err := server.Shutdown(patience); err != nil {
+			slog.Warn("some requests were cut off by the stop", "error", err)
+		}
+		_ = listener.Close() // in case the stop has overtaken Serve
+	})
+	if err := services.KeepWarm(ctx); err != nil {
+		return err
+	}
+	server.MarkReady()
+	return nil
+}
+
+// Listen opens the API's port, or says which setting to change.
+func Listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on %s; choose another address with --listen or DIBS_LISTEN: %w", address, err)
+	}
+	return listener, nil
+}

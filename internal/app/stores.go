@@ -1,0 +1,118 @@
+package app
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/dibs/dibs/db"
+	"github.com/dibs/dibs/internal/admission"
+	"github.com/dibs/dibs/internal/service"
+	"github.com/dibs/dibs/worker"
+)
+
+// connections are a process's ways to the three stores.
+type connections struct {
+	store  *db.Store
+	redis  *admission.Client
+	engine *worker.Engine
+}
+
+// connect needs Postgres, which says whose keys in Redis are ours. The other two may be away.
+func (s Stores) connect(ctx context.Context) (_ *connections, err error) {
+	store, err := s.openPostgres(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &connections{store: store}
+	defer func() {
+		if err != nil {
+			c.close()
+		}
+	}()
+	if err := store.CheckSchema(ctx); err != nil {
+		return nil, err
+	}
+	id, secret, err := store.Installation(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if c.redis, err = admission.Open(s.RedisURL, id, secret); err != nil {
+		return nil, fmt.Errorf("DIBS_REDIS_URL %w", err)
+	}
+	c.engine, err = s.openTemporal()
+	return c, err
+}
+
+func (s Stores) openPostgres(ctx context.Context) (*db.Store, error) {
+	store, err := db.Open(ctx, s.DatabaseURL)
+	if err != nil {
+		return nil, fmt.Errorf("DIBS_DATABASE_URL %w", err)
+	}
+	if err := store.Ping(ctx); err != nil {
+		store.Close()
+		return nil, fmt.Errorf("the Postgres of DIBS_DATABASE_URL does not answer: %w", err)
+	}
+	return store, nil
+}
+
+func (s Stores) openTemporal() (*worker.Engine, error) {
+	engine, err := worker.Connect(s.TemporalAddress, s.TemporalNamespace)
+	if err != nil {
+		return nil, fmt.Errorf("DIBS_TEMPORAL_ADDRESS: %w", err)
+	}
+	return engine, nil
+}
+
+func (c *connections) close() {
+	if c.engine != nil {
+		c.engine.Close()
+	}
+	if c.redis != nil {
+		_ = c.redis.Close() // nothing is buffered, so nothing can be lost
+	}
+	c.store.Close()
+}
+
+// Migrate sets up the schema, the history's partitions and Temporal's search attributes. It is safe to repeat.
+func Migrate(ctx context.Context, stores Stores) error {
+	if err := stores.check(); err != nil {
+		return err
+	}
+	store, err := stores.openPostgres(ctx)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	if err := store.Migrate(ctx); err != nil {
+		return err
+	}
+	engine, err := stores.openTemporal()
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	if err := engine.AddSearchAttributes(ctx); err != nil {
+		return fmt.Errorf("prepare DIBS_TEMPORAL_NAMESPACE at DIBS_TEMPORAL_ADDRESS: %w", err)
+	}
+	return nil
+}
+
+// Verify returns a sentence for each promise that is broken. With repair, it first rebuilds Redis from Postgres.
+func Verify(ctx context.Context, stores Stores, repair bool) ([]string, error) {
+	if err := stores.check(); err != nil {
+		return nil, err
+	}
+	c, err := stores.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer c.close()
+	services := service.New(c.store, c.redis, c.engine, service.Settings{})
+	defer services.Close()
+	if repair {
+		if err := services.Inspector.Repair(ctx); err != nil {
+			return nil, fmt.Errorf("rebuild Redis: %w", err)
+		}
+	}
+	return services.Inspector.Verify(ctx)
+}
