@@ -15,7 +15,7 @@ LIMIT 100;
 SELECT format('campaign %s: %s codes and %s revoked, with counts of %s and %s',
               t.campaign_id, codes.minted, codes.revoked, t.minted, t.revoked)::text
 FROM campaign_tally t JOIN coupon_campaign k ON k.id = t.campaign_id, LATERAL (
-    SELECT count(*) FILTER (WHERE k.kind = 'codes') AS minted, count(*) FILTER (WHERE c.status = 3) AS revoked
+    SELECT count(*) FILTER (WHERE c.round IS NULL AND k.kind = 'codes') AS minted, count(*) FILTER (WHERE c.status = 3) AS revoked
     FROM coupon c WHERE c.campaign_id = t.campaign_id
 ) codes
 WHERE codes.minted <> t.minted OR codes.revoked <> t.revoked

@@ -1,0 +1,89 @@
+package rig
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/dibs/dibs/client"
+)
+
+var campaignsMade atomic.Int64
+
+// Campaign describes a campaign that is open now and gives 10% off in KRW. An event is announced
+// tomorrow. Its prefix or shared code is one that no other has.
+func Campaign(kind client.CampaignKind, limit int64) client.CampaignInput {
+	unique := strings.ToUpper(strconv.FormatInt(campaignsMade.Add(1), 36))
+	input := client.CampaignInput{
+		Kind: &kind, Name: new("Campaign " + unique), TotalLimit: &limit, Currency: new("KRW"),
+		Reward: &client.Reward{Type: client.RewardTypeDISCOUNTRATE, Percent: 10}, ValidUntil: In(30 * 24 * time.Hour),
+	}
+	if kind == client.CampaignKindShared {
+		input.Code = new("SHARED" + unique)
+	} else {
+		input.Prefix = new("T" + unique)
+	}
+	if kind == client.CampaignKindEvent {
+		input.AnnounceAt = In(24 * time.Hour)
+	}
+	return input
+}
+
+// In writes the moment that far from now as input.
+func In(wait time.Duration) *string { return new(time.Now().Add(wait).UTC().Format(time.RFC3339Nano)) }
+
+// Path is the path of a campaign, or of something under it such as "/stats".
+func Path(campaignID int64, under string) string {
+	return fmt.Sprintf("/v1/campaigns/%d%s", campaignID, under)
+}
+
+// Create creates a campaign.
+func (c Caller) Create(t testing.TB, input client.CampaignInput) client.Campaign {
+	t.Helper()
+	return Expect[client.Campaign](t, c.Post("/v1/campaigns", JSON(input)), http.StatusCreated)
+}
+
+// Stats reads a campaign's counts.
+func (c Caller) Stats(t testing.TB, campaignID int64) client.CampaignStats {
+	t.Helper()
+	return Expect[client.CampaignStats](t, c.Get(Path(campaignID, "/stats")), http.StatusOK)
+}
+
+// Claim enters an event or claims a drop.
+func (c Caller) Claim(campaignID int64, userID string) Answer {
+	return c.Post(Path(campaignID, "/claims"), JSON(client.ClaimInput{UserID: client.ExternalID(userID), Name: "Test Entrant", Phone: "010-2345-6789"}))
+}
+
+// Win claims a drop, asking again while it is PENDING, and returns the code.
+func (c Caller) Win(t testing.TB, dropID int64, userID string) (code string) {
+	t.Helper()
+	var answer Answer
+	Await(t, "the claim is settled", func() bool {
+		answer = c.Claim(dropID, userID)
+		return answer.Status != http.StatusAccepted
+	})
+	if answer.Status == http.StatusOK {
+		return Expect[client.Claim](t, answer, http.StatusOK).Coupon.Code
+	}
+	return Expect[client.Claim](t, answer, http.StatusCreated).Coupon.Code
+}
+
+// Announce announces a round now.
+func (c Caller) Announce(t testing.TB, campaignID int64, round int) client.Round {
+	t.Helper()
+	return Expect[client.Round](t, c.Post(Path(campaignID, fmt.Sprintf("/rounds/%d/announce", round)), ""), http.StatusOK)
+}
+
+// Order describes an order of 10,000 KRW.
+func Order(userID, orderID string, codes ...string) client.RedemptionInput {
+	return client.RedemptionInput{Codes: codes, UserID: client.ExternalID(userID), OrderID: client.ExternalID(orderID), Amount: new(int64(10_000)), Currency: "KRW"}
+}
+
+// Redeem sends an order once. On a busy machine the answer may be 202 PENDING.
+func (c Caller) Redeem(order client.RedemptionInput) Answer {
+	return c.Post("/v1/redemptions", JSON(order))
+}

@@ -1,0 +1,28 @@
+package rig
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	temporal "go.temporal.io/sdk/client"
+)
+
+// Trigger runs a schedule as an operator would, and waits until a run that began after the call has succeeded.
+func (s *Site) Trigger(t testing.TB, scheduleID string) {
+	t.Helper()
+	schedule := s.Temporal.ScheduleClient().GetHandle(t.Context(), scheduleID)
+	describe := func() temporal.ScheduleInfo {
+		description, err := schedule.Describe(t.Context())
+		require.NoError(t, err)
+		return description.Info
+	}
+	before := describe().NumActions
+	require.NoError(t, schedule.Trigger(t.Context(), temporal.ScheduleTriggerOptions{}))
+	var info temporal.ScheduleInfo
+	Await(t, scheduleID+" has started", func() bool {
+		info = describe()
+		return info.NumActions > before
+	})
+	run := info.RecentActions[len(info.RecentActions)-1].StartWorkflowResult
+	require.NoError(t, s.Temporal.GetWorkflow(t.Context(), run.WorkflowID, run.FirstExecutionRunID).Get(t.Context(), nil))
+}
