@@ -1,0 +1,87 @@
+// Package stage sets up what the benchmarks measure: the real dibs binary, on servers that sync
+// every write to disk.
+package stage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/dibs/dibs/internal/devstack"
+)
+
+// The credentials of every node.
+const (
+	AdminKey  = "the-admin-key-of-the-benchmarks"
+	JWTSecret = "the-secret-that-signs-the-benchmarks-tokens"
+)
+
+// Stage is a migrated, empty installation.
+type Stage struct {
+	*devstack.Stack
+	// Dir is for a benchmark's files, and goes at Close.
+	Dir string
+
+	removeDir func() error
+}
+
+// New builds dibs from the checkout that it runs in, and starts the servers.
+func New(ctx context.Context) (_ *Stage, err error) {
+	s := new(Stage)
+	if s.Dir, s.removeDir, err = devstack.ScratchDir(ctx); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.Close())
+		}
+	}()
+	if err := run(exec.CommandContext(ctx, "go", "build", "-o", s.binary(), "github.com/dibs/dibs/cmd/dibs")); err != nil {
+		return nil, err
+	}
+	if s.Stack, err = devstack.Start(ctx, devstack.Options{Dir: s.Dir, Out: os.Stderr}); err != nil {
+		return nil, err
+	}
+	return s, run(s.Command(ctx, "migrate"))
+}
+
+// Close stops the servers and removes their data. Stop the nodes first.
+func (s *Stage) Close() error {
+	var err error
+	if s.Stack != nil {
+		err = s.Stop()
+	}
+	return errors.Join(err, s.removeDir())
+}
+
+// Command prepares the dibs command with the stage's settings.
+func (s *Stage) Command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, s.binary(), args...)
+	cmd.Env = slices.Concat(os.Environ(), []string{
+		"DIBS_DATABASE_URL=" + s.DatabaseURL, "DIBS_REDIS_URL=" + s.RedisURL,
+		"DIBS_TEMPORAL_ADDRESS=" + s.TemporalAddress, "DIBS_TEMPORAL_NAMESPACE=" + devstack.TemporalNamespace,
+		"DIBS_LISTEN=127.0.0.1:0", "DIBS_ADMIN_KEY=" + AdminKey, "DIBS_JWT_SECRET=" + JWTSecret,
+	})
+	return cmd
+}
+
+// Serve starts `dibs serve` with these flags.
+func (s *Stage) Serve(ctx context.Context, flags ...string) (*Node, error) {
+	return StartNode(s.Command(ctx, append([]string{"serve"}, flags...)...))
+}
+
+// Verify runs `dibs verify`.
+func (s *Stage) Verify(ctx context.Context) error { return run(s.Command(ctx, "verify")) }
+
+func (s *Stage) binary() string { return filepath.Join(s.Dir, "dibs") }
+
+func run(cmd *exec.Cmd) error {
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd, err, output)
+	}
+	return nil
+}
