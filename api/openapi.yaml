@@ -611,6 +611,22 @@ paths:
         "202": {$ref: "#/components/responses/OneJob"}
         default: {$ref: "#/components/responses/Failure"}
 
+  /v1/campaigns/{id}/jobs:
+    get:
+      operationId: listJobs
+      tags: [Codes]
+      x-roles: [admin, viewer]
+      summary: List a campaign's jobs
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: The jobs, newest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/JobPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
   /v1/jobs/{id}:
     get:
       operationId: getJob
@@ -641,6 +657,7 @@ paths:
       tags: [Codes]
       x-roles: [admin]
       summary: Void a job's unused codes
+      description: Stops the job too. If the answer has `revoking`, the rest is voided in the background.
       parameters:
         - $ref: "#/components/parameters/JobId"
       responses:
@@ -1439,19 +1456,27 @@ components:
     Job:
       description: A bulk run that makes codes. It is `SUCCEEDED` only when every one of them is stored.
       type: object
-      required: [id, campaignId, kind, status, done, total, createdAt]
+      required: [id, campaignId, kind, status, done, total, revoking, revoked, createdAt]
       properties:
         id: {type: integer, format: int64}
         campaignId: {type: integer, format: int64}
         kind: {$ref: "#/components/schemas/JobKind"}
         status: {$ref: "#/components/schemas/JobStatus"}
         done: {type: integer, format: int64}
-        total: {type: integer, format: int64}
+        total: {type: integer, format: int64, description: "How many codes it set out to store: of a file, the new ones."}
+        revoking: {type: boolean, description: True while a revoke has codes left to void.}
+        revoked: {type: integer, format: int64, description: How many codes revoking the job has voided.}
         report:
           allOf: [{$ref: "#/components/schemas/JobReport"}]
           x-go-type-skip-optional-pointer: false
         workflowId: {type: string, description: Opaque; finds the workflow in the Temporal UI.}
         createdAt: {type: string, format: date-time}
+    JobPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        nextCursor: {$ref: "#/components/schemas/NextCursor"}
     JobReport:
       description: What an import made of its file.
       type: object

@@ -888,8 +888,16 @@ type Job struct {
 	ID         int64      `json:"id"`
 	Kind       JobKind    `json:"kind"`
 	Report     *JobReport `json:"report,omitempty"`
-	Status     JobStatus  `json:"status"`
-	Total      int64      `json:"total"`
+
+	// Revoked How many codes revoking the job has voided.
+	Revoked int64 `json:"revoked"`
+
+	// Revoking True while a revoke has codes left to void.
+	Revoking bool      `json:"revoking"`
+	Status   JobStatus `json:"status"`
+
+	// Total How many codes it set out to store: of a file, the new ones.
+	Total int64 `json:"total"`
 
 	// WorkflowID Opaque; finds the workflow in the Temporal UI.
 	WorkflowID string `json:"workflowId,omitempty"`
@@ -897,6 +905,14 @@ type Job struct {
 
 // JobKind defines model for JobKind.
 type JobKind string
+
+// JobPage defines model for JobPage.
+type JobPage struct {
+	Items []Job `json:"items"`
+
+	// NextCursor The `cursor` of the next page; absent on the last.
+	NextCursor NextCursor `json:"nextCursor,omitempty"`
+}
 
 // JobReport What an import made of its file.
 type JobReport struct {
@@ -1357,6 +1373,15 @@ type ListEntriesParams struct {
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 }
 
+// ListJobsParams defines parameters for ListJobs.
+type ListJobsParams struct {
+	// Limit Items a page.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The previous page's `nextCursor`.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
 // GetResultParams defines parameters for GetResult.
 type GetResultParams struct {
 	// Round By default the latest round whose announcement is due, or else round 1.
@@ -1773,6 +1798,11 @@ type ClientInterface interface {
 	// Corresponds with GET /v1/campaigns/{id}/entries (the `ListEntries` operationId).
 	ListEntries(ctx context.Context, id CampaignID, params *ListEntriesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListJobs List a campaign's jobs
+	//
+	// Corresponds with GET /v1/campaigns/{id}/jobs (the `ListJobs` operationId).
+	ListJobs(ctx context.Context, id CampaignID, params *ListJobsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetResult Read one user's result
 	//
 	// An event's result is `PENDING` until its round is final and announced. Who did not enter has `NOT_WON`.
@@ -1913,6 +1943,8 @@ type ClientInterface interface {
 	CancelJob(ctx context.Context, id JobID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// RevokeJob Void a job's unused codes
+	//
+	// Stops the job too. If the answer has `revoking`, the rest is voided in the background.
 	//
 	// Corresponds with POST /v1/jobs/{id}/revoke (the `RevokeJob` operationId).
 	RevokeJob(ctx context.Context, id JobID, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -2465,6 +2497,21 @@ func (c *Client) ListEntries(ctx context.Context, id CampaignID, params *ListEnt
 	return c.Client.Do(req)
 }
 
+// ListJobs List a campaign's jobs
+//
+// Corresponds with GET /v1/campaigns/{id}/jobs (the `ListJobs` operationId).
+func (c *Client) ListJobs(ctx context.Context, id CampaignID, params *ListJobsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListJobsRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetResult Read one user's result
 //
 // An event's result is `PENDING` until its round is final and announced. Who did not enter has `NOT_WON`.
@@ -2815,6 +2862,8 @@ func (c *Client) CancelJob(ctx context.Context, id JobID, reqEditors ...RequestE
 }
 
 // RevokeJob Void a job's unused codes
+//
+// Stops the job too. If the answer has `revoking`, the rest is voided in the background.
 //
 // Corresponds with POST /v1/jobs/{id}/revoke (the `RevokeJob` operationId).
 func (c *Client) RevokeJob(ctx context.Context, id JobID, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -3984,6 +4033,75 @@ func NewListEntriesRequest(server string, id CampaignID, params *ListEntriesPara
 				rawQueryFragments = append(rawQueryFragments, qp)
 			}
 		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListJobsRequest constructs an http.Request for the ListJobs method
+func NewListJobsRequest(server string, id CampaignID, params *ListJobsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/campaigns/" + pathParam0 + "/jobs"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
 
 		if params.Limit != nil {
 
@@ -5696,6 +5814,13 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /v1/campaigns/{id}/entries (the `ListEntries` operationId).
 	ListEntriesWithResponse(ctx context.Context, id CampaignID, params *ListEntriesParams, reqEditors ...RequestEditorFn) (*ListEntriesResponse, error)
 
+	// ListJobsWithResponse List a campaign's jobs
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/campaigns/{id}/jobs (the `ListJobs` operationId).
+	ListJobsWithResponse(ctx context.Context, id CampaignID, params *ListJobsParams, reqEditors ...RequestEditorFn) (*ListJobsResponse, error)
+
 	// GetResultWithResponse Read one user's result
 	//
 	// An event's result is `PENDING` until its round is final and announced. Who did not enter has `NOT_WON`.
@@ -5866,6 +5991,8 @@ type ClientWithResponsesInterface interface {
 	CancelJobWithResponse(ctx context.Context, id JobID, reqEditors ...RequestEditorFn) (*CancelJobResponse, error)
 
 	// RevokeJobWithResponse Void a job's unused codes
+	//
+	// Stops the job too. If the answer has `revoking`, the rest is voided in the background.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -6849,6 +6976,54 @@ func (r ListEntriesResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ListEntriesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListJobsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *JobPage
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListJobsResponse) GetJSON200() *JobPage {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListJobsResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListJobsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListJobsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListJobsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListJobsResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -8603,6 +8778,19 @@ func (c *ClientWithResponses) ListEntriesWithResponse(ctx context.Context, id Ca
 	return ParseListEntriesResponse(rsp)
 }
 
+// ListJobsWithResponse List a campaign's jobs
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/campaigns/{id}/jobs (the `ListJobs` operationId).
+func (c *ClientWithResponses) ListJobsWithResponse(ctx context.Context, id CampaignID, params *ListJobsParams, reqEditors ...RequestEditorFn) (*ListJobsResponse, error) {
+	rsp, err := c.ListJobs(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListJobsResponse(rsp)
+}
+
 // GetResultWithResponse Read one user's result
 //
 // An event's result is `PENDING` until its round is final and announced. Who did not enter has `NOT_WON`.
@@ -8899,6 +9087,8 @@ func (c *ClientWithResponses) CancelJobWithResponse(ctx context.Context, id JobI
 }
 
 // RevokeJobWithResponse Void a job's unused codes
+//
+// Stops the job too. If the answer has `revoking`, the rest is voided in the background.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -9714,6 +9904,39 @@ func ParseListEntriesResponse(rsp *http.Response) (*ListEntriesResponse, error) 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest EntryPage
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListJobsResponse parses an HTTP response from a ListJobsWithResponse call
+func ParseListJobsResponse(rsp *http.Response) (*ListJobsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListJobsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest JobPage
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}

@@ -71,6 +71,16 @@ func (s *Store) Job(ctx context.Context, id int64) (*coupon.Job, error) {
 // UnfinishedJobs lists, by id, the jobs that need a workflow.
 func (s *Store) UnfinishedJobs(ctx context.Context, request coupon.PageRequest) (coupon.Page[*coupon.Job], error) {
 	rows, err := s.q.JobsUnfinished(ctx, query.JobsUnfinishedParams{After: request.After.Number, Size: request.Size + 1})
+	return jobPage(rows, request, err)
+}
+
+// Jobs lists a campaign's jobs, newest first.
+func (s *Store) Jobs(ctx context.Context, campaignID int64, request coupon.PageRequest) (coupon.Page[*coupon.Job], error) {
+	rows, err := s.q.JobList(ctx, query.JobListParams{CampaignID: campaignID, Before: before(request), Size: request.Size + 1})
+	return jobPage(rows, request, err)
+}
+
+func jobPage(rows []query.Job, request coupon.PageRequest, err error) (coupon.Page[*coupon.Job], error) {
 	jobs := make([]*coupon.Job, len(rows))
 	for i := 0; i < len(rows) && err == nil; i++ {
 		jobs[i], err = jobOf(rows[i])
@@ -78,7 +88,9 @@ func (s *Store) UnfinishedJobs(ctx context.Context, request coupon.PageRequest) 
 	if err != nil {
 		return coupon.Page[*coupon.Job]{}, err
 	}
-	return coupon.PageOf(jobs, request, func(job *coupon.Job) int64 { return job.ID }), nil
+	return coupon.NewPage(jobs, request,
+		func(job *coupon.Job) coupon.Cursor { return coupon.Cursor{Number: job.ID} },
+		func(job *coupon.Job) *coupon.Job { return job }), nil
 }
 
 // ChangeJob applies a decision, such as a cancel, between two of a job's chunks.

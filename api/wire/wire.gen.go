@@ -881,8 +881,16 @@ type Job struct {
 	ID         int64      `json:"id"`
 	Kind       JobKind    `json:"kind"`
 	Report     *JobReport `json:"report,omitempty"`
-	Status     JobStatus  `json:"status"`
-	Total      int64      `json:"total"`
+
+	// Revoked How many codes revoking the job has voided.
+	Revoked int64 `json:"revoked"`
+
+	// Revoking True while a revoke has codes left to void.
+	Revoking bool      `json:"revoking"`
+	Status   JobStatus `json:"status"`
+
+	// Total How many codes it set out to store: of a file, the new ones.
+	Total int64 `json:"total"`
 
 	// WorkflowID Opaque; finds the workflow in the Temporal UI.
 	WorkflowID string `json:"workflowId,omitempty"`
@@ -890,6 +898,14 @@ type Job struct {
 
 // JobKind defines model for JobKind.
 type JobKind string
+
+// JobPage defines model for JobPage.
+type JobPage struct {
+	Items []Job `json:"items"`
+
+	// NextCursor The `cursor` of the next page; absent on the last.
+	NextCursor NextCursor `json:"nextCursor,omitempty"`
+}
 
 // JobReport What an import made of its file.
 type JobReport struct {
@@ -1290,6 +1306,51 @@ type CreateCampaignParams struct {
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// ListCampaignCouponsParams defines parameters for ListCampaignCoupons.
+type ListCampaignCouponsParams struct {
+	Status CouponStatusFilter `form:"status,omitempty" json:"status,omitempty"`
+
+	// JobID Only this job's coupons; 0 is no filter.
+	JobID  int64  `form:"jobId,omitempty" json:"jobId,omitempty"`
+	Format Format `form:"format,omitempty" json:"format,omitempty"`
+
+	// Limit Items a page.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The previous page's `nextCursor`.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// IssueCouponParams defines parameters for IssueCoupon.
+type IssueCouponParams struct {
+	// IdempotencyKey The same request under the same key gets the first answer's status and resource, with `Idempotent-Replayed: true`
+	// and without any secret. A different request gets 422 `idempotency_mismatch`. A key lasts as long as its resource.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// GenerateCouponsParams defines parameters for GenerateCoupons.
+type GenerateCouponsParams struct {
+	// IdempotencyKey The same request under the same key gets the first answer's status and resource, with `Idempotent-Replayed: true`
+	// and without any secret. A different request gets 422 `idempotency_mismatch`. A key lasts as long as its resource.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// ImportCouponsParams defines parameters for ImportCoupons.
+type ImportCouponsParams struct {
+	// DryRun Make the report and import nothing.
+	DryRun bool `form:"dryRun,omitempty" json:"dryRun,omitempty"`
+
+	// SkipInvalid Import the valid rows although some are not. Without it, one invalid row stops them all.
+	SkipInvalid bool `form:"skipInvalid,omitempty" json:"skipInvalid,omitempty"`
+
+	// Encoding The text encoding of a file that is neither UTF-8 nor marked by a BOM.
+	Encoding string `form:"encoding,omitempty" json:"encoding,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first answer's status and resource, with `Idempotent-Replayed: true`
+	// and without any secret. A different request gets 422 `idempotency_mismatch`. A key lasts as long as its resource.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // ListEntriesParams defines parameters for ListEntries.
 type ListEntriesParams struct {
 	// Round By default the latest round whose announcement is due, or else round 1.
@@ -1298,6 +1359,15 @@ type ListEntriesParams struct {
 	// UserID Only this user.
 	UserID UserFilter `form:"userId,omitempty" json:"userId,omitempty"`
 
+	// Limit Items a page.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The previous page's `nextCursor`.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// ListJobsParams defines parameters for ListJobs.
+type ListJobsParams struct {
 	// Limit Items a page.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
@@ -1429,6 +1499,15 @@ type UpdateCampaignJSONRequestBody = CampaignInput
 // CreateClaimJSONRequestBody defines body for CreateClaim for application/json ContentType.
 type CreateClaimJSONRequestBody = ClaimInput
 
+// IssueCouponJSONRequestBody defines body for IssueCoupon for application/json ContentType.
+type IssueCouponJSONRequestBody = OwnerInput
+
+// GenerateCouponsJSONRequestBody defines body for GenerateCoupons for application/json ContentType.
+type GenerateCouponsJSONRequestBody = GenerateInput
+
+// AssignCouponJSONRequestBody defines body for AssignCoupon for application/json ContentType.
+type AssignCouponJSONRequestBody = OwnerInput
+
 // CreateEndpointJSONRequestBody defines body for CreateEndpoint for application/json ContentType.
 type CreateEndpointJSONRequestBody = EndpointInput
 
@@ -1485,9 +1564,24 @@ type ServerInterface interface {
 	// CreateClaim Enter an event or claim from a drop
 	// (POST /v1/campaigns/{id}/claims)
 	CreateClaim(c *fiber.Ctx, id CampaignID) error
+	// ListCampaignCoupons List or export a campaign's coupons
+	// (GET /v1/campaigns/{id}/coupons)
+	ListCampaignCoupons(c *fiber.Ctx, id CampaignID, params ListCampaignCouponsParams) error
+	// IssueCoupon Issue a new coupon to one user
+	// (POST /v1/campaigns/{id}/coupons)
+	IssueCoupon(c *fiber.Ctx, id CampaignID, params IssueCouponParams) error
+	// GenerateCoupons Start generating codes
+	// (POST /v1/campaigns/{id}/coupons/generate)
+	GenerateCoupons(c *fiber.Ctx, id CampaignID, params GenerateCouponsParams) error
+	// ImportCoupons Start importing codes from a file
+	// (POST /v1/campaigns/{id}/coupons/import)
+	ImportCoupons(c *fiber.Ctx, id CampaignID, params ImportCouponsParams) error
 	// ListEntries List entrants
 	// (GET /v1/campaigns/{id}/entries)
 	ListEntries(c *fiber.Ctx, id CampaignID, params ListEntriesParams) error
+	// ListJobs List a campaign's jobs
+	// (GET /v1/campaigns/{id}/jobs)
+	ListJobs(c *fiber.Ctx, id CampaignID, params ListJobsParams) error
 	// GetResult Read one user's result
 	// (GET /v1/campaigns/{id}/results/{userId})
 	GetResult(c *fiber.Ctx, id CampaignID, userID UserID, params GetResultParams) error
@@ -1509,6 +1603,15 @@ type ServerInterface interface {
 	// GetCoupon Look up a coupon
 	// (GET /v1/coupons/{code})
 	GetCoupon(c *fiber.Ctx, code CouponCode) error
+	// AssignCoupon Put a printed code in a user's wallet
+	// (POST /v1/coupons/{code}/assign)
+	AssignCoupon(c *fiber.Ctx, code CouponCode) error
+	// GetCouponQR Draw a coupon as a QR code
+	// (GET /v1/coupons/{code}/qr.png)
+	GetCouponQR(c *fiber.Ctx, code CouponCode) error
+	// RevokeCoupon Void a coupon
+	// (POST /v1/coupons/{code}/revoke)
+	RevokeCoupon(c *fiber.Ctx, code CouponCode) error
 	// ListEndpoints List endpoints
 	// (GET /v1/endpoints)
 	ListEndpoints(c *fiber.Ctx, params ListEndpointsParams) error
@@ -1527,6 +1630,15 @@ type ServerInterface interface {
 	// ListHistory Search uses, cancels and refusals
 	// (GET /v1/history)
 	ListHistory(c *fiber.Ctx, params ListHistoryParams) error
+	// GetJob Read a job's progress
+	// (GET /v1/jobs/{id})
+	GetJob(c *fiber.Ctx, id JobID) error
+	// CancelJob Stop a job and keep the codes made so far
+	// (POST /v1/jobs/{id}/cancel)
+	CancelJob(c *fiber.Ctx, id JobID) error
+	// RevokeJob Void a job's unused codes
+	// (POST /v1/jobs/{id}/revoke)
+	RevokeJob(c *fiber.Ctx, id JobID) error
 	// ListKeys List API keys
 	// (GET /v1/keys)
 	ListKeys(c *fiber.Ctx, params ListKeysParams) error
@@ -1938,6 +2050,259 @@ func (siw *ServerInterfaceWrapper) CreateClaim(c *fiber.Ctx) error {
 	return handler(c)
 }
 
+// ListCampaignCoupons operation middleware
+func (siw *ServerInterfaceWrapper) ListCampaignCoupons(c *fiber.Ctx) error {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id CampaignID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListCampaignCouponsParams
+
+	var query url.Values
+	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "status" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "status", query, &params.Status, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter status: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "jobId" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "jobId", query, &params.JobID, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter jobId: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "format" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "format", query, &params.Format, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter format: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
+	}
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.ListCampaignCoupons(c, id, params)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
+// IssueCoupon operation middleware
+func (siw *ServerInterfaceWrapper) IssueCoupon(c *fiber.Ctx) error {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id CampaignID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params IssueCouponParams
+
+	headers := c.GetReqHeaders()
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			return fiber.NewError(fiber.StatusBadRequest, fmt.Sprintf("Too many values for ParamName Idempotency-Key, 1 is required, but %d found", n))
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter Idempotency-Key: %w", err).Error())
+		}
+
+		params.IdempotencyKey = IdempotencyKey
+
+	}
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.IssueCoupon(c, id, params)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
+// GenerateCoupons operation middleware
+func (siw *ServerInterfaceWrapper) GenerateCoupons(c *fiber.Ctx) error {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id CampaignID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GenerateCouponsParams
+
+	headers := c.GetReqHeaders()
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			return fiber.NewError(fiber.StatusBadRequest, fmt.Sprintf("Too many values for ParamName Idempotency-Key, 1 is required, but %d found", n))
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter Idempotency-Key: %w", err).Error())
+		}
+
+		params.IdempotencyKey = IdempotencyKey
+
+	}
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.GenerateCoupons(c, id, params)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
+// ImportCoupons operation middleware
+func (siw *ServerInterfaceWrapper) ImportCoupons(c *fiber.Ctx) error {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id CampaignID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ImportCouponsParams
+
+	var query url.Values
+	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "dryRun" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "dryRun", query, &params.DryRun, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter dryRun: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "skipInvalid" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "skipInvalid", query, &params.SkipInvalid, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter skipInvalid: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "encoding" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "encoding", query, &params.Encoding, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter encoding: %w", err).Error())
+	}
+
+	headers := c.GetReqHeaders()
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			return fiber.NewError(fiber.StatusBadRequest, fmt.Sprintf("Too many values for ParamName Idempotency-Key, 1 is required, but %d found", n))
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter Idempotency-Key: %w", err).Error())
+		}
+
+		params.IdempotencyKey = IdempotencyKey
+
+	}
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.ImportCoupons(c, id, params)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
 // ListEntries operation middleware
 func (siw *ServerInterfaceWrapper) ListEntries(c *fiber.Ctx) error {
 
@@ -1991,6 +2356,58 @@ func (siw *ServerInterfaceWrapper) ListEntries(c *fiber.Ctx) error {
 
 	handler := func(c *fiber.Ctx) error {
 		return siw.Handler.ListEntries(c, id, params)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
+// ListJobs operation middleware
+func (siw *ServerInterfaceWrapper) ListJobs(c *fiber.Ctx) error {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id CampaignID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListJobsParams
+
+	var query url.Values
+	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
+	}
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.ListJobs(c, id, params)
 	}
 
 	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
@@ -2299,6 +2716,93 @@ func (siw *ServerInterfaceWrapper) GetCoupon(c *fiber.Ctx) error {
 	return handler(c)
 }
 
+// AssignCoupon operation middleware
+func (siw *ServerInterfaceWrapper) AssignCoupon(c *fiber.Ctx) error {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "code" -------------
+	var code CouponCode
+
+	err = runtime.BindStyledParameterWithOptions("simple", "code", c.Params("code"), &code, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter code: %w", err).Error())
+	}
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.AssignCoupon(c, code)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
+// GetCouponQR operation middleware
+func (siw *ServerInterfaceWrapper) GetCouponQR(c *fiber.Ctx) error {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "code" -------------
+	var code CouponCode
+
+	err = runtime.BindStyledParameterWithOptions("simple", "code", c.Params("code"), &code, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter code: %w", err).Error())
+	}
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.GetCouponQR(c, code)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
+// RevokeCoupon operation middleware
+func (siw *ServerInterfaceWrapper) RevokeCoupon(c *fiber.Ctx) error {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "code" -------------
+	var code CouponCode
+
+	err = runtime.BindStyledParameterWithOptions("simple", "code", c.Params("code"), &code, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter code: %w", err).Error())
+	}
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.RevokeCoupon(c, code)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
 // ListEndpoints operation middleware
 func (siw *ServerInterfaceWrapper) ListEndpoints(c *fiber.Ctx) error {
 
@@ -2525,6 +3029,93 @@ func (siw *ServerInterfaceWrapper) ListHistory(c *fiber.Ctx) error {
 
 	handler := func(c *fiber.Ctx) error {
 		return siw.Handler.ListHistory(c, params)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
+// GetJob operation middleware
+func (siw *ServerInterfaceWrapper) GetJob(c *fiber.Ctx) error {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id JobID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
+	}
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.GetJob(c, id)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
+// CancelJob operation middleware
+func (siw *ServerInterfaceWrapper) CancelJob(c *fiber.Ctx) error {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id JobID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
+	}
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.CancelJob(c, id)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
+// RevokeJob operation middleware
+func (siw *ServerInterfaceWrapper) RevokeJob(c *fiber.Ctx) error {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id JobID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
+	}
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.RevokeJob(c, id)
 	}
 
 	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
@@ -2998,6 +3589,28 @@ func RegisterHandlersWithOptions(router fiber.Router, si ServerInterface, option
 	router.Get(options.BaseURL+"/v1/users/:userId/coupons", wrapper.ListUserCoupons)
 
 	router.Get(options.BaseURL+"/v1/history", wrapper.ListHistory)
+
+	router.Get(options.BaseURL+"/v1/coupons/:code/qr.png", wrapper.GetCouponQR)
+
+	router.Post(options.BaseURL+"/v1/coupons/:code/revoke", wrapper.RevokeCoupon)
+
+	router.Post(options.BaseURL+"/v1/coupons/:code/assign", wrapper.AssignCoupon)
+
+	router.Get(options.BaseURL+"/v1/campaigns/:id/coupons", wrapper.ListCampaignCoupons)
+
+	router.Post(options.BaseURL+"/v1/campaigns/:id/coupons", wrapper.IssueCoupon)
+
+	router.Post(options.BaseURL+"/v1/campaigns/:id/coupons/generate", wrapper.GenerateCoupons)
+
+	router.Post(options.BaseURL+"/v1/campaigns/:id/coupons/import", wrapper.ImportCoupons)
+
+	router.Get(options.BaseURL+"/v1/campaigns/:id/jobs", wrapper.ListJobs)
+
+	router.Get(options.BaseURL+"/v1/jobs/:id", wrapper.GetJob)
+
+	router.Post(options.BaseURL+"/v1/jobs/:id/cancel", wrapper.CancelJob)
+
+	router.Post(options.BaseURL+"/v1/jobs/:id/revoke", wrapper.RevokeJob)
 
 	router.Get(options.BaseURL+"/v1/keys", wrapper.ListKeys)
 

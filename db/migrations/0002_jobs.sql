@@ -19,6 +19,7 @@ CREATE TABLE job (
     CONSTRAINT job_import_has_report CHECK ((kind = 'IMPORT') = (report IS NOT NULL)),
     CONSTRAINT job_revoking_has_stopped CHECK (NOT revoking OR status <> 'RUNNING')
 );
+CREATE INDEX job_by_campaign ON job (campaign_id, id);
 CREATE INDEX job_unfinished ON job (id) WHERE status = 'RUNNING' OR revoking;
 
 -- Always empty. Each upload fills a temporary table of this name and shape, which hides this one

@@ -18,3 +18,6 @@ WHERE id = @id;
 
 -- name: JobsUnfinished :many
 SELECT * FROM job WHERE (status = 'RUNNING' OR revoking) AND id > @after ORDER BY id LIMIT @size;
+
+-- name: JobList :many
+SELECT * FROM job WHERE campaign_id = @campaign_id AND id < @before ORDER BY id DESC LIMIT @size;

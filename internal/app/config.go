@@ -38,6 +38,7 @@ type Work struct {
 	SurgeAfter       int           `default:"4" help:"How many redemptions may be starting at once before the next share a workflow; 0 for never."`
 	DeliveryDeadline time.Duration `default:"15m" help:"How long a reward's delivery is retried before it is revoked."`
 	AllowPrivateURLs bool          `name:"allow-private-urls" help:"Let endpoints be at private and loopback addresses."`
+	HistoryMonths    int           `default:"0" help:"How many whole months of usage history are kept before the current one; 0 for all."`
 }
 
 // Door is how the API is served.
@@ -76,6 +77,7 @@ func (w Work) Check() error {
 	_, err := coupon.LoadZone(w.TimeZone)
 	m.require(err == nil, "DIBS_TIME_ZONE must be an IANA name, such as Asia/Seoul")
 	m.require(w.SurgeAfter >= 0, "DIBS_SURGE_AFTER must be 0 or more")
+	m.require(w.HistoryMonths >= 0, "DIBS_HISTORY_MONTHS must be 0 or more")
 	m.require(w.DeliveryDeadline > 0, "DIBS_DELIVERY_DEADLINE must be above 0")
 	return errors.Join(m...)
 }

@@ -84,7 +84,7 @@ func (n *Node) start(ctx context.Context, config Config, parts Parts) error {
 
 	services := service.New(stores.store, stores.redis, stores.engine, service.Settings{
 		AdminKey: config.AdminKey, TimeZone: config.TimeZone, SurgeAfter: config.SurgeAfter,
-		DeliveryDeadline: config.DeliveryDeadline, AllowPrivateURLs: config.AllowPrivateURLs,
+		DeliveryDeadline: config.DeliveryDeadline, AllowPrivateURLs: config.AllowPrivateURLs, HistoryMonths: config.HistoryMonths,
 	})
 	n.atStop(services.Close)
 

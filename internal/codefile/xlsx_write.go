@@ -14,7 +14,8 @@ import (
 // MaxSheetRows is how many rows an xlsx file holds below its header.
 const MaxSheetRows = 1<<20 - 1
 
-var errSheetFull = coupon.Refuse(coupon.TooLarge, "An xlsx sheet holds at most 1,048,575 rows. Ask for CSV instead.")
+// ErrSheetFull refuses a row past MaxSheetRows.
+var ErrSheetFull = coupon.Refuse(coupon.TooLarge, "An xlsx sheet holds at most 1,048,575 rows. Ask for CSV instead.")
 
 const (
 	schemas       = "http://schemas.openxmlformats.org/"
@@ -80,7 +81,7 @@ func newSheetWriter(to io.Writer, header []string) (Writer, error) {
 
 func (w *sheetWriter) Write(cells []string) error {
 	if w.rows > MaxSheetRows {
-		return errSheetFull
+		return ErrSheetFull
 	}
 	w.rows++
 	row := strconv.Itoa(w.rows)

@@ -65,6 +65,14 @@ func (j *Jobs) runSoon(job *coupon.Job) {
 // Get reads one job.
 func (j *Jobs) Get(ctx context.Context, id int64) (*coupon.Job, error) { return j.store.Job(ctx, id) }
 
+// List lists a campaign's jobs, newest first.
+func (j *Jobs) List(ctx context.Context, campaignID int64, request coupon.PageRequest) (coupon.Page[*coupon.Job], error) {
+	if _, err := j.store.Campaign(ctx, campaignID); err != nil {
+		return coupon.Page[*coupon.Job]{}, err
+	}
+	return j.store.Jobs(ctx, campaignID, request)
+}
+
 // Cancel stops a job and keeps the codes made so far. None is added after it has returned.
 func (j *Jobs) Cancel(ctx context.Context, id int64) (*coupon.Job, error) {
 	return j.store.ChangeJob(ctx, id, (*coupon.Job).Cancel)

@@ -55,6 +55,48 @@ func (q *Queries) JobInsert(ctx context.Context, arg JobInsertParams) error {
 	return err
 }
 
+const jobList = `-- name: JobList :many
+SELECT id, campaign_id, kind, status, total, done, report, revoking, revoked_through, revoked, created_at FROM job WHERE campaign_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3
+`
+
+type JobListParams struct {
+	CampaignID int64
+	Before     int64
+	Size       int32
+}
+
+func (q *Queries) JobList(ctx context.Context, arg JobListParams) ([]Job, error) {
+	rows, err := q.db.Query(ctx, jobList, arg.CampaignID, arg.Before, arg.Size)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Job
+	for rows.Next() {
+		var i Job
+		if err := rows.Scan(
+			&i.ID,
+			&i.CampaignID,
+			&i.Kind,
+			&i.Status,
+			&i.Total,
+			&i.Done,
+			&i.Report,
+			&i.Revoking,
+			&i.RevokedThrough,
+			&i.Revoked,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const jobLock = `-- name: JobLock :one
 SELECT id, campaign_id, kind, status, total, done, report, revoking, revoked_through, revoked, created_at FROM job WHERE id = $1 FOR NO KEY UPDATE
 `

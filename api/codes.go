@@ -1,0 +1,98 @@
+package api
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/dibs/dibs/api/wire"
+	"github.com/dibs/dibs/internal/codefile"
+	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/internal/qr"
+)
+
+func (s *Server) IssueCoupon(c *fiber.Ctx, id int64, params wire.IssueCouponParams) error {
+	input, err := readJSON[wire.OwnerInput](c)
+	if err != nil {
+		return err
+	}
+	made, err := s.services.Coupons.Issue(c.UserContext(), params.IdempotencyKey, id, string(input.UserID))
+	if err != nil {
+		return err
+	}
+	return created(c, made.Replayed).JSON(viewOf(c).coupon(made.Resource))
+}
+
+func (s *Server) AssignCoupon(c *fiber.Ctx, code string) error {
+	input, err := readJSON[wire.OwnerInput](c)
+	if err != nil {
+		return err
+	}
+	assigned, err := s.services.Coupons.Assign(c.UserContext(), code, string(input.UserID))
+	if err != nil {
+		return err
+	}
+	return c.JSON(viewOf(c).coupon(assigned))
+}
+
+func (s *Server) RevokeCoupon(c *fiber.Ctx, code string) error {
+	revoked, err := s.services.Coupons.Revoke(c.UserContext(), code)
+	if err != nil {
+		return err
+	}
+	return c.JSON(viewOf(c).coupon(revoked))
+}
+
+func (s *Server) GetCouponQR(c *fiber.Ctx, code string) error {
+	found, err := s.services.Coupons.Get(c.UserContext(), callerOf(c), code)
+	if err != nil {
+		return err
+	}
+	picture, err := qr.PNG(found.Code)
+	if err != nil {
+		return err
+	}
+	// Whoever has the picture has the coupon.
+	c.Set(fiber.HeaderCacheControl, "no-store")
+	return c.Type("png").Send(picture)
+}
+
+func (s *Server) ListCampaignCoupons(c *fiber.Ctx, id int64, params wire.ListCampaignCouponsParams) error {
+	selection, err := s.services.Coupons.Select(c.UserContext(), id, string(params.Status), params.JobID)
+	if err != nil {
+		return err
+	}
+	view := viewOf(c)
+	if !wantsFile(params.Format) {
+		return answerList(c, params.Limit, params.Cursor, func(request coupon.PageRequest) (coupon.Page[*coupon.Coupon], error) {
+			return selection.Page(c.UserContext(), request)
+		}, view.coupon)
+	}
+	// Once the file has begun, it is too late to say why it cannot end.
+	if params.Format == wire.ListFormatXlsx {
+		rows, err := selection.Count(c.UserContext(), codefile.MaxSheetRows+1)
+		if err != nil {
+			return err
+		}
+		if rows > codefile.MaxSheetRows {
+			return codefile.ErrSheetFull
+		}
+	}
+	return answerFile(c, params.Format, table[*coupon.Coupon]{
+		name:   fmt.Sprintf("codes-%d", id),
+		header: []string{"code", "status", "active", "user_id", "used_at", "created_at"},
+		list:   selection.Page,
+		cells:  view.couponCells,
+	})
+}
+
+// couponCells calls only an unspent coupon active, so that importing the file revives no other.
+func (v view) couponCells(c *coupon.Coupon) []string {
+	status, usedAt := c.StatusAt(time.Now()), ""
+	if !c.UsedAt.IsZero() {
+		usedAt = c.UsedAt.UTC().Format(time.RFC3339)
+	}
+	return []string{v.SeeCode(c.Code), status.String(), strconv.FormatBool(status == coupon.Issued), c.UserID, usedAt, c.CreatedAt.UTC().Format(time.RFC3339)}
+}

@@ -1,0 +1,89 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/dibs/dibs/api/wire"
+	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/internal/service"
+)
+
+func (s *Server) GenerateCoupons(c *fiber.Ctx, id int64, params wire.GenerateCouponsParams) error {
+	input, err := readJSON[wire.GenerateInput](c)
+	if err != nil {
+		return err
+	}
+	made, err := s.services.Jobs.Generate(c.UserContext(), params.IdempotencyKey, id, input.Count)
+	if err != nil {
+		return err
+	}
+	return answerStarted(c, made)
+}
+
+func (s *Server) ImportCoupons(c *fiber.Ctx, id int64, params wire.ImportCouponsParams) error {
+	file, err := uploadOf(c)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.UserContext()), uploadLimit)
+	defer cancel()
+	request := service.ImportRequest{CampaignID: id, DryRun: params.DryRun, SkipInvalid: params.SkipInvalid, Encoding: params.Encoding}
+	made, err := s.services.Jobs.Import(ctx, params.IdempotencyKey, request, file)
+	if err != nil {
+		return err
+	}
+	return answerStarted(c, made)
+}
+
+func answerStarted(c *fiber.Ctx, made service.Made[*coupon.Job]) error {
+	markReplay(c, made.Replayed)
+	c.Location("/v1/jobs/" + strconv.FormatInt(made.Resource.ID, 10))
+	return c.Status(http.StatusAccepted).JSON(showJob(made.Resource))
+}
+
+func (s *Server) ListJobs(c *fiber.Ctx, id int64, params wire.ListJobsParams) error {
+	return answerList(c, params.Limit, params.Cursor, func(request coupon.PageRequest) (coupon.Page[*coupon.Job], error) {
+		return s.services.Jobs.List(c.UserContext(), id, request)
+	}, showJob)
+}
+
+func (s *Server) GetJob(c *fiber.Ctx, id int64) error { return answerJob(c, id, s.services.Jobs.Get) }
+
+func (s *Server) CancelJob(c *fiber.Ctx, id int64) error {
+	return answerJob(c, id, s.services.Jobs.Cancel)
+}
+
+func (s *Server) RevokeJob(c *fiber.Ctx, id int64) error {
+	return answerJob(c, id, s.services.Jobs.Revoke)
+}
+
+func answerJob(c *fiber.Ctx, id int64, action func(context.Context, int64) (*coupon.Job, error)) error {
+	job, err := action(c.UserContext(), id)
+	if err != nil {
+		return err
+	}
+	return c.JSON(showJob(job))
+}
+
+// showJob needs no view, for a report names lines and never their codes.
+func showJob(job *coupon.Job) wire.Job {
+	shown := wire.Job{
+		ID: job.ID, CampaignID: job.CampaignID, Kind: wire.JobKind(job.Kind), Status: wire.JobStatus(job.Status),
+		Done: job.Done, Total: job.Total, Revoking: job.Revoking, Revoked: job.Revoked, CreatedAt: job.CreatedAt.UTC(),
+	}
+	if job.Total > 0 {
+		shown.WorkflowID = job.WorkflowID()
+	}
+	if report := job.Report; job.Kind == coupon.Import {
+		shown.Report = &wire.JobReport{
+			Imported: report.Imported, Existing: report.Existing, Duplicates: report.Duplicates, Invalid: report.Invalid, DryRun: report.DryRun,
+			IgnoredColumns: append([]string{}, report.IgnoredColumns...),
+			Problems:       showEach(report.Problems, func(p coupon.LineProblem) wire.LineProblem { return wire.LineProblem{Line: p.Line, Cause: p.Cause} }),
+		}
+	}
+	return shown
+}

@@ -1,0 +1,63 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/dibs/dibs/internal/codefile"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+const (
+	// uploadLimit bounds the receiving and staging of a file, in place of requestLimit.
+	uploadLimit = 30 * time.Minute
+	// hangUpWait is how long it takes to see that a connection is still open.
+	hangUpWait = 20 * time.Millisecond
+)
+
+var errForm = coupon.Invalid("body", "must be the file itself, not a form: with curl, use --data-binary @FILE")
+
+// upload is a file that may take as long as it keeps moving. It fails if the sender hangs up
+// early, which fasthttp reports as the body's end.
+type upload struct {
+	body       io.Reader
+	connection net.Conn
+	// missing is how many of the declared bytes have yet to come, and negative for a chunked body.
+	missing int64
+}
+
+func uploadOf(c *fiber.Ctx) (*upload, error) {
+	body, err := bodyOf(c)
+	if err != nil {
+		return nil, err
+	}
+	header := &c.Request().Header
+	if bytes.HasPrefix(header.ContentType(), []byte(fiber.MIMEMultipartForm)) {
+		return nil, errForm
+	}
+	declared := int64(header.ContentLength())
+	return &upload{body, c.Context().Conn(), declared}, codefile.CheckSize(declared)
+}
+
+func (u *upload) Read(into []byte) (int, error) {
+	_ = u.connection.SetReadDeadline(time.Now().Add(readLimit)) // a closed connection fails the read too
+	n, err := u.body.Read(into)
+	u.missing -= int64(n)
+	if err == nil || errors.Is(err, io.EOF) && (u.missing == 0 || u.missing < 0 && u.senderWaits()) {
+		return n, err
+	}
+	return n, errCutShort
+}
+
+// senderWaits may swallow a byte, since the connection of a chunked body serves no further request.
+func (u *upload) senderWaits() bool {
+	_ = u.connection.SetReadDeadline(time.Now().Add(hangUpWait))
+	_, err := u.connection.Read(make([]byte, 1))
+	return err == nil || errors.Is(err, os.ErrDeadlineExceeded)
+}
