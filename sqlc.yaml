@@ -19,4 +19,6 @@ sql:
           - {db_type: pg_catalog.int8, nullable: true, go_type: github.com/jackc/pgx/v5/pgtype/zeronull.Int8}
           - {db_type: pg_catalog.int4, nullable: true, go_type: github.com/jackc/pgx/v5/pgtype/zeronull.Int4}
           - {column: coupon_campaign.reward, go_type: github.com/dibs/dibs/internal/coupon.Reward}
+          - {column: audit_log.before, go_type: github.com/dibs/dibs/internal/coupon.Fields}
+          - {column: audit_log.after, go_type: github.com/dibs/dibs/internal/coupon.Fields}
           - {column: redemption.lines, go_type: github.com/dibs/dibs/internal/coupon.Lines}

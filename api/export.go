@@ -13,6 +13,7 @@ import (
 	"github.com/dibs/dibs/api/wire"
 	"github.com/dibs/dibs/internal/codefile"
 	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/internal/service"
 )
 
 // exportPageSize is how many rows an export holds in memory.
@@ -22,6 +23,7 @@ const exportPageSize = 5000
 // must not touch the request.
 type table[Item any] struct {
 	name   string
+	export coupon.Export
 	header []string
 	list   func(context.Context, coupon.PageRequest) (coupon.Page[Item], error)
 	cells  func(Item) []string
@@ -31,9 +33,13 @@ func wantsFile(format wire.ListFormat) bool { return format != "" && format != w
 
 // answerFile streams a table. If it fails midway, the connection breaks, so that no client takes
 // part of the file for the whole.
-func answerFile[Item any](c *fiber.Ctx, asked wire.ListFormat, table table[Item]) error {
+func answerFile[Item any](c *fiber.Ctx, audit *service.Audit, asked wire.ListFormat, table table[Item]) error {
 	if !asked.Valid() {
 		return coupon.Invalid("format", "must be json, csv or xlsx")
+	}
+	table.export.Format = string(asked)
+	if err := audit.Export(c.UserContext(), table.export); err != nil {
+		return err
 	}
 	format, id := codefile.Format(asked), requestID(c)
 	from, to := io.Pipe()

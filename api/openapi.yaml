@@ -770,6 +770,26 @@ paths:
         "204": {description: Deleted.}
         default: {$ref: "#/components/responses/Failure"}
 
+  /v1/audit-log:
+    get:
+      operationId: listAuditLog
+      tags: [Operations]
+      x-roles: [admin]
+      summary: List who changed or exported what
+      description: Newest first. Claims and a shop's own redemptions and refunds are not here, but in the entries and the history.
+      parameters:
+        - {name: action, in: query, schema: {$ref: "#/components/schemas/AuditAction"}}
+        - {name: resourceId, in: query, schema: {type: string}}
+        - {name: campaignId, in: query, schema: {type: integer, format: int64}}
+        - {name: keyId, in: query, description: Only what this key did., schema: {type: integer, format: int64}}
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of the audit log.
+          content: {application/json: {schema: {$ref: "#/components/schemas/AuditPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
   /healthz:
     get:
       operationId: getHealth
@@ -1547,6 +1567,52 @@ components:
       required: [items]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Endpoint"}}
+        nextCursor: {$ref: "#/components/schemas/NextCursor"}
+    AuditAction:
+      type: string
+      enum:
+        [campaign.create, campaign.update, round.announce, winners.export, coupons.export, coupon.issue, coupon.assign,
+         coupon.revoke, job.create, job.cancel, job.revoke, redemption.cancel, redemption.force_cancel, key.create, key.revoke,
+         endpoint.create, endpoint.update, endpoint.delete, endpoint.replay, user.erase, schedule.trigger]
+    AuditActor:
+      type: object
+      required: [role, console]
+      properties:
+        role: {type: string, description: "A key's `Role`, or `system` for a change that no request made."}
+        keyId: {type: integer, format: int64, description: Absent for `DIBS_ADMIN_KEY`.}
+        keyName: {type: string}
+        console: {type: boolean, description: "Whether the key was used in the console, and not on the API."}
+    AuditRecord:
+      description: |
+        Something new or exported has only `after`, something deleted only `before`. Otherwise both hold just the fields
+        that differ. Codes are masked, and of a URL only the origin is kept.
+      type: object
+      required: [id, action, resourceId, actor, createdAt]
+      properties:
+        id: {type: integer, format: int64}
+        action: {$ref: "#/components/schemas/AuditAction"}
+        resourceId: {type: string, description: "An id, a round's number or a masked code; for an export, the campaign's id."}
+        campaignId: {type: integer, format: int64}
+        actor: {$ref: "#/components/schemas/AuditActor"}
+        before: {type: object, additionalProperties: true}
+        after: {type: object, additionalProperties: true}
+        requestId: {type: string}
+        createdAt: {type: string, format: date-time}
+      example:
+        id: 18
+        action: campaign.update
+        resourceId: "2"
+        campaignId: 2
+        actor: {role: admin, keyId: 3, keyName: marketing, console: true}
+        before: {status: ACTIVE}
+        after: {status: PAUSED}
+        requestId: 5c1e09a47b3d2f68
+        createdAt: "2027-03-01T09:00:00Z"
+    AuditPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/AuditRecord"}}
         nextCursor: {$ref: "#/components/schemas/NextCursor"}
     Health:
       type: object

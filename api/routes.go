@@ -73,6 +73,7 @@ func (r guardedRouter) Delete(route string, handlers ...fiber.Handler) fiber.Rou
 // guard gives a handler its deadline and its caller, and answers and logs its outcome.
 func (s *Server) guard(op operation, handler fiber.Handler) fiber.Handler {
 	isPublic := slices.Contains(op.Roles, public)
+	audited := op.mayBeAudited()
 	credentialOptional := s.options.OpenEventAPI && (op.ID == "applyForEvent" || op.ID == "checkWinner")
 	return func(c *fiber.Ctx) error {
 		began := time.Now()
@@ -85,6 +86,9 @@ func (s *Server) guard(op operation, handler fiber.Handler) fiber.Handler {
 			err = s.authorize(c, op.Roles, credentialOptional)
 		}
 		if err == nil {
+			if audited {
+				nameActor(c)
+			}
 			err = handler(c)
 		}
 		if err != nil {

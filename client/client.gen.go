@@ -18,6 +18,81 @@ import (
 	"github.com/oapi-codegen/runtime"
 )
 
+// Defines values for AuditAction.
+const (
+	AuditActionCampaignCreate        AuditAction = "campaign.create"
+	AuditActionCampaignUpdate        AuditAction = "campaign.update"
+	AuditActionCouponAssign          AuditAction = "coupon.assign"
+	AuditActionCouponIssue           AuditAction = "coupon.issue"
+	AuditActionCouponRevoke          AuditAction = "coupon.revoke"
+	AuditActionCouponsExport         AuditAction = "coupons.export"
+	AuditActionEndpointCreate        AuditAction = "endpoint.create"
+	AuditActionEndpointDelete        AuditAction = "endpoint.delete"
+	AuditActionEndpointReplay        AuditAction = "endpoint.replay"
+	AuditActionEndpointUpdate        AuditAction = "endpoint.update"
+	AuditActionJobCancel             AuditAction = "job.cancel"
+	AuditActionJobCreate             AuditAction = "job.create"
+	AuditActionJobRevoke             AuditAction = "job.revoke"
+	AuditActionKeyCreate             AuditAction = "key.create"
+	AuditActionKeyRevoke             AuditAction = "key.revoke"
+	AuditActionRedemptionCancel      AuditAction = "redemption.cancel"
+	AuditActionRedemptionForceCancel AuditAction = "redemption.force_cancel"
+	AuditActionRoundAnnounce         AuditAction = "round.announce"
+	AuditActionScheduleTrigger       AuditAction = "schedule.trigger"
+	AuditActionUserErase             AuditAction = "user.erase"
+	AuditActionWinnersExport         AuditAction = "winners.export"
+)
+
+// Valid indicates whether the value is a known member of the AuditAction enum.
+func (e AuditAction) Valid() bool {
+	switch e {
+	case AuditActionCampaignCreate:
+		return true
+	case AuditActionCampaignUpdate:
+		return true
+	case AuditActionCouponAssign:
+		return true
+	case AuditActionCouponIssue:
+		return true
+	case AuditActionCouponRevoke:
+		return true
+	case AuditActionCouponsExport:
+		return true
+	case AuditActionEndpointCreate:
+		return true
+	case AuditActionEndpointDelete:
+		return true
+	case AuditActionEndpointReplay:
+		return true
+	case AuditActionEndpointUpdate:
+		return true
+	case AuditActionJobCancel:
+		return true
+	case AuditActionJobCreate:
+		return true
+	case AuditActionJobRevoke:
+		return true
+	case AuditActionKeyCreate:
+		return true
+	case AuditActionKeyRevoke:
+		return true
+	case AuditActionRedemptionCancel:
+		return true
+	case AuditActionRedemptionForceCancel:
+		return true
+	case AuditActionRoundAnnounce:
+		return true
+	case AuditActionScheduleTrigger:
+		return true
+	case AuditActionUserErase:
+		return true
+	case AuditActionWinnersExport:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for CampaignKind.
 const (
 	CampaignKindCodes  CampaignKind = "codes"
@@ -470,6 +545,48 @@ type ApplyResult struct {
 	AlreadyEntered       bool   `json:"alreadyEntered"`
 	ApplyResponseMessage string `json:"applyResponseMessage"`
 	Round                int32  `json:"round"`
+}
+
+// AuditAction defines model for AuditAction.
+type AuditAction string
+
+// AuditActor defines model for AuditActor.
+type AuditActor struct {
+	// Console Whether the key was used in the console, and not on the API.
+	Console bool `json:"console"`
+
+	// KeyID Absent for `DIBS_ADMIN_KEY`.
+	KeyID   int64  `json:"keyId,omitempty"`
+	KeyName string `json:"keyName,omitempty"`
+
+	// Role A key's `Role`, or `system` for a change that no request made.
+	Role string `json:"role"`
+}
+
+// AuditPage defines model for AuditPage.
+type AuditPage struct {
+	Items []AuditRecord `json:"items"`
+
+	// NextCursor The `cursor` of the next page; absent on the last.
+	NextCursor NextCursor `json:"nextCursor,omitempty"`
+}
+
+// AuditRecord Something new or exported has only `after`, something deleted only `before`. Otherwise both hold just the fields
+// that differ. Codes are masked, and of a URL only the origin is kept.
+//
+// Example: {"action":"campaign.update","actor":{"console":true,"keyId":3,"keyName":"marketing","role":"admin"},"after":{"status":"PAUSED"},"before":{"status":"ACTIVE"},"campaignId":2,"createdAt":"2027-03-01T09:00:00Z","id":18,"requestId":"5c1e09a47b3d2f68","resourceId":"2"}
+type AuditRecord struct {
+	Action     AuditAction    `json:"action"`
+	Actor      AuditActor     `json:"actor"`
+	After      map[string]any `json:"after,omitempty"`
+	Before     map[string]any `json:"before,omitempty"`
+	CampaignID int64          `json:"campaignId,omitempty"`
+	CreatedAt  time.Time      `json:"createdAt"`
+	ID         int64          `json:"id"`
+	RequestID  string         `json:"requestId,omitempty"`
+
+	// ResourceID An id, a round's number or a masked code; for an export, the campaign's id.
+	ResourceID string `json:"resourceId"`
 }
 
 // Campaign A campaign. `CampaignInput` explains the fields; those that do not apply to its kind are absent.
@@ -1297,6 +1414,22 @@ type ListEventsParams struct {
 	Size *int64 `form:"size,omitempty" json:"size,omitempty"`
 }
 
+// ListAuditLogParams defines parameters for ListAuditLog.
+type ListAuditLogParams struct {
+	Action     AuditAction `form:"action,omitempty" json:"action,omitempty"`
+	ResourceID string      `form:"resourceId,omitempty" json:"resourceId,omitempty"`
+	CampaignID int64       `form:"campaignId,omitempty" json:"campaignId,omitempty"`
+
+	// KeyID Only what this key did.
+	KeyID int64 `form:"keyId,omitempty" json:"keyId,omitempty"`
+
+	// Limit Items a page.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The previous page's `nextCursor`.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
 // ListCampaignsParams defines parameters for ListCampaigns.
 type ListCampaignsParams struct {
 	// Limit Items a page.
@@ -1660,6 +1793,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /readyz (the `GetReadiness` operationId).
 	GetReadiness(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListAuditLog List who changed or exported what
+	//
+	// Newest first. Claims and a shop's own redemptions and refunds are not here, but in the entries and the history.
+	//
+	// Corresponds with GET /v1/audit-log (the `ListAuditLog` operationId).
+	ListAuditLog(ctx context.Context, params *ListAuditLogParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListCampaigns List campaigns
 	//
@@ -2200,6 +2340,23 @@ func (c *Client) GetOpenAPI(ctx context.Context, reqEditors ...RequestEditorFn) 
 // Corresponds with GET /readyz (the `GetReadiness` operationId).
 func (c *Client) GetReadiness(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetReadinessRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListAuditLog List who changed or exported what
+//
+// Newest first. Claims and a shop's own redemptions and refunds are not here, but in the entries and the history.
+//
+// Corresponds with GET /v1/audit-log (the `ListAuditLog` operationId).
+func (c *Client) ListAuditLog(ctx context.Context, params *ListAuditLogParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListAuditLogRequest(c.Server, params)
 	if err != nil {
 		return nil, err
 	}
@@ -3425,6 +3582,100 @@ func NewGetReadinessRequest(server string) (*http.Request, error) {
 	queryURL, err := serverURL.Parse(operationPath)
 	if err != nil {
 		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListAuditLogRequest constructs an http.Request for the ListAuditLog method
+func NewListAuditLogRequest(server string, params *ListAuditLogParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/audit-log"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "action", params.Action, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "resourceId", params.ResourceID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "campaignId", params.CampaignID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "keyId", params.KeyID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
 	}
 
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
@@ -5669,6 +5920,15 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /readyz (the `GetReadiness` operationId).
 	GetReadinessWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetReadinessResponse, error)
 
+	// ListAuditLogWithResponse List who changed or exported what
+	//
+	// Newest first. Claims and a shop's own redemptions and refunds are not here, but in the entries and the history.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/audit-log (the `ListAuditLog` operationId).
+	ListAuditLogWithResponse(ctx context.Context, params *ListAuditLogParams, reqEditors ...RequestEditorFn) (*ListAuditLogResponse, error)
+
 	// ListCampaignsWithResponse List campaigns
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -6475,6 +6735,54 @@ func (r GetReadinessResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetReadinessResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListAuditLogResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *AuditPage
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListAuditLogResponse) GetJSON200() *AuditPage {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListAuditLogResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListAuditLogResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListAuditLogResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListAuditLogResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListAuditLogResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -8543,6 +8851,21 @@ func (c *ClientWithResponses) GetReadinessWithResponse(ctx context.Context, reqE
 	return ParseGetReadinessResponse(rsp)
 }
 
+// ListAuditLogWithResponse List who changed or exported what
+//
+// Newest first. Claims and a shop's own redemptions and refunds are not here, but in the entries and the history.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/audit-log (the `ListAuditLog` operationId).
+func (c *ClientWithResponses) ListAuditLogWithResponse(ctx context.Context, params *ListAuditLogParams, reqEditors ...RequestEditorFn) (*ListAuditLogResponse, error) {
+	rsp, err := c.ListAuditLog(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListAuditLogResponse(rsp)
+}
+
 // ListCampaignsWithResponse List campaigns
 //
 // Returns a wrapper object for the known response body format(s).
@@ -9548,6 +9871,39 @@ func ParseGetReadinessResponse(rsp *http.Response) (*GetReadinessResponse, error
 			return nil, err
 		}
 		response.JSON503 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListAuditLogResponse parses an HTTP response from a ListAuditLogWithResponse call
+func ParseListAuditLogResponse(rsp *http.Response) (*ListAuditLogResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListAuditLogResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest AuditPage
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Failure

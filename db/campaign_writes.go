@@ -22,7 +22,11 @@ func (s *Store) CreateCampaign(ctx context.Context, attempt Attempt, in coupon.C
 		if err != nil {
 			return 0, err
 		}
-		return tx.saveCampaign(ctx, campaign, "")
+		id, err := tx.saveCampaign(ctx, campaign, "")
+		if err != nil {
+			return 0, err
+		}
+		return id, tx.Audit(ctx, coupon.CampaignChange(id, nil, campaign))
 	})
 }
 
@@ -48,8 +52,10 @@ func (s *Store) EditCampaign(ctx context.Context, id int64, in coupon.CampaignIn
 		if err != nil {
 			return err
 		}
-		_, err = tx.saveCampaign(ctx, edited, campaign.Code)
-		return err
+		if _, err := tx.saveCampaign(ctx, edited, campaign.Code); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, coupon.CampaignChange(id, campaign, edited))
 	})
 }
 

@@ -26,7 +26,11 @@ func (s *Store) IssueCoupon(ctx context.Context, attempt Attempt, campaignID int
 		if err := tx.q.TallyAddCodes(ctx, query.TallyAddCodesParams{CampaignID: campaignID, Minted: 1}); err != nil {
 			return 0, err
 		}
-		return tx.q.CouponIssue(ctx, query.CouponIssueParams{CampaignID: campaignID, Code: coupon.MintCode(campaign.Prefix), UserID: zeronull.Text(userID)})
+		minted := &coupon.Coupon{Code: coupon.MintCode(campaign.Prefix), Campaign: campaign, UserID: userID}
+		if err := tx.Audit(ctx, coupon.CouponChange(coupon.CouponIssue, nil, minted)); err != nil {
+			return 0, err
+		}
+		return tx.q.CouponIssue(ctx, query.CouponIssueParams{CampaignID: campaignID, Code: minted.Code, UserID: zeronull.Text(userID)})
 	})
 	if err != nil {
 		return nil, false, err
@@ -41,7 +45,7 @@ func (s *Store) IssueCoupon(ctx context.Context, attempt Attempt, campaignID int
 
 // AssignCoupon makes a bearer code one user's.
 func (s *Store) AssignCoupon(ctx context.Context, code, userID string) (*coupon.Coupon, error) {
-	return s.changeCoupon(ctx, code, func(tx *Store, locked *coupon.Coupon) error {
+	return s.changeCoupon(ctx, coupon.CouponAssign, code, func(tx *Store, locked *coupon.Coupon) error {
 		if err := locked.CheckAssign(userID, time.Now()); err != nil || locked.Owned {
 			return err
 		}
@@ -52,7 +56,7 @@ func (s *Store) AssignCoupon(ctx context.Context, code, userID string) (*coupon.
 
 // RevokeCoupon voids an unspent coupon for good.
 func (s *Store) RevokeCoupon(ctx context.Context, code string) (*coupon.Coupon, error) {
-	return s.changeCoupon(ctx, code, func(tx *Store, locked *coupon.Coupon) error {
+	return s.changeCoupon(ctx, coupon.CouponRevoke, code, func(tx *Store, locked *coupon.Coupon) error {
 		if err := locked.CheckRevoke(); err != nil {
 			return err
 		}
@@ -66,7 +70,7 @@ func (s *Store) RevokeCoupon(ctx context.Context, code string) (*coupon.Coupon, 
 }
 
 // changeCoupon reads a coupon twice: to learn which tally to lock, and again under that lock.
-func (s *Store) changeCoupon(ctx context.Context, code string, change func(tx *Store, locked *coupon.Coupon) error) (changed *coupon.Coupon, err error) {
+func (s *Store) changeCoupon(ctx context.Context, action coupon.AuditAction, code string, change func(tx *Store, locked *coupon.Coupon) error) (changed *coupon.Coupon, err error) {
 	err = s.transact(ctx, func(tx *Store) error {
 		found, err := tx.Coupon(ctx, code)
 		if err != nil {
@@ -78,7 +82,11 @@ func (s *Store) changeCoupon(ctx context.Context, code string, change func(tx *S
 		if changed, err = tx.Coupon(ctx, code); err != nil {
 			return err
 		}
-		return change(tx, changed)
+		before := *changed
+		if err := change(tx, changed); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, coupon.CouponChange(action, &before, changed))
 	})
 	return changed, err
 }

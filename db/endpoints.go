@@ -12,7 +12,11 @@ const endpointResource = "endpoint"
 // CreateEndpoint stores a new endpoint.
 func (s *Store) CreateEndpoint(ctx context.Context, attempt Attempt, endpoint coupon.Endpoint) (Created, error) {
 	return s.once(ctx, endpointResource, attempt, func(tx *Store) (int64, error) {
-		return tx.q.EndpointInsert(ctx, query.EndpointInsertParams{URL: endpoint.URL, Secret: endpoint.Secret})
+		id, err := tx.q.EndpointInsert(ctx, query.EndpointInsertParams{URL: endpoint.URL, Secret: endpoint.Secret})
+		if err != nil {
+			return 0, err
+		}
+		return id, tx.Audit(ctx, coupon.EndpointChange(id, nil, &endpoint))
 	})
 }
 
@@ -29,9 +33,19 @@ func (s *Store) Endpoints(ctx context.Context, request coupon.PageRequest) (coup
 }
 
 // MoveEndpoint changes an endpoint's URL.
-func (s *Store) MoveEndpoint(ctx context.Context, id int64, url string) (coupon.Endpoint, error) {
-	row, err := s.q.EndpointSetURL(ctx, query.EndpointSetURLParams{ID: id, URL: url})
-	return endpointOf(row), orMissing(err, "endpoint")
+func (s *Store) MoveEndpoint(ctx context.Context, id int64, url string) (moved coupon.Endpoint, err error) {
+	err = s.transact(ctx, func(tx *Store) error {
+		former, err := tx.q.EndpointLock(ctx, id)
+		if err != nil {
+			return orMissing(err, "endpoint")
+		}
+		row, err := tx.q.EndpointSetURL(ctx, query.EndpointSetURLParams{ID: id, URL: url})
+		if moved = endpointOf(row); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, coupon.EndpointChange(id, new(endpointOf(former)), &moved))
+	})
+	return moved, err
 }
 
 // DeleteEndpoint deletes an endpoint that nothing needs any more.
@@ -39,10 +53,10 @@ func (s *Store) DeleteEndpoint(ctx context.Context, id int64) error {
 	return s.transact(ctx, func(tx *Store) error {
 		deleted, err := tx.q.EndpointDelete(ctx, id)
 		if err != nil {
-			return refusing(err, "campaign_endpoint_exists", coupon.Refuse(coupon.EndpointInUse, "A campaign names this endpoint as its fulfilmentEndpointId."))
+			return refusing(orMissing(err, "endpoint"), "campaign_endpoint_exists", coupon.Refuse(coupon.EndpointInUse, "A campaign names this endpoint as its fulfilmentEndpointId."))
 		}
-		if deleted == 0 {
-			return coupon.Missing("endpoint")
+		if err := tx.Audit(ctx, coupon.EndpointChange(id, new(endpointOf(deleted)), nil)); err != nil {
+			return err
 		}
 		needed, err := tx.q.EndpointHasRewards(ctx, id)
 		if err != nil {

@@ -54,10 +54,11 @@ func (s *Store) StartImport(ctx context.Context, attempt Attempt, upload Upload)
 		if err := tx.insertJob(ctx, job); err != nil || job.Total > 0 {
 			return id, err
 		}
-		_, err = tx.ChangeJob(ctx, id, func(job *coupon.Job) {
+		_, err = tx.stepJob(ctx, id, func(_ *Store, job *coupon.Job) (codeCounts, error) {
 			if job.Status = coupon.JobSucceeded; refused {
 				job.Status = coupon.JobFailed
 			}
+			return codeCounts{}, nil
 		})
 		return id, err
 	})

@@ -56,6 +56,9 @@ func (s *Store) insertJob(ctx context.Context, job *coupon.Job) error {
 	if err != nil {
 		return err
 	}
+	if err := s.Audit(ctx, coupon.JobChange(coupon.JobCreate, nil, job)); err != nil {
+		return err
+	}
 	return s.q.TallyAddCodes(ctx, query.TallyAddCodesParams{CampaignID: job.CampaignID, Reserved: job.Total})
 }
 
@@ -94,10 +97,11 @@ func jobPage(rows []query.Job, request coupon.PageRequest, err error) (coupon.Pa
 }
 
 // ChangeJob applies a decision, such as a cancel, between two of a job's chunks.
-func (s *Store) ChangeJob(ctx context.Context, id int64, decide func(*coupon.Job)) (*coupon.Job, error) {
-	return s.stepJob(ctx, id, func(_ *Store, job *coupon.Job) (codeCounts, error) {
+func (s *Store) ChangeJob(ctx context.Context, id int64, action coupon.AuditAction, decide func(*coupon.Job)) (*coupon.Job, error) {
+	return s.stepJob(ctx, id, func(tx *Store, job *coupon.Job) (codeCounts, error) {
+		before := *job
 		decide(job)
-		return codeCounts{}, nil
+		return codeCounts{}, tx.Audit(ctx, coupon.JobChange(action, &before, job))
 	})
 }
 

@@ -15,7 +15,11 @@ type KeyHash [sha256.Size]byte
 // CreateKey stores a new API key.
 func (s *Store) CreateKey(ctx context.Context, attempt Attempt, key coupon.Key, hash KeyHash) (Created, error) {
 	return s.once(ctx, "key", attempt, func(tx *Store) (int64, error) {
-		return tx.q.KeyInsert(ctx, query.KeyInsertParams{Name: key.Name, Role: string(key.Role), SecretHash: hash[:]})
+		var err error
+		if key.ID, err = tx.q.KeyInsert(ctx, query.KeyInsertParams{Name: key.Name, Role: string(key.Role), SecretHash: hash[:]}); err != nil {
+			return 0, err
+		}
+		return key.ID, tx.Audit(ctx, coupon.KeyCreation(key))
 	})
 }
 
@@ -43,11 +47,16 @@ func (s *Store) KeysInForce(ctx context.Context) (map[KeyHash]coupon.Key, error)
 
 // RevokeKey revokes a key, or leaves it revoked.
 func (s *Store) RevokeKey(ctx context.Context, id int64) error {
-	found, err := s.q.KeyRevoke(ctx, id)
-	if err == nil && found == 0 {
-		return coupon.Missing("key")
-	}
-	return err
+	return s.transact(ctx, func(tx *Store) error {
+		key, err := tx.Key(ctx, id)
+		if err != nil {
+			return err
+		}
+		if revoked, err := tx.q.KeyRevoke(ctx, id); err != nil || revoked == 0 {
+			return err
+		}
+		return tx.Audit(ctx, coupon.KeyRevocation(key))
+	})
 }
 
 func keyOf(row query.ApiKey) coupon.Key {

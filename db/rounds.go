@@ -23,7 +23,13 @@ func (s *Store) Round(ctx context.Context, id coupon.RoundID) (coupon.RoundProgr
 // AnnounceNow brings a round's closing and announcement forward, and reports false if it has not opened.
 func (s *Store) AnnounceNow(ctx context.Context, id coupon.RoundID) (bool, error) {
 	return s.changeRound(ctx, id, func(tx *Store) (int64, error) {
-		return tx.q.RoundAnnounceNow(ctx, query.RoundAnnounceNowParams{CampaignID: id.Campaign, Number: id.Number})
+		times, err := tx.q.RoundAnnounceNow(ctx, query.RoundAnnounceNowParams{CampaignID: id.Campaign, Number: id.Number})
+		if err != nil || len(times) == 0 {
+			return 0, err
+		}
+		return 1, tx.Audit(ctx, coupon.Announcement(id.Campaign,
+			coupon.Round{ClosesAt: times[0].FormerClosesAt, AnnounceAt: time.Time(times[0].FormerAnnounceAt)},
+			coupon.Round{Number: id.Number, ClosesAt: times[0].ClosesAt, AnnounceAt: time.Time(times[0].AnnounceAt)}))
 	})
 }
 

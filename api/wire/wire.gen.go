@@ -14,6 +14,81 @@ import (
 	"github.com/oapi-codegen/runtime"
 )
 
+// Defines values for AuditAction.
+const (
+	AuditActionCampaignCreate        AuditAction = "campaign.create"
+	AuditActionCampaignUpdate        AuditAction = "campaign.update"
+	AuditActionCouponAssign          AuditAction = "coupon.assign"
+	AuditActionCouponIssue           AuditAction = "coupon.issue"
+	AuditActionCouponRevoke          AuditAction = "coupon.revoke"
+	AuditActionCouponsExport         AuditAction = "coupons.export"
+	AuditActionEndpointCreate        AuditAction = "endpoint.create"
+	AuditActionEndpointDelete        AuditAction = "endpoint.delete"
+	AuditActionEndpointReplay        AuditAction = "endpoint.replay"
+	AuditActionEndpointUpdate        AuditAction = "endpoint.update"
+	AuditActionJobCancel             AuditAction = "job.cancel"
+	AuditActionJobCreate             AuditAction = "job.create"
+	AuditActionJobRevoke             AuditAction = "job.revoke"
+	AuditActionKeyCreate             AuditAction = "key.create"
+	AuditActionKeyRevoke             AuditAction = "key.revoke"
+	AuditActionRedemptionCancel      AuditAction = "redemption.cancel"
+	AuditActionRedemptionForceCancel AuditAction = "redemption.force_cancel"
+	AuditActionRoundAnnounce         AuditAction = "round.announce"
+	AuditActionScheduleTrigger       AuditAction = "schedule.trigger"
+	AuditActionUserErase             AuditAction = "user.erase"
+	AuditActionWinnersExport         AuditAction = "winners.export"
+)
+
+// Valid indicates whether the value is a known member of the AuditAction enum.
+func (e AuditAction) Valid() bool {
+	switch e {
+	case AuditActionCampaignCreate:
+		return true
+	case AuditActionCampaignUpdate:
+		return true
+	case AuditActionCouponAssign:
+		return true
+	case AuditActionCouponIssue:
+		return true
+	case AuditActionCouponRevoke:
+		return true
+	case AuditActionCouponsExport:
+		return true
+	case AuditActionEndpointCreate:
+		return true
+	case AuditActionEndpointDelete:
+		return true
+	case AuditActionEndpointReplay:
+		return true
+	case AuditActionEndpointUpdate:
+		return true
+	case AuditActionJobCancel:
+		return true
+	case AuditActionJobCreate:
+		return true
+	case AuditActionJobRevoke:
+		return true
+	case AuditActionKeyCreate:
+		return true
+	case AuditActionKeyRevoke:
+		return true
+	case AuditActionRedemptionCancel:
+		return true
+	case AuditActionRedemptionForceCancel:
+		return true
+	case AuditActionRoundAnnounce:
+		return true
+	case AuditActionScheduleTrigger:
+		return true
+	case AuditActionUserErase:
+		return true
+	case AuditActionWinnersExport:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for CampaignKind.
 const (
 	CampaignKindCodes  CampaignKind = "codes"
@@ -466,6 +541,48 @@ type ApplyResult struct {
 	AlreadyEntered       bool   `json:"alreadyEntered"`
 	ApplyResponseMessage string `json:"applyResponseMessage"`
 	Round                int32  `json:"round"`
+}
+
+// AuditAction defines model for AuditAction.
+type AuditAction string
+
+// AuditActor defines model for AuditActor.
+type AuditActor struct {
+	// Console Whether the key was used in the console, and not on the API.
+	Console bool `json:"console"`
+
+	// KeyID Absent for `DIBS_ADMIN_KEY`.
+	KeyID   int64  `json:"keyId,omitempty"`
+	KeyName string `json:"keyName,omitempty"`
+
+	// Role A key's `Role`, or `system` for a change that no request made.
+	Role string `json:"role"`
+}
+
+// AuditPage defines model for AuditPage.
+type AuditPage struct {
+	Items []AuditRecord `json:"items"`
+
+	// NextCursor The `cursor` of the next page; absent on the last.
+	NextCursor NextCursor `json:"nextCursor,omitempty"`
+}
+
+// AuditRecord Something new or exported has only `after`, something deleted only `before`. Otherwise both hold just the fields
+// that differ. Codes are masked, and of a URL only the origin is kept.
+//
+// Example: {"action":"campaign.update","actor":{"console":true,"keyId":3,"keyName":"marketing","role":"admin"},"after":{"status":"PAUSED"},"before":{"status":"ACTIVE"},"campaignId":2,"createdAt":"2027-03-01T09:00:00Z","id":18,"requestId":"5c1e09a47b3d2f68","resourceId":"2"}
+type AuditRecord struct {
+	Action     AuditAction    `json:"action"`
+	Actor      AuditActor     `json:"actor"`
+	After      map[string]any `json:"after,omitempty"`
+	Before     map[string]any `json:"before,omitempty"`
+	CampaignID int64          `json:"campaignId,omitempty"`
+	CreatedAt  time.Time      `json:"createdAt"`
+	ID         int64          `json:"id"`
+	RequestID  string         `json:"requestId,omitempty"`
+
+	// ResourceID An id, a round's number or a masked code; for an export, the campaign's id.
+	ResourceID string `json:"resourceId"`
 }
 
 // Campaign A campaign. `CampaignInput` explains the fields; those that do not apply to its kind are absent.
@@ -1290,6 +1407,22 @@ type ListEventsParams struct {
 	Size *int64 `form:"size,omitempty" json:"size,omitempty"`
 }
 
+// ListAuditLogParams defines parameters for ListAuditLog.
+type ListAuditLogParams struct {
+	Action     AuditAction `form:"action,omitempty" json:"action,omitempty"`
+	ResourceID string      `form:"resourceId,omitempty" json:"resourceId,omitempty"`
+	CampaignID int64       `form:"campaignId,omitempty" json:"campaignId,omitempty"`
+
+	// KeyID Only what this key did.
+	KeyID int64 `form:"keyId,omitempty" json:"keyId,omitempty"`
+
+	// Limit Items a page.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The previous page's `nextCursor`.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
 // ListCampaignsParams defines parameters for ListCampaigns.
 type ListCampaignsParams struct {
 	// Limit Items a page.
@@ -1549,6 +1682,9 @@ type ServerInterface interface {
 	// GetReadiness Check that the node takes traffic
 	// (GET /readyz)
 	GetReadiness(c *fiber.Ctx) error
+	// ListAuditLog List who changed or exported what
+	// (GET /v1/audit-log)
+	ListAuditLog(c *fiber.Ctx, params ListAuditLogParams) error
 	// ListCampaigns List campaigns
 	// (GET /v1/campaigns)
 	ListCampaigns(c *fiber.Ctx, params ListCampaignsParams) error
@@ -1863,6 +1999,78 @@ func (siw *ServerInterfaceWrapper) GetReadiness(c *fiber.Ctx) error {
 
 	handler := func(c *fiber.Ctx) error {
 		return siw.Handler.GetReadiness(c)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
+// ListAuditLog operation middleware
+func (siw *ServerInterfaceWrapper) ListAuditLog(c *fiber.Ctx) error {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListAuditLogParams
+
+	var query url.Values
+	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "action" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "action", query, &params.Action, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter action: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "resourceId" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "resourceId", query, &params.ResourceID, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter resourceId: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "campaignId" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "campaignId", query, &params.CampaignID, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter campaignId: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "keyId" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "keyId", query, &params.KeyID, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter keyId: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
+	}
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.ListAuditLog(c, params)
 	}
 
 	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
@@ -3627,6 +3835,8 @@ func RegisterHandlersWithOptions(router fiber.Router, si ServerInterface, option
 	router.Get(options.BaseURL+"/v1/endpoints/:id", wrapper.GetEndpoint)
 
 	router.Patch(options.BaseURL+"/v1/endpoints/:id", wrapper.UpdateEndpoint)
+
+	router.Get(options.BaseURL+"/v1/audit-log", wrapper.ListAuditLog)
 
 	router.Get(options.BaseURL+"/healthz", wrapper.GetHealth)
 

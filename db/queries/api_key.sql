@@ -11,4 +11,4 @@ SELECT * FROM api_key WHERE id > @after ORDER BY id LIMIT @size;
 SELECT * FROM api_key WHERE revoked_at IS NULL;
 
 -- name: KeyRevoke :execrows
-UPDATE api_key SET revoked_at = coalesce(revoked_at, now()) WHERE id = @id;
+UPDATE api_key SET revoked_at = now() WHERE id = @id AND revoked_at IS NULL;

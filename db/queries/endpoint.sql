@@ -4,14 +4,17 @@ INSERT INTO endpoint (url, secret) VALUES (@url, @secret) RETURNING id;
 -- name: EndpointGet :one
 SELECT * FROM endpoint WHERE id = @id;
 
+-- name: EndpointLock :one
+SELECT * FROM endpoint WHERE id = @id FOR NO KEY UPDATE;
+
 -- name: EndpointList :many
 SELECT * FROM endpoint WHERE id > @after ORDER BY id LIMIT @size;
 
 -- name: EndpointSetURL :one
 UPDATE endpoint SET url = @url WHERE id = @id RETURNING *;
 
--- name: EndpointDelete :execrows
-DELETE FROM endpoint WHERE id = @id;
+-- name: EndpointDelete :one
+DELETE FROM endpoint WHERE id = @id RETURNING *;
 
 -- A refund has to revoke a reward at the endpoint that delivered it, however much later.
 -- name: EndpointHasRewards :one

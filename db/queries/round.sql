@@ -23,11 +23,14 @@ ON CONFLICT (campaign_id, number) DO UPDATE SET
 -- name: RoundsTrim :exec
 DELETE FROM campaign_round WHERE campaign_id = @campaign_id AND number > @last;
 
--- name: RoundAnnounceNow :execrows
-UPDATE campaign_round
-SET closes_at = least(closes_at, date_trunc('milliseconds', now())),
-    announce_at = CASE WHEN announce_at IS NOT NULL THEN least(announce_at, date_trunc('milliseconds', now())) END
-WHERE campaign_id = @campaign_id AND number = @number AND opens_at <= now();
+-- name: RoundAnnounceNow :many
+UPDATE campaign_round r
+SET closes_at = least(r.closes_at, date_trunc('milliseconds', now())),
+    announce_at = CASE WHEN r.announce_at IS NOT NULL THEN least(r.announce_at, date_trunc('milliseconds', now())) END
+FROM campaign_round former
+WHERE r.campaign_id = @campaign_id AND r.number = @number AND r.opens_at <= now()
+  AND former.campaign_id = r.campaign_id AND former.number = r.number
+RETURNING former.closes_at AS former_closes_at, former.announce_at AS former_announce_at, r.closes_at, r.announce_at;
 
 -- A round is final when it is a full event, or was sealed at the closing that it still has.
 -- name: RoundMarkFinal :execrows

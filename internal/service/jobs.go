@@ -75,13 +75,13 @@ func (j *Jobs) List(ctx context.Context, campaignID int64, request coupon.PageRe
 
 // Cancel stops a job and keeps the codes made so far. None is added after it has returned.
 func (j *Jobs) Cancel(ctx context.Context, id int64) (*coupon.Job, error) {
-	return j.store.ChangeJob(ctx, id, (*coupon.Job).Cancel)
+	return j.store.ChangeJob(ctx, id, coupon.JobCancel, (*coupon.Job).Cancel)
 }
 
 // Revoke stops a job and voids its unused codes. It begins at once, with or without a worker, and
 // leaves to the workflow what one stint does not finish.
 func (j *Jobs) Revoke(ctx context.Context, id int64) (*coupon.Job, error) {
-	if _, err := j.store.ChangeJob(ctx, id, (*coupon.Job).Revoke); err != nil {
+	if _, err := j.store.ChangeJob(ctx, id, coupon.JobRevoke, (*coupon.Job).Revoke); err != nil {
 		return nil, err
 	}
 	job, err := j.Work(ctx, id)

@@ -38,7 +38,7 @@ func (r *Redemptions) List(ctx context.Context, filter db.RedemptionFilter, requ
 
 // Confirm completes a hold. The commit is the outcome; the workflow only learns of it.
 func (r *Redemptions) Confirm(ctx context.Context, id string) (*coupon.Redemption, error) {
-	changed, wasHeld, err := r.change(ctx, id, (*coupon.Redemption).Confirm)
+	changed, wasHeld, err := r.change(ctx, id, nil, (*coupon.Redemption).Confirm)
 	if wasHeld && changed.Status != coupon.Held {
 		r.launcher.wakeSoon(changed)
 	}
@@ -54,7 +54,12 @@ func (r *Redemptions) Cancel(ctx context.Context, caller coupon.Caller, id strin
 	if problems.Text("reason", request.Reason, maxCancelReasonChars); problems != nil {
 		return nil, problems.Err()
 	}
-	changed, wasHeld, err := r.change(ctx, id, func(redemption *coupon.Redemption, now time.Time) *coupon.Error {
+	// A shop's own refunds are its everyday business, and the history has them.
+	var audited *coupon.Cancellation
+	if caller.Role == coupon.Admin {
+		audited = &request
+	}
+	changed, wasHeld, err := r.change(ctx, id, audited, func(redemption *coupon.Redemption, now time.Time) *coupon.Error {
 		redemption.TimeOut(now)
 		redemption.ExpireHold(now)
 		return redemption.Cancel(request)
@@ -77,15 +82,20 @@ func (r *Redemptions) Cancel(ctx context.Context, caller coupon.Caller, id strin
 }
 
 // change commits a step even if the step refuses, since it may have found the hold expired.
-func (r *Redemptions) change(ctx context.Context, id string, step func(*coupon.Redemption, time.Time) *coupon.Error) (changed *coupon.Redemption, wasHeld bool, err error) {
+func (r *Redemptions) change(ctx context.Context, id string, audited *coupon.Cancellation, step func(*coupon.Redemption, time.Time) *coupon.Error) (changed *coupon.Redemption, wasHeld bool, err error) {
 	if err := coupon.CheckID("id", id); err != nil {
 		return nil, false, err
 	}
 	var refusal *coupon.Error
-	changed, err = r.store.ChangeRedemption(ctx, id, func(redemption *coupon.Redemption, now time.Time) {
+	apply := func(redemption *coupon.Redemption, now time.Time) {
 		wasHeld = redemption.Status == coupon.Held
 		refusal = step(redemption, now)
-	})
+	}
+	if audited != nil {
+		changed, err = r.store.CancelAsOperator(ctx, id, *audited, apply)
+	} else {
+		changed, err = r.store.ChangeRedemption(ctx, id, apply)
+	}
 	if err != nil {
 		return nil, false, err
 	}

@@ -40,6 +40,7 @@ type Services struct {
 	Steps       *Steps
 	Keys        *Keys
 	Endpoints   *Endpoints
+	Audit       *Audit
 	Inspector   *Inspector
 	Upkeep      *Upkeep
 
@@ -74,6 +75,7 @@ func New(store *db.Store, redis *admission.Client, engine Workflows, settings Se
 		Steps:       &Steps{store: store, sender: sender, watcher: watcher, launcher: launcher, DeliveryDeadline: settings.DeliveryDeadline},
 		Keys:        newKeys(store, settings.AdminKey),
 		Endpoints:   &Endpoints{store: store, sender: sender},
+		Audit:       &Audit{store: store},
 		Inspector:   &Inspector{store: store, redis: redis, directory: directory, rounds: rounds},
 		Upkeep:      &Upkeep{store: store, historyMonths: settings.HistoryMonths},
 		chores:      chores,

@@ -81,7 +81,7 @@ func (q *Queries) KeyList(ctx context.Context, arg KeyListParams) ([]ApiKey, err
 }
 
 const keyRevoke = `-- name: KeyRevoke :execrows
-UPDATE api_key SET revoked_at = coalesce(revoked_at, now()) WHERE id = $1
+UPDATE api_key SET revoked_at = now() WHERE id = $1 AND revoked_at IS NULL
 `
 
 func (q *Queries) KeyRevoke(ctx context.Context, id int64) (int64, error) {

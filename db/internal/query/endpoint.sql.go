@@ -9,16 +9,20 @@ import (
 	"context"
 )
 
-const endpointDelete = `-- name: EndpointDelete :execrows
-DELETE FROM endpoint WHERE id = $1
+const endpointDelete = `-- name: EndpointDelete :one
+DELETE FROM endpoint WHERE id = $1 RETURNING id, url, secret, created_at
 `
 
-func (q *Queries) EndpointDelete(ctx context.Context, id int64) (int64, error) {
-	result, err := q.db.Exec(ctx, endpointDelete, id)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+func (q *Queries) EndpointDelete(ctx context.Context, id int64) (Endpoint, error) {
+	row := q.db.QueryRow(ctx, endpointDelete, id)
+	var i Endpoint
+	err := row.Scan(
+		&i.ID,
+		&i.URL,
+		&i.Secret,
+		&i.CreatedAt,
+	)
+	return i, err
 }
 
 const endpointGet = `-- name: EndpointGet :one
@@ -101,6 +105,22 @@ func (q *Queries) EndpointList(ctx context.Context, arg EndpointListParams) ([]E
 		return nil, err
 	}
 	return items, nil
+}
+
+const endpointLock = `-- name: EndpointLock :one
+SELECT id, url, secret, created_at FROM endpoint WHERE id = $1 FOR NO KEY UPDATE
+`
+
+func (q *Queries) EndpointLock(ctx context.Context, id int64) (Endpoint, error) {
+	row := q.db.QueryRow(ctx, endpointLock, id)
+	var i Endpoint
+	err := row.Scan(
+		&i.ID,
+		&i.URL,
+		&i.Secret,
+		&i.CreatedAt,
+	)
+	return i, err
 }
 
 const endpointSetURL = `-- name: EndpointSetURL :one

@@ -20,6 +20,20 @@ type ApiKey struct {
 	RevokedAt  zeronull.Timestamptz
 }
 
+type AuditLog struct {
+	ID         int64
+	CreatedAt  time.Time
+	Role       string
+	KeyID      zeronull.Int8
+	Console    bool
+	RequestID  string
+	Action     string
+	ResourceID string
+	CampaignID zeronull.Int8
+	Before     coupon.Fields
+	After      coupon.Fields
+}
+
 type CampaignRound struct {
 	CampaignID  int64
 	Number      int32

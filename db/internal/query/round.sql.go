@@ -8,13 +8,18 @@ package query
 import (
 	"context"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
 )
 
-const roundAnnounceNow = `-- name: RoundAnnounceNow :execrows
-UPDATE campaign_round
-SET closes_at = least(closes_at, date_trunc('milliseconds', now())),
-    announce_at = CASE WHEN announce_at IS NOT NULL THEN least(announce_at, date_trunc('milliseconds', now())) END
-WHERE campaign_id = $1 AND number = $2 AND opens_at <= now()
+const roundAnnounceNow = `-- name: RoundAnnounceNow :many
+UPDATE campaign_round r
+SET closes_at = least(r.closes_at, date_trunc('milliseconds', now())),
+    announce_at = CASE WHEN r.announce_at IS NOT NULL THEN least(r.announce_at, date_trunc('milliseconds', now())) END
+FROM campaign_round former
+WHERE r.campaign_id = $1 AND r.number = $2 AND r.opens_at <= now()
+  AND former.campaign_id = r.campaign_id AND former.number = r.number
+RETURNING former.closes_at AS former_closes_at, former.announce_at AS former_announce_at, r.closes_at, r.announce_at
 `
 
 type RoundAnnounceNowParams struct {
@@ -22,12 +27,36 @@ type RoundAnnounceNowParams struct {
 	Number     int32
 }
 
-func (q *Queries) RoundAnnounceNow(ctx context.Context, arg RoundAnnounceNowParams) (int64, error) {
-	result, err := q.db.Exec(ctx, roundAnnounceNow, arg.CampaignID, arg.Number)
+type RoundAnnounceNowRow struct {
+	FormerClosesAt   time.Time
+	FormerAnnounceAt zeronull.Timestamptz
+	ClosesAt         time.Time
+	AnnounceAt       zeronull.Timestamptz
+}
+
+func (q *Queries) RoundAnnounceNow(ctx context.Context, arg RoundAnnounceNowParams) ([]RoundAnnounceNowRow, error) {
+	rows, err := q.db.Query(ctx, roundAnnounceNow, arg.CampaignID, arg.Number)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return result.RowsAffected(), nil
+	defer rows.Close()
+	var items []RoundAnnounceNowRow
+	for rows.Next() {
+		var i RoundAnnounceNowRow
+		if err := rows.Scan(
+			&i.FormerClosesAt,
+			&i.FormerAnnounceAt,
+			&i.ClosesAt,
+			&i.AnnounceAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const roundGet = `-- name: RoundGet :one

@@ -1,0 +1,76 @@
+package db
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"github.com/dibs/dibs/db/internal/query"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// Audit records a change under the context's actor. A repeat that changed nothing leaves no record.
+func (s *Store) Audit(ctx context.Context, change coupon.Change) error {
+	if change.Idle() {
+		return nil
+	}
+	actor := coupon.ActorOf(ctx)
+	return s.q.AuditInsert(ctx, query.AuditInsertParams{
+		Role: string(actor.Role), KeyID: zeronull.Int8(actor.KeyID), Console: actor.Console, RequestID: actor.RequestID,
+		Action: string(change.Action), ResourceID: change.ResourceID, CampaignID: zeronull.Int8(change.CampaignID),
+		Before: change.Before, After: change.After,
+	})
+}
+
+// CancelAsOperator is ChangeRedemption for a cancel that the audit log records.
+func (s *Store) CancelAsOperator(ctx context.Context, id string, request coupon.Cancellation, step func(*coupon.Redemption, time.Time)) (changed *coupon.Redemption, err error) {
+	err = s.transact(ctx, func(tx *Store) error {
+		var before *coupon.Redemption
+		changed, err = tx.ChangeRedemption(ctx, id, func(redemption *coupon.Redemption, now time.Time) {
+			before = redemption.Clone()
+			step(redemption, now)
+		})
+		if err != nil {
+			return err
+		}
+		return tx.Audit(ctx, coupon.CancelChange(request, before, changed))
+	})
+	return changed, err
+}
+
+// AuditFilter narrows the audit log to the records that match every field that is set.
+type AuditFilter struct {
+	Action     coupon.AuditAction
+	ResourceID string
+	CampaignID int64
+	KeyID      int64
+}
+
+// AuditLog lists the audit log, newest first.
+func (s *Store) AuditLog(ctx context.Context, filter AuditFilter, request coupon.PageRequest) (coupon.Page[coupon.AuditRecord], error) {
+	var rows []query.AuditListRow
+	var err error
+	action, bound, size := string(filter.Action), before(request), request.Size+1
+	if filter.CampaignID == 0 {
+		rows, err = s.q.AuditList(ctx, query.AuditListParams{Action: action, KeyID: filter.KeyID, ResourceID: filter.ResourceID, Before: bound, Size: size})
+	} else {
+		var found []query.AuditListOfCampaignRow
+		found, err = s.q.AuditListOfCampaign(ctx, query.AuditListOfCampaignParams{
+			CampaignID: filter.CampaignID, Action: action, KeyID: filter.KeyID, ResourceID: filter.ResourceID, Before: bound, Size: size,
+		})
+		rows = column(found, func(row query.AuditListOfCampaignRow) query.AuditListRow { return query.AuditListRow(row) })
+	}
+	return coupon.NewPage(rows, request, func(row query.AuditListRow) coupon.Cursor { return coupon.Cursor{Number: row.AuditLog.ID} }, auditRecordOf), err
+}
+
+func auditRecordOf(listed query.AuditListRow) coupon.AuditRecord {
+	row := listed.AuditLog
+	return coupon.AuditRecord{
+		ID: row.ID, KeyName: listed.KeyName, CreatedAt: row.CreatedAt,
+		Actor: coupon.Actor{Caller: coupon.Caller{Role: coupon.Role(row.Role), KeyID: int64(row.KeyID)}, RequestID: row.RequestID, Console: row.Console},
+		Change: coupon.Change{
+			Action: coupon.AuditAction(row.Action), ResourceID: row.ResourceID, CampaignID: int64(row.CampaignID), Before: row.Before, After: row.After,
+		},
+	}
+}

@@ -1,0 +1,176 @@
+package coupon
+
+import (
+	"maps"
+	"net/url"
+	"reflect"
+	"strconv"
+	"time"
+)
+
+// Fields are some of a resource's JSON values, under the names that the API gives them.
+type Fields map[string]any
+
+// Change is what an actor did to one resource. It holds no code, phone, entrant's name or secret.
+type Change struct {
+	Action     AuditAction
+	ResourceID string
+	// CampaignID is 0 for a resource that belongs to no one campaign.
+	CampaignID int64
+	// Before is nil for what was made or exported, and After for what was deleted. Otherwise both
+	// have only the fields that differ.
+	Before, After Fields
+}
+
+// Idle reports whether the action left its resource as it was.
+func (c Change) Idle() bool { return c.Before != nil && len(c.Before)+len(c.After) == 0 }
+
+// newChange compares first and conceals then, so that a changed code or URL shows even if its mask is the same.
+func newChange(action AuditAction, resourceID string, campaignID int64, before, after Fields) Change {
+	for name, value := range before {
+		if reflect.DeepEqual(value, after[name]) {
+			delete(before, name)
+			delete(after, name)
+		}
+	}
+	for _, fields := range []Fields{before, after} {
+		if before == nil || after == nil {
+			maps.DeleteFunc(fields, func(_ string, value any) bool { return reflect.ValueOf(value).IsZero() })
+		}
+		if code, has := fields["code"].(string); has {
+			fields["code"] = maskCode(code)
+		}
+		if address, has := fields["url"].(string); has {
+			fields["url"] = originOf(address)
+		}
+	}
+	return Change{Action: action, ResourceID: resourceID, CampaignID: campaignID, Before: before, After: after}
+}
+
+func maskCode(code string) string { return Caller{Role: Viewer}.SeeCode(code) }
+
+// originOf leaves out the parts of a URL that may hold a token.
+func originOf(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return parsed.Scheme + "://" + parsed.Host
+}
+
+func decimal(id int64) string { return strconv.FormatInt(id, 10) }
+
+func timeField(instant time.Time) string {
+	if instant.IsZero() {
+		return ""
+	}
+	return instant.UTC().Format(time.RFC3339Nano)
+}
+
+// CampaignChange describes an edit or, with a nil before, a new campaign.
+func CampaignChange(id int64, before, after *Campaign) Change {
+	if before == nil {
+		return newChange(CampaignCreate, decimal(id), id, nil, after.fields())
+	}
+	return newChange(CampaignUpdate, decimal(id), id, before.fields(), after.fields())
+}
+
+func (c *Campaign) fields() Fields {
+	fields := Fields{
+		"kind": c.Kind, "name": c.Name, "description": c.Description, "prefix": c.Prefix, "code": c.Code,
+		"reward": c.Reward, "currency": c.Currency, "minOrderAmount": c.MinOrderAmount, "stackable": c.Stackable,
+		"fulfilmentEndpointId": c.EndpointID, "perUserLimit": c.PerUserLimit, "uniquePhone": c.UniquePhone, "phoneRegion": c.PhoneRegion,
+		"validFrom": timeField(c.ValidFrom), "validUntil": timeField(c.ValidUntil), "timeZone": c.Timetable.TimeZone,
+		"opensAt": timeField(c.Timetable.OpensAt), "closesAt": timeField(c.Timetable.ClosesAt), "announceAt": timeField(c.Timetable.AnnounceAt),
+		"repeatDailyUntil": c.Timetable.RepeatUntil, "status": c.Status, "claimsPaused": c.ClaimsPaused,
+	}
+	if c.Timetable.Repeats() {
+		fields["roundLimit"] = c.Limit
+	} else {
+		fields["totalLimit"] = c.Limit
+	}
+	return fields
+}
+
+// Announcement describes a round whose times were brought forward.
+func Announcement(campaignID int64, before, after Round) Change {
+	fields := func(r Round) Fields {
+		return Fields{"closesAt": timeField(r.ClosesAt), "announceAt": timeField(r.AnnounceAt)}
+	}
+	return newChange(RoundAnnounce, decimal(int64(after.Number)), campaignID, fields(before), fields(after))
+}
+
+// CouponChange names the coupon by its masked code. before is nil for a new one.
+func CouponChange(action AuditAction, before, after *Coupon) Change {
+	fields := func(c *Coupon) Fields {
+		if c == nil {
+			return nil
+		}
+		return Fields{"status": c.Stored.String(), "userId": c.UserID}
+	}
+	return newChange(action, maskCode(after.Code), after.Campaign.ID, fields(before), fields(after))
+}
+
+// JobChange describes a decision about a job or, with a nil before, a new job.
+func JobChange(action AuditAction, before, after *Job) Change {
+	fields := func(j *Job) Fields {
+		if j == nil {
+			return nil
+		}
+		return Fields{"kind": j.Kind, "status": j.Status, "total": j.Total, "dryRun": j.Report.DryRun, "revoking": j.Revoking}
+	}
+	return newChange(action, decimal(after.ID), after.CampaignID, fields(before), fields(after))
+}
+
+// CancelChange leaves out the cancel's reason, which is free text about a customer.
+func CancelChange(request Cancellation, before, after *Redemption) Change {
+	action := RedemptionCancel
+	if request.Force {
+		action = RedemptionForce
+	}
+	return newChange(action, after.ID, 0, Fields{"status": before.Status}, Fields{"status": after.Status})
+}
+
+// KeyCreation describes a new API key.
+func KeyCreation(key Key) Change {
+	return newChange(KeyCreate, decimal(key.ID), 0, nil, Fields{"name": key.Name, "role": key.Role})
+}
+
+// KeyRevocation describes the end of an API key.
+func KeyRevocation(key Key) Change {
+	return newChange(KeyRevoke, decimal(key.ID), 0, Fields{"name": key.Name, "role": key.Role}, nil)
+}
+
+// EndpointChange describes a new endpoint if before is nil, and a deleted one if after is.
+func EndpointChange(id int64, before, after *Endpoint) Change {
+	fields := func(e *Endpoint) Fields {
+		if e == nil {
+			return nil
+		}
+		return Fields{"url": e.URL}
+	}
+	action := EndpointUpdate
+	if before == nil {
+		action = EndpointCreate
+	} else if after == nil {
+		action = EndpointDelete
+	}
+	return newChange(action, decimal(id), 0, fields(before), fields(after))
+}
+
+// Export is a whole list of a campaign that leaves Dibs as a file.
+type Export struct {
+	// Action is WinnersExport or CouponsExport.
+	Action     AuditAction
+	CampaignID int64
+	Format     string
+	// Round, Status and JobID narrow the list where they are set.
+	Round  int32
+	Status string
+	JobID  int64
+}
+
+// Change describes the export.
+func (e Export) Change() Change {
+	return newChange(e.Action, decimal(e.CampaignID), e.CampaignID, nil, Fields{"format": e.Format, "round": e.Round, "status": e.Status, "jobId": e.JobID})
+}

@@ -1,0 +1,36 @@
+package service
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dibs/dibs/db"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// Audit reads the audit log, and records what changes nothing in Postgres. Every other record is
+// written with its change. The actor comes from the context: see coupon.WithActor.
+type Audit struct {
+	store *db.Store
+}
+
+// List lists the audit log, newest first.
+func (a *Audit) List(ctx context.Context, filter db.AuditFilter, request coupon.PageRequest) (coupon.Page[coupon.AuditRecord], error) {
+	var problems coupon.Problems
+	problems.Require(filter.Action == "" || slices.Contains(coupon.AuditActions, filter.Action), "action", "must be an action of the audit log, such as campaign.update")
+	problems.OptionalID("resourceId", filter.ResourceID)
+	if err := problems.Err(); err != nil {
+		return coupon.Page[coupon.AuditRecord]{}, err
+	}
+	return a.store.AuditLog(ctx, filter, request)
+}
+
+// Export must succeed before a file's first byte is sent, so that no export goes unrecorded.
+func (a *Audit) Export(ctx context.Context, export coupon.Export) error {
+	return a.store.Audit(ctx, export.Change())
+}
+
+// Trigger records that a schedule was run by hand.
+func (a *Audit) Trigger(ctx context.Context, scheduleID string) error {
+	return a.store.Audit(ctx, coupon.Change{Action: coupon.ScheduleTrigger, ResourceID: scheduleID})
+}
