@@ -60,3 +60,8 @@ func (c *Client) Rebuild(ctx context.Context, id coupon.RoundID, load func(merge
 	_, err = step("finish", nil)
 	return err
 }
+
+// Unseed makes a round need a Rebuild, and keeps all that Redis has of it.
+func (c *Client) Unseed(ctx context.Context, id coupon.RoundID) error {
+	return failed(c.redis.HDel(ctx, c.keys.round(id).state, "ready").Err())
+}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/dibs/dibs/db"
@@ -25,23 +27,24 @@ func (i *Inspector) Verify(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Redis is written second, so read first it can never rightly be ahead.
+	strays, err := i.redis.Inventory(ctx)
+	if err != nil {
+		return nil, err
+	}
 	err = i.eachCampaign(ctx, func(campaign *coupon.Campaign) error {
+		delete(strays, campaign.ID)
 		found, err := i.checkCampaign(ctx, campaign.ID)
 		findings = append(findings, found...)
 		return err
 	})
-	return findings, err
-}
-
-// Repair rebuilds Redis from Postgres. A round on which they agree keeps its entrants.
-func (i *Inspector) Repair(ctx context.Context) error {
-	if err := i.redis.ForgetCatalog(ctx); err != nil {
-		return err
+	if err != nil {
+		return findings, err
 	}
-	if err := i.directory.PublishCatalog(ctx); err != nil {
-		return err
+	for _, id := range slices.Sorted(maps.Keys(strays)) {
+		findings = append(findings, fmt.Sprintf("campaign %d: Redis has it, and Postgres does not", id))
 	}
-	return i.eachCampaign(ctx, func(campaign *coupon.Campaign) error { return i.repairCampaign(ctx, campaign) })
+	return findings, nil
 }
 
 func (i *Inspector) eachCampaign(ctx context.Context, visit func(*coupon.Campaign) error) error {
@@ -59,7 +62,6 @@ func (i *Inspector) eachCampaign(ctx context.Context, visit func(*coupon.Campaig
 }
 
 func (i *Inspector) checkCampaign(ctx context.Context, id int64) (findings []string, err error) {
-	// Redis is written second, so read first it can never rightly be ahead.
 	cached, err := i.redis.Campaign(ctx, id, nil)
 	if err != nil && !errors.Is(err, admission.ErrNotCached) {
 		return nil, err
@@ -75,7 +77,7 @@ func (i *Inspector) checkCampaign(ctx context.Context, id int64) (findings []str
 		if round.Archived {
 			continue
 		}
-		finding, err := i.checkRound(ctx, campaign.RoundID(round))
+		finding, err := i.checkRound(ctx, campaign.RoundID(round), campaign.Kind)
 		if err != nil {
 			return nil, err
 		}
@@ -88,7 +90,7 @@ func (i *Inspector) checkCampaign(ctx context.Context, id int64) (findings []str
 
 // checkRound reads Postgres between two reads of Redis, which bound what it may say even while
 // claims go on. A round that Redis lacks is not broken: the next claim merges it.
-func (i *Inspector) checkRound(ctx context.Context, id coupon.RoundID) (string, error) {
+func (i *Inspector) checkRound(ctx context.Context, id coupon.RoundID, kind coupon.Kind) (string, error) {
 	before, beforeErr := i.redis.Counts(ctx, id)
 	stored, storedErr := i.store.Round(ctx, id)
 	after, afterErr := i.redis.Counts(ctx, id)
@@ -97,35 +99,16 @@ func (i *Inspector) checkRound(ctx context.Context, id coupon.RoundID) (string, 
 	} else if err != nil || storedErr != nil {
 		return "", errors.Join(err, storedErr)
 	}
-	// Places that Postgres refused from a full or final round stay counted in Redis, and harm nobody.
-	burnt := stored.Issued < before.Admitted-before.Journaled && !stored.Full(stored.Issued) && !stored.Final()
+	if after.Entrants < after.Admitted {
+		return fmt.Sprintf("campaign %d round %d: Redis has given %d places, and knows only %d entrants",
+			id.Campaign, id.Number, after.Admitted, after.Entrants), nil
+	}
+	// Places too many harm nobody once no more can be won. A full drop can still be given a higher limit.
+	over := stored.Final() || kind == coupon.Event && stored.Full(stored.Issued)
+	burnt := stored.Issued < before.Admitted-before.Journaled && !over
 	if burnt || stored.Issued > after.Admitted {
 		return fmt.Sprintf("campaign %d round %d: Redis has given %d places, %d of them still journaled, and Postgres has %d coupons",
 			id.Campaign, id.Number, after.Admitted, after.Journaled, stored.Issued), nil
 	}
 	return "", nil
-}
-
-func (i *Inspector) repairCampaign(ctx context.Context, campaign *coupon.Campaign) error {
-	if err := i.redis.ForgetCampaign(ctx, campaign.ID); err != nil {
-		return err
-	}
-	if err := i.rounds.CatchUp(ctx, campaign.ID); err != nil {
-		return err
-	}
-	for _, round := range campaign.OpenedRounds(time.Now()) {
-		id := campaign.RoundID(round)
-		if finding, err := i.checkRound(ctx, id); err != nil {
-			return err
-		} else if finding == "" {
-			continue
-		}
-		if err := i.redis.ForgetRound(ctx, id); err != nil {
-			return err
-		}
-		if _, err := i.rounds.counts(ctx, id); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -40,7 +40,7 @@ func (r *Rounds) CatchUp(ctx context.Context, campaignID int64) error {
 		case round.Archived || round.Final() && round.Closed(now):
 		case round.Opened(now):
 			_, err := r.settle(ctx, campaign, round, time.Time{})
-			failures = append(failures, err)
+			failures = append(failures, err, r.mergeLateWinners(ctx, campaign.RoundID(round)))
 		default:
 			_, err := r.counts(ctx, campaign.RoundID(round))
 			failures = append(failures, err)

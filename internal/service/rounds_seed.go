@@ -63,6 +63,24 @@ func (r *Rounds) seed(ctx context.Context, id coupon.RoundID) error {
 	}
 }
 
+// mergeLateWinners merges a round again if Redis lacks winners that Postgres has: those whose
+// commit was still on its way when the round was rebuilt.
+func (r *Rounds) mergeLateWinners(ctx context.Context, id coupon.RoundID) error {
+	// Postgres is written second, so read first it can never rightly be ahead.
+	stored, err := r.store.Round(ctx, id)
+	if err != nil {
+		return err
+	}
+	if counts, err := r.counts(ctx, id); err != nil || counts.Admitted >= stored.Issued {
+		return err
+	}
+	if err := r.redis.Unseed(ctx, id); err != nil {
+		return err
+	}
+	_, err = r.counts(ctx, id)
+	return err
+}
+
 func (r *Rounds) loadEntrants(ctx context.Context, campaign *coupon.Campaign, id coupon.RoundID, merge func([]admission.Stored) error) error {
 	err := mergePages(ctx, id, r.store.Winners, merge, func(winner coupon.Winner) admission.Stored {
 		return admission.Stored{Place: winner.Place, Won: true, ComparablePhone: campaign.ComparablePhone(winner.Phone)}
