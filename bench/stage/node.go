@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
+	"strings"
 	"syscall"
 )
 
@@ -15,8 +15,9 @@ import (
 type Node struct {
 	URL string
 
-	cmd    *exec.Cmd
-	logged chan struct{}
+	cmd     *exec.Cmd
+	logged  chan struct{}
+	peakKiB int64
 }
 
 // StartNode starts a command that logs as dibs does, and waits for its "started" line. Its warnings go to standard error.
@@ -49,17 +50,18 @@ func StartNode(cmd *exec.Cmd) (*Node, error) {
 	}
 }
 
-// Stop stops the node in good order, and returns the most memory that it ever held, in bytes.
-// It may be called again.
+// Stop stops the node in good order. It returns the most memory that the node ever held, in bytes,
+// or 0 on a system without /proc. It may be called again.
 func (n *Node) Stop() (peakMemory int64) {
 	if n.cmd.ProcessState == nil {
+		// The peak in the exit status would count the memory of this process, from before the exec.
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", n.cmd.Process.Pid))
+		_, peak, _ := strings.Cut(string(status), "VmHWM:")
+		_, _ = fmt.Sscan(peak, &n.peakKiB)
+
 		_ = n.cmd.Process.Signal(syscall.SIGTERM) // an interrupt may have ended it already
 		<-n.logged
 		_ = n.cmd.Wait() // its log has said what went wrong
 	}
-	peak := n.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-	if runtime.GOOS == "darwin" {
-		return peak
-	}
-	return peak << 10
+	return n.peakKiB << 10
 }

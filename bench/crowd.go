@@ -1,0 +1,97 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/valyala/fasthttp"
+)
+
+// crowd is many open connections, for the loads whose pace wrk cannot keep.
+type crowd []*member
+
+type member struct {
+	conn   net.Conn
+	reader *bufio.Reader
+}
+
+func (b *bench) connect(size int) crowd {
+	members := make(crowd, size)
+	for i := range members {
+		conn := must(net.Dial("tcp", strings.TrimPrefix(b.node.URL, "http://")))
+		members[i] = &member{conn: conn, reader: bufio.NewReaderSize(conn, 1024)}
+	}
+	return members
+}
+
+func (c crowd) close() {
+	for _, m := range c {
+		check(m.conn.Close())
+	}
+}
+
+// pace says when a crowd sends: each member once a period, spread evenly, or with no period as fast as it is answered.
+type pace struct {
+	from   time.Time
+	length time.Duration
+	period time.Duration
+}
+
+// experience is what a crowd was told, and how soon.
+type experience struct {
+	// right has the time from when each request was due, so that a slow answer cannot hide the requests behind it.
+	right []time.Duration
+	// wrong counts the other answers by status. Status 0 is a broken connection.
+	wrong map[int]int
+}
+
+func (e experience) String() string {
+	if len(e.right) == 0 {
+		return fmt.Sprintf("no right answer; wrong ones by status: %v", e.wrong)
+	}
+	return grouped.Sprintf("%d right answers, p50 %s, p95 %s, p99 %s, slowest %s; wrong ones by status: %s", len(e.right),
+		percentile(e.right, 50), percentile(e.right, 95), percentile(e.right, 99), percentile(e.right, 100), strings.TrimPrefix(fmt.Sprint(e.wrong), "map"))
+}
+
+func (b *bench) send(c crowd, r request, p pace) experience {
+	run, template, end := b.unique(), r.template(), p.from.Add(p.length)
+	found := experience{wrong: map[int]int{}}
+	var mu sync.Mutex
+	var members sync.WaitGroup
+	for i, m := range c {
+		members.Go(func() {
+			due := p.from.Add(p.period * time.Duration(i) / time.Duration(len(c)))
+			for n := i; due.Before(end) && time.Now().Before(end.Add(time.Second)) && b.ctx.Err() == nil; n += len(c) {
+				time.Sleep(time.Until(due))
+				status, right := m.exchange(r, r.fill(template, run, n))
+				mu.Lock()
+				if right {
+					found.right = append(found.right, time.Since(due))
+				} else {
+					found.wrong[status]++
+				}
+				mu.Unlock()
+				if due = due.Add(p.period); p.period == 0 {
+					due = time.Now()
+				}
+			}
+		})
+	}
+	members.Wait()
+	return found
+}
+
+func (m *member) exchange(r request, wire string) (status int, right bool) {
+	answer := fasthttp.AcquireResponse()
+	defer fasthttp.ReleaseResponse(answer)
+	check(m.conn.SetDeadline(time.Now().Add(30 * time.Second)))
+	if _, err := io.WriteString(m.conn, wire); err != nil || answer.Read(m.reader) != nil {
+		return 0, false
+	}
+	return answer.StatusCode(), r.isRight(answer.StatusCode(), answer.Body())
+}

@@ -1,0 +1,67 @@
+// Command bench measures the real dibs binary beside small baselines in the same run, all on
+// loopback. docs/performance.md explains each figure.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+)
+
+type options struct {
+	Parts    []string      `arg:"" optional:"" enum:"${parts}" default:"claims,reads,redemptions" help:"What to measure: ${parts}."`
+	Rounds   int           `default:"3" help:"How many alternating rounds a median is taken of."`
+	Each     time.Duration `default:"4s" help:"How long one contender runs in one round, in whole seconds."`
+	Minutes  int           `default:"10" help:"How long the owner's load lasts."`
+	Entrants int           `default:"1000000" help:"How many entrants persist-entries moves."`
+	Chart    string        `type:"path" placeholder:"FILE" help:"Draw the ratios as an SVG."`
+	Profiles string        `type:"existingdir" placeholder:"DIR" help:"Keep a CPU profile of the server for each row."`
+}
+
+const partNames = "claims,reads,redemptions,owner,connections,cold,persist,overload"
+
+var parts = map[string]func(*bench){
+	"claims": (*bench).claims, "reads": (*bench).reads, "redemptions": (*bench).redemptions,
+	"owner": (*bench).owner, "connections": (*bench).connections, "cold": (*bench).cold,
+	"persist": (*bench).persist, "overload": (*bench).overload,
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if os.Getenv(asBaselines) != "" {
+		serveBaselines(ctx)
+		return
+	}
+	var chosen options
+	kong.Parse(&chosen, kong.Name("bench"), kong.Vars{"parts": partNames})
+
+	b := newBench(ctx, chosen)
+	defer b.close()
+	for _, name := range chosen.Parts {
+		fmt.Printf("\n## %s\n\n", name)
+		parts[name](b)
+	}
+	check(b.stage.Verify(ctx))
+	fmt.Println("\ndibs verify: every promise holds.")
+	if chosen.Chart != "" {
+		check(drawChart(chosen.Chart, b.ratios))
+	}
+}
+
+// check ends a run that cannot be measured. It panics, so that the deferred calls stop the servers.
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[Value any](value Value, err error) Value {
+	check(err)
+	return value
+}

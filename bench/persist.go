@@ -1,0 +1,67 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	temporal "go.temporal.io/sdk/client"
+
+	"github.com/dibs/dibs/client"
+	"github.com/dibs/dibs/internal/admission"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// persist measures what an entrant costs Redis, and what persist-entries takes to move them all.
+func (b *bench) persist() {
+	b.trigger("persist-entries") // whatever earlier parts have left
+	server := redis.NewClient(must(redis.ParseURL(b.stage.RedisURL)))
+	defer server.Close()
+	used := func() int {
+		return must(strconv.Atoi(must(server.InfoMap(b.ctx, "memory").Result())["Memory"]["used_memory"]))
+	}
+	event := b.campaign(client.CampaignKindEvent, winners).ID
+	b.fill(event, winners)
+	before := used()
+	b.enterDirectly(event, b.Entrants-winners)
+	must(grouped.Printf("%d entrants with ids of %d bytes take %d bytes of Redis each.\n", b.Entrants, userChars, (used()-before)/b.Entrants))
+
+	b.announce(event)
+	b.restart()
+	began := time.Now()
+	b.trigger("persist-entries")
+	took := time.Since(began).Round(100 * time.Millisecond)
+	persisted := b.count(fmt.Sprint("SELECT count(*) FROM round_entry WHERE campaign_id = ", event))
+	must(grouped.Printf("persist-entries moved %d in %s; the server's memory peaked at %d MB.\n", persisted, took, b.restart()))
+}
+
+// enterDirectly runs the claim script without HTTP, which would take minutes longer and leave Redis the same.
+func (b *bench) enterDirectly(eventID int64, count int) {
+	var id, secret string
+	check(b.postgres.QueryRow(b.ctx, "SELECT id, secret FROM installation").Scan(&id, &secret))
+	scripts := must(admission.Open(b.stage.RedisURL, id, secret))
+	defer scripts.Close()
+	run := b.unique()
+	for sent := 0; sent < count; sent += admission.MaxClaimsPerCall {
+		claims := make([]admission.Claim, min(admission.MaxClaimsPerCall, count-sent))
+		for i := range claims {
+			claims[i].UserID = request{}.fill(userSlot, run, sent+i)
+		}
+		must(scripts.Claim(b.ctx, coupon.RoundID{Campaign: eventID, Number: 1}, claims))
+	}
+}
+
+// trigger runs a schedule and waits for its end.
+func (b *bench) trigger(scheduleID string) {
+	schedule := b.temporal.ScheduleClient().GetHandle(b.ctx, scheduleID)
+	info := must(schedule.Describe(b.ctx)).Info
+	before := info.NumActions
+	check(schedule.Trigger(b.ctx, temporal.ScheduleTriggerOptions{}))
+	b.await(func() bool {
+		info = must(schedule.Describe(b.ctx)).Info
+		return info.NumActions > before
+	})
+	run := info.RecentActions[len(info.RecentActions)-1].StartWorkflowResult
+	check(b.temporal.GetWorkflow(b.ctx, run.WorkflowID, run.FirstExecutionRunID).Get(b.ctx, nil))
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+const profileAddress = "127.0.0.1:6060"
+
+var grouped = message.NewPrinter(language.English)
+
+// contender is one row of a race. next prepares each of its rounds.
+type contender struct {
+	name string
+	next func() request
+
+	rounds []speed
+}
+
+func always(r request) func() request { return func() request { return r } }
+
+// race runs the contenders in turn, round after round, so that a slow spell of the machine hits them alike.
+func (b *bench) race(contenders ...*contender) {
+	for range b.Rounds {
+		for _, c := range contenders {
+			r := c.next()
+			var profiling sync.WaitGroup
+			if b.Profiles != "" && r.server == b.node.URL {
+				profiling.Go(func() { b.profile(c.name) })
+			}
+			c.rounds = append(c.rounds, b.wrk(r))
+			profiling.Wait()
+			b.await(func() bool {
+				return b.count("SELECT count(*) FROM redemption WHERE unfinished AND status = 'PENDING'") == 0
+			})
+		}
+	}
+	for _, c := range contenders {
+		slices.SortFunc(c.rounds, func(a, b speed) int { return cmp.Compare(a.rightPerSecond, b.rightPerSecond) })
+		must(grouped.Printf("%-42s %8.0f a second (%.0f to %.0f), p99 %s\n", c.name, c.median().rightPerSecond,
+			c.rounds[0].rightPerSecond, c.rounds[len(c.rounds)-1].rightPerSecond, c.median().p99.Round(100*time.Microsecond)))
+	}
+	fmt.Println()
+}
+
+func (c *contender) median() speed { return c.rounds[len(c.rounds)/2] }
+
+func (b *bench) profile(name string) {
+	answer := must(http.Get(fmt.Sprintf("http://%s/debug/pprof/profile?seconds=%.0f", profileAddress, b.Each.Seconds())))
+	defer answer.Body.Close()
+	check(os.WriteFile(filepath.Join(b.Profiles, name+".pprof"), must(io.ReadAll(answer.Body)), 0o600))
+}
+
+// ratio is how one of Dibs's speeds stands to a baseline's, and to what it should reach.
+type ratio struct {
+	Work, Baseline string
+	Reached, Goal  float64
+}
+
+func (b *bench) compare(work, baseline *contender, goal float64) {
+	r := ratio{Work: work.name, Baseline: baseline.name, Reached: work.median().rightPerSecond / baseline.median().rightPerSecond, Goal: goal}
+	b.ratios = append(b.ratios, r)
+	fmt.Printf("%-26s / %-38s %6.2f×  goal %g×\n", r.Work, r.Baseline, r.Reached, r.Goal)
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	_ "embed"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	wrkThreads     = 2
+	wrkConnections = 256
+)
+
+//go:embed load.lua
+var wrkScript []byte
+
+// speed is what one run of wrk found.
+type speed struct {
+	rightPerSecond float64
+	p99            time.Duration
+}
+
+// wrk sends a request as fast as it is answered. Wrong answers are reported, and do not count.
+func (b *bench) wrk(r request) speed {
+	script, lines := filepath.Join(b.stage.Dir, "load.lua"), filepath.Join(b.stage.Dir, "lines")
+	check(os.WriteFile(script, wrkScript, 0o600))
+	check(os.WriteFile(lines, []byte(strings.Join(r.lines, "\n")), 0o600))
+	threads := strconv.Itoa(wrkThreads)
+	cmd := exec.CommandContext(b.ctx, "wrk", "--threads", threads, "--connections", strconv.Itoa(wrkConnections),
+		"--duration", fmt.Sprint(int(b.Each.Seconds())), "--timeout", "20", "--script", script, r.server,
+		"--", threads, fmt.Sprintf("%04s", b.unique()), strconv.Itoa(r.status), r.text, lines, r.template())
+	var report strings.Builder
+	cmd.Stderr = &report
+	if err := cmd.Run(); err != nil {
+		panic(fmt.Errorf("run wrk, which Debian and Homebrew have under that name: %w %s", err, report.String()))
+	}
+
+	var right, wrong, tookMicros, p99Micros int64
+	counts, example, _ := strings.Cut(report.String(), "\n")
+	must(fmt.Sscan(counts, &right, &wrong, &tookMicros, &p99Micros))
+	if wrong > 0 {
+		fmt.Printf("  %d wrong answers to %s, such as: %s\n", wrong, r.path, example)
+	}
+	return speed{rightPerSecond: float64(right) / float64(tookMicros) * 1e6, p99: time.Duration(p99Micros) * time.Microsecond}
+}
