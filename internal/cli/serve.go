@@ -15,11 +15,15 @@ func (l logging) options() *slog.HandlerOptions { return &slog.HandlerOptions{Le
 
 type serveCommand struct {
 	app.Config `embed:""`
-	Logging    logging `embed:""`
-	NoWorker   bool    `help:"Run the API alone."`
+	Logging    logging  `embed:""`
+	Profiler   profiler `embed:""`
+	NoWorker   bool     `help:"Run the API alone."`
 }
 
 func (c *serveCommand) Run(ctx context.Context, t terminal) error {
+	if err := c.Profiler.start(); err != nil {
+		return err
+	}
 	return runNode(ctx, t, c.Logging, c.Config, app.Parts{API: true, Worker: !c.NoWorker})
 }
 
