@@ -30,13 +30,11 @@ type Engine struct {
 }
 
 // Connect prepares a connection. It does not wait for Temporal, which may be away.
-func Connect(address, namespace string) (*Engine, error) {
-	temporalClient, err := client.NewLazyClient(client.Options{
-		HostPort:  address,
-		Namespace: namespace,
-		Logger:    log.NewStructuredLogger(slog.New(warningsOnly{slog.Default().Handler()})),
-	})
-	return &Engine{client: temporalClient, namespace: namespace}, err
+func Connect(target Target) (*Engine, error) {
+	options := target.options()
+	options.Logger = log.NewStructuredLogger(slog.New(warningsOnly{slog.Default().Handler()}))
+	temporalClient, err := client.NewLazyClient(options)
+	return &Engine{client: temporalClient, namespace: target.Namespace}, err
 }
 
 // Close closes the connection.

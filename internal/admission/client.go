@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -18,28 +17,21 @@ import (
 // ErrUnavailable marks every failure to get an answer from Redis.
 var ErrUnavailable = errors.New("redis is unavailable")
 
-// ErrBadURL stands in for the driver's error, which would quote the URL.
-var ErrBadURL = errors.New("is not a Redis URL such as redis://:password@host:6379/0")
-
 // Client talks to one Redis on behalf of one installation.
 type Client struct {
 	redis   redis.UniversalClient
+	mode    Mode
 	keys    keyspace
 	waiters *waiters
 }
 
 // Open prepares a client. It does not wait for Redis, which may be away.
-func Open(url, installationID, secret string) (*Client, error) {
-	options, err := redis.ParseURL(url)
+func Open(target Target, installationID, secret string) (*Client, error) {
+	client, err := target.client()
 	if err != nil {
-		return nil, ErrBadURL
+		return nil, err
 	}
-	options.ContextTimeoutEnabled = true
-	// Callers have their own answer to an absent Redis, and are better served by hearing of it at once.
-	options.DialerRetries, options.MaxRetries = 1, 1
-	options.DialTimeout = time.Second
-
-	c := &Client{redis: redis.NewClient(options), keys: keyspace{prefix: "dibs:" + installationID + ":", secret: []byte(secret)}}
+	c := &Client{redis: client, mode: target.Mode, keys: keyspace{prefix: "dibs:" + installationID + ":", secret: []byte(secret)}}
 	c.waiters = listen(c.redis, c.keys.released())
 	return c, nil
 }

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/dibs/dibs/internal/admission"
 	"github.com/dibs/dibs/internal/coupon"
 )
 
@@ -26,10 +28,15 @@ type Config struct {
 
 // Stores says where Postgres, Redis and Temporal are.
 type Stores struct {
-	DatabaseURL       string `name:"database-url" placeholder:"URL" help:"Postgres, as postgres://user:password@host:5432/dibs."`
-	RedisURL          string `name:"redis-url" placeholder:"URL" help:"Redis, as redis://:password@host:6379/0."`
-	TemporalAddress   string `placeholder:"HOST:PORT" help:"Temporal's frontend."`
-	TemporalNamespace string `default:"default" help:"The Temporal namespace, which no other Dibs installation may use."`
+	DatabaseURL       string         `name:"database-url" placeholder:"URL" help:"Postgres, as postgres://user:password@host:5432/dibs."`
+	RedisURL          string         `name:"redis-url" placeholder:"URL" help:"Redis, as redis://:password@host:6379/0."`
+	RedisMode         admission.Mode `default:"single" help:"How Redis is deployed: single, sentinel or cluster."`
+	RedisTLS          TLS            `embed:"" prefix:"redis-tls-"`
+	TemporalAddress   string         `placeholder:"HOST:PORT" help:"Temporal's frontend."`
+	TemporalNamespace string         `default:"default" help:"The Temporal namespace, which no other Dibs installation may use."`
+	TemporalAPIKey    string         `name:"temporal-api-key" placeholder:"KEY" help:"An API key for Temporal. It turns TLS on."`
+	TemporalOverTLS   bool           `name:"temporal-tls" help:"Reach Temporal over TLS. Any of its TLS settings does too."`
+	TemporalTLS       TLS            `embed:"" prefix:"temporal-tls-"`
 }
 
 // Work is how use cases and workflows behave. Give every node the same.
@@ -66,6 +73,7 @@ func (s Stores) check() error {
 	var m mistakes
 	m.require(s.DatabaseURL != "", "DIBS_DATABASE_URL is required")
 	m.require(s.RedisURL != "", "DIBS_REDIS_URL is required")
+	m.require(slices.Contains([]admission.Mode{"", admission.Single, admission.Sentinel, admission.Cluster}, s.RedisMode), "DIBS_REDIS_MODE must be single, sentinel or cluster")
 	m.require(isHostPort(s.TemporalAddress), "DIBS_TEMPORAL_ADDRESS must be a host and port, such as 127.0.0.1:7233")
 	m.require(s.TemporalNamespace != "", "DIBS_TEMPORAL_NAMESPACE must not be empty")
 	return errors.Join(m...)

@@ -72,12 +72,17 @@ func (n *Node) start(ctx context.Context, config Config, parts Parts) error {
 		return err
 	}
 	n.atStop(stores.close)
+	if err := surveyRedis(ctx, stores.redis); err != nil {
+		return err
+	}
 
 	briefly, cancel := context.WithTimeout(ctx, temporalPatience)
 	defer cancel()
 	temporalErr := stores.engine.CheckSearchAttributes(briefly)
 	if worker.Misconfigured(temporalErr) {
 		return fmt.Errorf("DIBS_TEMPORAL_NAMESPACE: %w", temporalErr)
+	} else if worker.Denied(temporalErr) {
+		return fmt.Errorf("DIBS_TEMPORAL_API_KEY or DIBS_TEMPORAL_TLS_CERT is not let into DIBS_TEMPORAL_NAMESPACE: %w", temporalErr)
 	} else if temporalErr != nil {
 		slog.Warn("Temporal does not answer, so redemptions will wait", "error", temporalErr)
 	}

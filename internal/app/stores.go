@@ -2,13 +2,19 @@ package app
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/dibs/dibs/db"
 	"github.com/dibs/dibs/internal/admission"
 	"github.com/dibs/dibs/internal/service"
 	"github.com/dibs/dibs/worker"
 )
+
+// connectLimit ends a start whose Postgres takes the connection and then says nothing.
+const connectLimit = 30 * time.Second
 
 // connections are a process's ways to the three stores.
 type connections struct {
@@ -19,6 +25,8 @@ type connections struct {
 
 // connect needs Postgres, which says whose keys in Redis are ours. The other two may be away.
 func (s Stores) connect(ctx context.Context) (_ *connections, err error) {
+	ctx, cancel := context.WithTimeout(ctx, connectLimit)
+	defer cancel()
 	store, err := s.openPostgres(ctx)
 	if err != nil {
 		return nil, err
@@ -36,10 +44,14 @@ func (s Stores) connect(ctx context.Context) (_ *connections, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.redis, err = admission.Open(s.RedisURL, id, secret); err != nil {
+	redis := admission.Target{URL: s.RedisURL, Mode: s.RedisMode}
+	if redis.TLS, err = s.RedisTLS.load("DIBS_REDIS_TLS"); err != nil {
+		return nil, err
+	}
+	if c.redis, err = admission.Open(redis, id, secret); err != nil {
 		return nil, fmt.Errorf("DIBS_REDIS_URL %w", err)
 	}
-	c.engine, err = s.openTemporal()
+	c.engine, err = s.openTemporal(ctx)
 	return c, err
 }
 
@@ -55,8 +67,19 @@ func (s Stores) openPostgres(ctx context.Context) (*db.Store, error) {
 	return store, nil
 }
 
-func (s Stores) openTemporal() (*worker.Engine, error) {
-	engine, err := worker.Connect(s.TemporalAddress, s.TemporalNamespace)
+func (s Stores) openTemporal(ctx context.Context) (_ *worker.Engine, err error) {
+	// A key that was read from a file ends in a newline, which no header may have.
+	target := worker.Target{Address: s.TemporalAddress, Namespace: s.TemporalNamespace, APIKey: strings.TrimSpace(s.TemporalAPIKey)}
+	if target.TLS, err = s.TemporalTLS.load("DIBS_TEMPORAL_TLS"); err != nil {
+		return nil, err
+	}
+	if target.TLS == nil && (s.TemporalOverTLS || target.APIKey != "") {
+		target.TLS = new(tls.Config)
+	}
+	if err := target.CheckTLS(ctx); err != nil {
+		return nil, fmt.Errorf("DIBS_TEMPORAL_TLS_* do not fit the server at DIBS_TEMPORAL_ADDRESS: %w", err)
+	}
+	engine, err := worker.Connect(target)
 	if err != nil {
 		return nil, fmt.Errorf("DIBS_TEMPORAL_ADDRESS: %w", err)
 	}
@@ -86,7 +109,7 @@ func Migrate(ctx context.Context, stores Stores) error {
 	if err := store.Migrate(ctx); err != nil {
 		return err
 	}
-	engine, err := stores.openTemporal()
+	engine, err := stores.openTemporal(ctx)
 	if err != nil {
 		return err
 	}

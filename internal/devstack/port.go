@@ -31,6 +31,9 @@ var (
 	portsTried atomic.Int64
 )
 
+// FreePort returns a port on loopback that nothing listens on.
+func FreePort() (int, error) { return portOrFree(0) }
+
 // portOrFree returns port, or a free one for 0.
 func portOrFree(port int) (int, error) {
 	if port != 0 {

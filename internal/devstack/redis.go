@@ -43,11 +43,12 @@ func StartRedis(ctx context.Context, opts Options) (*Server, error) {
 		Addr: address(port), URL: "redis://" + address(port),
 		name: redisProgram.name, opts: opts, home: dir, ports: []int{port}, stopSignal: syscall.SIGTERM,
 		command: func(context.Context) (*exec.Cmd, error) {
-			return found[0].command(context.Background(),
+			args := []string{
 				"--bind", loopback, "--port", strconv.Itoa(port), "--dir", dir.path("data"),
 				"--appendonly", "yes", "--appendfsync", "always", "--save", "",
 				"--maxmemory-policy", "noeviction",
-			), os.MkdirAll(dir.path("data"), 0o700)
+			}
+			return found[0].command(context.Background(), append(args, opts.Args...)...), os.MkdirAll(dir.path("data"), 0o700)
 		},
 		probe: func(ctx context.Context, pid int) error { return probeRedis(ctx, address(port), pid) },
 	}

@@ -28,6 +28,8 @@ type Options struct {
 	// Disposable trades safety from power cuts for speed, as tests want.
 	// Data still survives the death of a server.
 	Disposable bool
+	// Args are further settings for a Redis or Sentinel that is started alone. They win over ours.
+	Args []string
 
 	// exited lets the servers of a stack report on one channel.
 	exited chan error

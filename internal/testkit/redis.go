@@ -11,10 +11,18 @@ import (
 )
 
 // Redis starts a Redis of this test's own, to flush, Kill and Restart at will.
-// It is as durable as in production, and ends with the test.
-func Redis(t testing.TB) *devstack.Server {
+// It is as durable as in production, and ends with the test. args go to redis-server.
+func Redis(t testing.TB, args ...string) *devstack.Server {
 	t.Helper()
-	server, removeData, err := startDisposable(t.Context(), devstack.StartRedis)
+	return startOwn(t, devstack.StartRedis, args...)
+}
+
+func startOwn(t testing.TB, start starter, args ...string) *devstack.Server {
+	t.Helper()
+	server, removeData, err := startDisposable(t.Context(), func(ctx context.Context, opts devstack.Options) (*devstack.Server, error) {
+		opts.Args = args
+		return start(ctx, opts)
+	})
 	require.NoError(t, err, "start Redis")
 	cleanUp(t, "end Redis", func(context.Context) error { return errors.Join(server.Kill(), removeData()) })
 	return server

@@ -56,8 +56,7 @@ func (s *Site) Config(t testing.TB) (config app.Config) {
 	t.Helper()
 	_, err := kong.Must(&config).Parse(nil)
 	require.NoError(t, err)
-	config.DatabaseURL, config.RedisURL = s.Stores.DatabaseURL, s.Stores.RedisURL
-	config.TemporalAddress, config.TemporalNamespace = s.Stores.TemporalAddress, s.Stores.TemporalNamespace
+	config.Stores = s.Stores
 	config.Listen, config.AdminKey, config.JWTSecret, config.AllowPrivateURLs = "127.0.0.1:0", AdminKey, JWTSecret, true
 	return config
 }
