@@ -8,7 +8,6 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"github.com/dibs/dibs/api/wire"
-	"github.com/dibs/dibs/internal/codefile"
 	"github.com/dibs/dibs/internal/coupon"
 	"github.com/dibs/dibs/internal/qr"
 )
@@ -70,20 +69,11 @@ func (s *Server) ListCampaignCoupons(c *fiber.Ctx, id int64, params wire.ListCam
 			return selection.Page(c.UserContext(), request)
 		}, view.coupon)
 	}
-	// Once the file has begun, it is too late to say why it cannot end.
-	if params.Format == wire.ListFormatXlsx {
-		rows, err := selection.Count(c.UserContext(), codefile.MaxSheetRows+1)
-		if err != nil {
-			return err
-		}
-		if rows > codefile.MaxSheetRows {
-			return codefile.ErrSheetFull
-		}
-	}
 	return answerFile(c, s.services.Audit, params.Format, table[*coupon.Coupon]{
 		name:   fmt.Sprintf("codes-%d", id),
 		export: coupon.Export{Action: coupon.CouponsExport, CampaignID: id, Status: string(params.Status), JobID: params.JobID},
 		header: []string{"code", "status", "active", "user_id", "used_at", "created_at"},
+		count:  selection.Count,
 		list:   selection.Page,
 		cells:  view.couponCells,
 	})

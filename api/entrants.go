@@ -25,6 +25,7 @@ func (s *Server) ListWinners(c *fiber.Ctx, id int64, params wire.ListWinnersPara
 			name:   fmt.Sprintf("winners-%d-round-%d", round.Campaign, round.Number),
 			export: coupon.Export{Action: coupon.WinnersExport, CampaignID: round.Campaign, Round: round.Number},
 			header: []string{"rank", "user_id", "name", "phone", "coupon_code"},
+			count:  func(ctx context.Context, _ int32) (int64, error) { return s.services.Entrants.CountWinners(ctx, round) },
 			list:   list,
 			cells: func(winner coupon.Winner) []string {
 				shown := view.winner(winner)

@@ -25,8 +25,10 @@ type table[Item any] struct {
 	name   string
 	export coupon.Export
 	header []string
-	list   func(context.Context, coupon.PageRequest) (coupon.Page[Item], error)
-	cells  func(Item) []string
+	// count may stop at atMost.
+	count func(ctx context.Context, atMost int32) (int64, error)
+	list  func(context.Context, coupon.PageRequest) (coupon.Page[Item], error)
+	cells func(Item) []string
 }
 
 func wantsFile(format wire.ListFormat) bool { return format != "" && format != wire.ListFormatJSON }
@@ -36,6 +38,16 @@ func wantsFile(format wire.ListFormat) bool { return format != "" && format != w
 func answerFile[Item any](c *fiber.Ctx, audit *service.Audit, asked wire.ListFormat, table table[Item]) error {
 	if !asked.Valid() {
 		return coupon.Invalid("format", "must be json, csv or xlsx")
+	}
+	// Once the file has begun, it is too late to say why it cannot end.
+	if asked == wire.ListFormatXlsx {
+		rows, err := table.count(c.UserContext(), codefile.MaxSheetRows+1)
+		if err != nil {
+			return err
+		}
+		if rows > codefile.MaxSheetRows {
+			return codefile.ErrSheetFull
+		}
 	}
 	table.export.Format = string(asked)
 	if err := audit.Export(c.UserContext(), table.export); err != nil {

@@ -10,6 +10,11 @@ import (
 	"github.com/dibs/dibs/internal/coupon"
 )
 
+var (
+	everyStatus     = []coupon.Status{coupon.Issued, coupon.Used, coupon.Expired, coupon.Revoked, coupon.OnHold}
+	unspentStatuses = []coupon.Status{coupon.Issued, coupon.Expired}
+)
+
 // CouponFilter picks coupons of a campaign.
 type CouponFilter struct {
 	Campaign *coupon.Campaign
@@ -26,15 +31,15 @@ type couponRange struct {
 }
 
 func (f CouponFilter) stored() couponRange {
-	statuses := []coupon.Status{coupon.Issued, coupon.Used, coupon.Expired, coupon.Revoked, coupon.OnHold}
+	statuses := everyStatus
 	if f.Status != AnyStatus {
 		statuses = f.Status.StoredAs(f.Campaign, time.Now())
 	}
 	return couponRange{f.Campaign.ID, f.JobID, statuses}
 }
 
-func (r couponRange) statusNumbers() []int16 {
-	return column(r.statuses, func(status coupon.Status) int16 { return int16(status) })
+func statusNumbers(statuses []coupon.Status) []int16 {
+	return column(statuses, func(status coupon.Status) int16 { return int16(status) })
 }
 
 func (r couponRange) lastJob() int64 {
@@ -52,7 +57,7 @@ func (s *Store) Coupons(ctx context.Context, filter CouponFilter, request coupon
 func (s *Store) couponsIn(ctx context.Context, wanted couponRange, request coupon.PageRequest, campaign *coupon.Campaign) (coupon.Page[*coupon.Coupon], error) {
 	afterJob, _ := strconv.ParseInt(request.After.Tie, 10, 64) // a first page has none
 	rows, err := s.q.CouponList(ctx, query.CouponListParams{
-		CampaignID: wanted.campaignID, Statuses: wanted.statusNumbers(), LastJob: wanted.lastJob(),
+		CampaignID: wanted.campaignID, Statuses: statusNumbers(wanted.statuses), LastJob: wanted.lastJob(),
 		AfterJob: max(afterJob, wanted.jobID), AfterID: request.After.Number, Size: request.Size + 1,
 	})
 	return coupon.NewPage(rows, request,
@@ -68,6 +73,6 @@ func couponCursor(jobID, couponID int64) coupon.Cursor {
 func (s *Store) CountCoupons(ctx context.Context, filter CouponFilter, atMost int32) (int64, error) {
 	wanted := filter.stored()
 	return s.q.CouponCount(ctx, query.CouponCountParams{
-		CampaignID: wanted.campaignID, Statuses: wanted.statusNumbers(), FirstJob: wanted.jobID, LastJob: wanted.lastJob(), AtMost: atMost,
+		CampaignID: wanted.campaignID, Statuses: statusNumbers(wanted.statuses), FirstJob: wanted.jobID, LastJob: wanted.lastJob(), AtMost: atMost,
 	})
 }

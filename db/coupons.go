@@ -27,7 +27,15 @@ func (s *Store) Coupon(ctx context.Context, code string) (*coupon.Coupon, error)
 
 // Wallet lists the coupons that a user may know of, newest first.
 func (s *Store) Wallet(ctx context.Context, userID string, status coupon.Status, request coupon.PageRequest) (coupon.Page[*coupon.Coupon], error) {
-	rows, err := s.q.CouponWallet(ctx, query.CouponWalletParams{UserID: zeronull.Text(userID), Wanted: int16(status), Before: before(request), Size: request.Size + 1})
+	stored := []coupon.Status{status}
+	if status == AnyStatus {
+		stored = everyStatus
+	} else if status.Unspent() {
+		stored = unspentStatuses
+	}
+	rows, err := s.q.CouponWallet(ctx, query.CouponWalletParams{
+		UserID: zeronull.Text(userID), Statuses: statusNumbers(stored), Wanted: int16(status), Before: before(request), Size: request.Size + 1,
+	})
 	if err != nil {
 		return coupon.Page[*coupon.Coupon]{}, err
 	}

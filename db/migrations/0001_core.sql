@@ -146,8 +146,9 @@ CREATE TABLE coupon (
 );
 CREATE UNIQUE INDEX coupon_one_win_per_round ON coupon (campaign_id, round, user_id) WHERE round IS NOT NULL;
 CREATE INDEX coupon_by_rank ON coupon (campaign_id, round, rank) WHERE rank IS NOT NULL;
-CREATE INDEX coupon_by_user ON coupon (user_id, status) WHERE user_id IS NOT NULL;
-CREATE INDEX coupon_by_campaign ON coupon (campaign_id, status, id);
+CREATE INDEX coupon_by_user ON coupon (user_id, status, id) WHERE user_id IS NOT NULL;
+-- One index serves lists by status, by job and by both; a second would slow every bulk insert.
+CREATE INDEX coupon_by_campaign ON coupon (campaign_id, status, coalesce(job_id, 0), id);
 
 -- A coupon as the rules need it. An event's is withheld until its round is final and announced.
 CREATE VIEW coupon_view AS

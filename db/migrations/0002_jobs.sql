@@ -43,7 +43,3 @@ CREATE TABLE import_chunk (
 );
 -- Codes are random, so trying to compress them only takes time.
 ALTER TABLE import_chunk ALTER COLUMN codes SET STORAGE EXTERNAL;
-
--- One index serves lists by status, by job and by both; a second would slow every bulk insert.
-DROP INDEX coupon_by_campaign;
-CREATE INDEX coupon_by_campaign ON coupon (campaign_id, status, coalesce(job_id, 0), id);

@@ -25,11 +25,17 @@ ORDER BY rank, user_id LIMIT @size;
 -- name: CouponCodesOfRound :many
 SELECT user_id, code FROM coupon WHERE campaign_id = @campaign_id AND round = @round;
 
--- A wanted status of -1 takes them all. Expiry comes from the campaign's end, not the stored status.
+-- Merged from the head of each status's range of the index. Whether an unspent coupon reads as
+-- issued (0) or expired (2) comes from its campaign's end, not from the stored status.
 -- name: CouponWallet :many
-SELECT v.* FROM coupon_view v JOIN coupon_campaign c ON c.id = v.campaign_id
-WHERE v.user_id = @user_id AND v.id < @before AND NOT v.withheld
-  AND @wanted::smallint IN (-1, CASE WHEN v.status NOT IN (0, 2) THEN v.status WHEN c.valid_until > now() THEN 0 ELSE 2 END)
+SELECT v.id, v.code, v.campaign_id, v.status, v.user_id, v.owned, v.job_id, v.round, v.used_at, v.created_at, v.withheld
+FROM (SELECT unnest(@statuses::smallint[]) AS status) stored, LATERAL (
+    SELECT * FROM coupon_view c
+    WHERE c.user_id = @user_id AND c.status = stored.status AND c.id < @before AND NOT c.withheld
+      AND (@wanted::smallint NOT IN (0, 2)
+           OR (@wanted::smallint = 0) = (SELECT k.valid_until > now() FROM coupon_campaign k WHERE k.id = c.campaign_id))
+    ORDER BY c.id DESC LIMIT @size
+) v
 ORDER BY v.id DESC LIMIT @size;
 
 -- The WHERE is the last guard against a double spend: a coupon moves only for the redemption that

@@ -135,10 +135,10 @@ type LineProblem struct {
 	Cause string `json:"cause"`
 }
 
-// Note lists a problem in its line's place, unless the list is full.
+// Note lists a problem in its line's place. In whatever order they come, the list keeps the first lines.
 func (r *ImportReport) Note(line int64, cause string) {
-	if len(r.Problems) < MaxLineProblems {
-		place, _ := slices.BinarySearchFunc(r.Problems, line, func(p LineProblem, line int64) int { return cmp.Compare(p.Line, line) })
-		r.Problems = slices.Insert(r.Problems, place, LineProblem{line, cause})
+	place, _ := slices.BinarySearchFunc(r.Problems, line, func(p LineProblem, line int64) int { return cmp.Compare(p.Line, line) })
+	if place < MaxLineProblems {
+		r.Problems = slices.Insert(r.Problems[:min(len(r.Problems), MaxLineProblems-1)], place, LineProblem{line, cause})
 	}
 }

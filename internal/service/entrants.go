@@ -30,6 +30,12 @@ func (e *Entrants) Winners(ctx context.Context, id coupon.RoundID, request coupo
 	return e.store.Winners(ctx, id, request)
 }
 
+// CountWinners counts the winners that Postgres has.
+func (e *Entrants) CountWinners(ctx context.Context, id coupon.RoundID) (int64, error) {
+	round, err := e.store.Round(ctx, id)
+	return round.Issued, err
+}
+
 // Entries lists the entrants that Postgres has, by rank.
 func (e *Entrants) Entries(ctx context.Context, id coupon.RoundID, request coupon.PageRequest) (coupon.Page[coupon.Entry], error) {
 	return e.store.Entries(ctx, id, request)

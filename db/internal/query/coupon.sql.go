@@ -226,22 +226,30 @@ func (q *Queries) CouponList(ctx context.Context, arg CouponListParams) ([]Coupo
 }
 
 const couponWallet = `-- name: CouponWallet :many
-SELECT v.id, v.code, v.campaign_id, v.status, v.user_id, v.owned, v.job_id, v.round, v.used_at, v.created_at, v.withheld FROM coupon_view v JOIN coupon_campaign c ON c.id = v.campaign_id
-WHERE v.user_id = $1 AND v.id < $2 AND NOT v.withheld
-  AND $3::smallint IN (-1, CASE WHEN v.status NOT IN (0, 2) THEN v.status WHEN c.valid_until > now() THEN 0 ELSE 2 END)
-ORDER BY v.id DESC LIMIT $4
+SELECT v.id, v.code, v.campaign_id, v.status, v.user_id, v.owned, v.job_id, v.round, v.used_at, v.created_at, v.withheld
+FROM (SELECT unnest($1::smallint[]) AS status) stored, LATERAL (
+    SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld FROM coupon_view c
+    WHERE c.user_id = $2 AND c.status = stored.status AND c.id < $3 AND NOT c.withheld
+      AND ($4::smallint NOT IN (0, 2)
+           OR ($4::smallint = 0) = (SELECT k.valid_until > now() FROM coupon_campaign k WHERE k.id = c.campaign_id))
+    ORDER BY c.id DESC LIMIT $5
+) v
+ORDER BY v.id DESC LIMIT $5
 `
 
 type CouponWalletParams struct {
-	UserID zeronull.Text
-	Before int64
-	Wanted int16
-	Size   int32
+	Statuses []int16
+	UserID   zeronull.Text
+	Before   int64
+	Wanted   int16
+	Size     int32
 }
 
-// A wanted status of -1 takes them all. Expiry comes from the campaign's end, not the stored status.
+// Merged from the head of each status's range of the index. Whether an unspent coupon reads as
+// issued (0) or expired (2) comes from its campaign's end, not from the stored status.
 func (q *Queries) CouponWallet(ctx context.Context, arg CouponWalletParams) ([]CouponView, error) {
 	rows, err := q.db.Query(ctx, couponWallet,
+		arg.Statuses,
 		arg.UserID,
 		arg.Before,
 		arg.Wanted,
