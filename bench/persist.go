@@ -40,7 +40,7 @@ func (b *bench) persist() {
 func (b *bench) enterDirectly(eventID int64, count int) {
 	var id, secret string
 	check(b.postgres.QueryRow(b.ctx, "SELECT id, secret FROM installation").Scan(&id, &secret))
-	scripts := must(admission.Open(b.stage.RedisURL, id, secret))
+	scripts := must(admission.Open(admission.Target{URL: b.stage.RedisURL, Mode: admission.Single}, id, secret))
 	defer scripts.Close()
 	run := b.unique()
 	for sent := 0; sent < count; sent += admission.MaxClaimsPerCall {
