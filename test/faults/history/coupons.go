@@ -1,0 +1,173 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+
+	"github.com/dibs/dibs/client"
+)
+
+// searchLimit bounds the search for one coupon's order. A search that runs out counts as a violation.
+const searchLimit = 30 * time.Second
+
+// action is what an operation does to a code, or finds of it.
+type action int
+
+const (
+	take action = iota
+	giveBack
+	findTaken
+	findFree
+)
+
+type step struct {
+	action     action
+	redemption string
+}
+
+// codeModel is a code that so many redemptions may have at once. Its state is their ids, sorted.
+func codeModel(uses int) porcupine.Model {
+	return porcupine.Model{
+		Init:  func() any { return []string(nil) },
+		Equal: func(a, b any) bool { return slices.Equal(a.([]string), b.([]string)) },
+		Step: func(state, input, _ any) (bool, any) {
+			holders, next := state.([]string), input.(step)
+			at, holds := slices.BinarySearch(holders, next.redemption)
+			switch {
+			case next.action == take && len(holders) < uses:
+				return true, slices.Insert(slices.Clone(holders), at, next.redemption)
+			case next.action == giveBack && holds:
+				return true, slices.Delete(slices.Clone(holders), at, at+1)
+			default:
+				return next.action == findTaken && len(holders) == uses || next.action == findFree && len(holders) < uses, holders
+			}
+		},
+	}
+}
+
+// timeline is the operations on one code. Each has the calls that bound it as its Metadata.
+type timeline struct {
+	uses       int
+	operations []porcupine.Operation
+}
+
+func (c *checker) checkCoupons() {
+	timelines := map[string]*timeline{}
+	add := func(code string, what step, when Span, calls []*Call) *timeline {
+		if timelines[code] == nil {
+			timelines[code] = &timeline{uses: 1}
+		}
+		line := timelines[code]
+		line.operations = append(line.operations, porcupine.Operation{Input: what, Call: int64(when.From), Return: int64(when.To), Metadata: calls})
+		return line
+	}
+	for _, call := range c.Calls {
+		switch {
+		case call.Kind == LookUp && call.Word == "ISSUED":
+			add(call.Codes[0], step{action: findFree}, call.Span, []*Call{call})
+		case call.Kind == LookUp && call.Accepted():
+			add(call.Codes[0], step{action: findTaken}, call.Span, []*Call{call})
+		case len(call.Codes) == 1 && (call.Word == "coupon_used" || call.Word == "sold_out"):
+			// A repeat may be told of the refusal that an earlier request met.
+			calls := c.byOrder[call.Order]
+			add(call.Codes[0], step{action: findTaken}, Span{calls[0].From, call.To}, calls)
+		}
+	}
+	shared := group(c.Audit.Campaigns, func(campaign Campaign) int64 {
+		if campaign.Kind == client.CampaignKindShared {
+			return campaign.ID
+		}
+		return 0
+	})
+	for _, redemption := range c.Audit.Redemptions {
+		calls := c.byOrder[redemption.OrderID]
+		taken, givenBack, spent := c.bounds(redemption, calls)
+		if !spent {
+			continue
+		}
+		for _, coupon := range redemption.Coupons {
+			line := add(coupon.Code, step{take, redemption.ID}, taken, calls)
+			if !stands(redemption) {
+				add(coupon.Code, step{giveBack, redemption.ID}, givenBack, calls)
+			}
+			if shared[coupon.CampaignID] != nil {
+				line.uses = int(c.limitOf(coupon.CampaignID))
+			}
+		}
+	}
+	for code, line := range timelines {
+		c.checkTimeline(code, line)
+	}
+}
+
+// bounds narrows down when a redemption took its coupons and when it gave them back, as far as
+// the answers allow. Where none showed it with them, its history says whether it ever had them.
+func (c *checker) bounds(redemption client.Redemption, calls []*Call) (taken, givenBack Span, spent bool) {
+	if len(calls) == 0 {
+		return taken, givenBack, false
+	}
+	taken = Span{calls[0].From, c.Audit.At}
+	givenBack = taken
+	spent = stands(redemption) || c.spends[redemption.ID] != nil
+	for _, call := range calls {
+		switch {
+		case call.Redemption != redemption.ID || call.Word == "PENDING":
+		case call.Word == "CANCELLED" || call.Word == "FAILED":
+			taken.To, givenBack.To = min(taken.To, call.To), min(givenBack.To, call.To)
+		default:
+			spent, taken.To, givenBack.From = true, min(taken.To, call.To), max(givenBack.From, call.From)
+			if call.Word == "COMPLETED" {
+				givenBack.From = max(givenBack.From, cancelAskedAt(calls))
+			}
+		}
+	}
+	// Bounds that contradict each other are a relapse, which checkOrders reports.
+	givenBack.From = min(givenBack.From, givenBack.To)
+	return taken, givenBack, spent
+}
+
+// checkTimeline reports the calls around the first operation that fits no order.
+func (c *checker) checkTimeline(code string, line *timeline) {
+	verdict, search := porcupine.CheckOperationsVerbose(codeModel(line.uses), line.operations, searchLimit)
+	if verdict == porcupine.Ok {
+		return
+	}
+	var placed []int
+	for _, partial := range search.PartialLinearizations()[0] {
+		if len(partial) > len(placed) {
+			placed = partial
+		}
+	}
+	stuck := porcupine.Operation{Return: int64(never)}
+	for i, operation := range line.operations {
+		if !slices.Contains(placed, i) && operation.Return < stuck.Return {
+			stuck = operation
+		}
+	}
+	var calls []*Call
+	for i, operation := range line.operations {
+		lately := slices.Contains(placed[max(0, len(placed)-5):], i)
+		if lately || operation.Call <= stuck.Return && operation.Return >= stuck.Call {
+			calls = append(calls, where(operation.Metadata.([]*Call), func(call *Call) bool { return !slices.Contains(calls, call) })...)
+		}
+	}
+	slices.SortFunc(calls, func(a, b *Call) int { return cmp.Compare(a.From, b.From) })
+	c.report(Linearizable, fmt.Sprintf("%s: no order of its %d operations gets past %.3fs (%s)",
+		code, len(line.operations), time.Duration(stuck.Return).Seconds(), verdict), calls)
+}
+
+// stands reports whether a redemption is known to have its coupons.
+func stands(r client.Redemption) bool {
+	return r.Status == client.RedemptionStatusHELD || r.Status == client.RedemptionStatusCOMPLETED || r.Status == client.RedemptionStatusCANCELLING
+}
+
+func cancelAskedAt(calls []*Call) time.Duration {
+	if at := slices.IndexFunc(calls, func(call *Call) bool { return call.Kind == Cancel }); at >= 0 {
+		return calls[at].From
+	}
+	return never
+}

@@ -1,0 +1,162 @@
+package history
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/dibs/dibs/client"
+)
+
+// round is the one round of an event or a drop.
+type round struct {
+	Campaign
+	limit  int64
+	calls  []*Call
+	byUser map[string][]*Call
+	// codes has the code of each winner after the run.
+	codes map[string]string
+}
+
+func (c *checker) checkRounds() {
+	for _, campaign := range c.Audit.Campaigns {
+		if campaign.Kind != client.CampaignKindEvent && campaign.Kind != client.CampaignKindDrop {
+			continue
+		}
+		r := round{Campaign: campaign, limit: c.limitOf(campaign.ID), calls: c.byCampaign[campaign.ID], codes: map[string]string{}}
+		r.byUser = group(r.calls, func(call *Call) string { return call.User })
+		c.checkWinners(r)
+		for user, calls := range r.byUser {
+			c.checkTold(r, user, calls)
+		}
+		if campaign.Kind == client.CampaignKindDrop {
+			c.checkSoldOut(r)
+		} else {
+			c.checkEntrants(r)
+		}
+	}
+}
+
+// limitOf returns the last limit that the operator was told had been set.
+func (c *checker) limitOf(campaignID int64) (limit int64) {
+	for _, call := range c.byCampaign[campaignID] {
+		if call.Limit != 0 && call.Accepted() {
+			limit = call.Limit
+		}
+	}
+	return limit
+}
+
+func (c *checker) checkWinners(r round) {
+	if int64(len(r.Winners)) > r.limit {
+		c.report(NeverTooMany, fmt.Sprintf("campaign %d has %d winners and a limit of %d", r.ID, len(r.Winners), r.limit),
+			where(r.calls, func(call *Call) bool { return call.Code != "" || call.Limit != 0 }))
+	}
+	coupons := group(r.Coupons, func(coupon client.Coupon) string { return coupon.Code })
+	for _, winner := range r.Winners {
+		calls := r.byUser[winner.UserID]
+		if r.codes[winner.UserID] != "" {
+			c.report(NeverTooMany, fmt.Sprintf("%s has won campaign %d twice", winner.UserID, r.ID), calls)
+		}
+		if r.firstClaim(winner.UserID) == nil {
+			c.report(NeverTooMany, fmt.Sprintf("%s has won campaign %d without asking", winner.UserID, r.ID), calls)
+		}
+		if found := coupons[winner.CouponCode]; len(found) != 1 || found[0].UserID != winner.UserID {
+			c.report(ToldMeansKept, fmt.Sprintf("the winner %s does not own %s", winner.UserID, winner.CouponCode), calls)
+		}
+		r.codes[winner.UserID] = winner.CouponCode
+	}
+}
+
+// checkTold holds one user's answers against the outcome. A drop's NOT_WON lasts only until a claim succeeds.
+func (c *checker) checkTold(r round, user string, calls []*Call) {
+	code := r.codes[user]
+	toldWon := never
+	for _, call := range calls {
+		switch {
+		case call.Code != "" && (call.Code != code || call.Owner != user):
+			c.report(ToldMeansKept, fmt.Sprintf("%s was told of %s in campaign %d, and has %q", user, call.Code, r.ID, code), calls)
+			return
+		case call.Code != "":
+			toldWon = min(toldWon, call.To)
+		case r.Kind == client.CampaignKindEvent && call.Word == "NOT_WON" && code != "":
+			c.report(ResultsStand, fmt.Sprintf("%s was told NOT_WON in campaign %d, and has %s", user, r.ID, code), calls)
+			return
+		case call.From > toldWon && (call.Word == "NOT_WON" || call.Kind == Claim && call.Status/100 == 4):
+			c.report(RepeatsAreSafe, fmt.Sprintf("%s was told of a win in campaign %d, and then %s", user, r.ID, call.Word), calls)
+			return
+		}
+	}
+}
+
+// checkSoldOut allows for places that are given but not committed: until all has healed, sold_out
+// only needs as many other claimants as the drop's first limit.
+func (c *checker) checkSoldOut(r round) {
+	firstLimit := r.limit
+	claimants := map[string]bool{}
+	var arrivals []time.Duration
+	for _, call := range r.calls {
+		if call.Limit != 0 {
+			firstLimit = min(firstLimit, call.Limit)
+		}
+		if claims(call) && !claimants[call.User] {
+			claimants[call.User] = true
+			arrivals = append(arrivals, call.From)
+		}
+	}
+	for _, call := range where(r.calls, func(call *Call) bool { return call.Word == "sold_out" }) {
+		switch arrived, _ := slices.BinarySearch(arrivals, call.To); {
+		case int64(arrived) <= firstLimit:
+			c.report(NeverTooFew, fmt.Sprintf("campaign %d was sold out to %d claimants, with a limit of %d", r.ID, arrived, firstLimit), r.byUser[call.User])
+			return
+		case call.From > c.Healed && int64(len(r.Winners)) < r.limit:
+			c.report(NeverTooFew, fmt.Sprintf("campaign %d is sold out with %d winners, and a limit of %d", r.ID, len(r.Winners), r.limit), r.byUser[call.User])
+			return
+		}
+	}
+}
+
+// checkEntrants looks at the entrants who were told that they had entered and have not won. It
+// excuses those whose entry Redis may have lost before the round's first result.
+func (c *checker) checkEntrants(r round) {
+	var latest *Call
+	for user := range r.codes {
+		if first := r.firstClaim(user); first != nil && (latest == nil || first.From > latest.From) {
+			latest = first
+		}
+	}
+	final := c.Audit.At
+	if at := slices.IndexFunc(r.calls, func(call *Call) bool { return call.Word == "WON" || call.Word == "NOT_WON" }); at >= 0 {
+		final = r.calls[at].To
+	}
+	for _, call := range r.calls {
+		if call.Kind != Enter || !call.Accepted() || r.codes[call.User] != "" {
+			continue
+		}
+		// An earlier request may have taken the place that this one was told of.
+		began := r.firstClaim(call.User).From
+		if slices.ContainsFunc(c.Losses, func(loss Span) bool { return loss.To >= began && loss.From <= final }) {
+			continue
+		}
+		if int64(len(r.Winners)) < r.limit {
+			c.report(NeverTooFew, fmt.Sprintf("%s has lost campaign %d, which has %d winners and a limit of %d", call.User, r.ID, len(r.Winners), r.limit), r.byUser[call.User])
+			return
+		}
+		if latest != nil && latest.From > call.To {
+			c.report(FirstMeansFirst, fmt.Sprintf("%s has won campaign %d, and came after %s, who has not", latest.User, r.ID, call.User), []*Call{call, latest})
+			return
+		}
+	}
+}
+
+func (r round) firstClaim(user string) *Call {
+	if at := slices.IndexFunc(r.byUser[user], claims); at >= 0 {
+		return r.byUser[user][at]
+	}
+	return nil
+}
+
+func claims(call *Call) bool { return call.Kind == Enter || call.Kind == Claim }
+
+// never is later than any moment of a run.
+const never = time.Duration(1<<63 - 1)
