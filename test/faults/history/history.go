@@ -70,6 +70,10 @@ func (a Answer) Accepted() bool { return a.Status/100 == 2 }
 // Span is a stretch of the run, measured from its start.
 type Span struct{ From, To time.Duration }
 
+func (s Span) String() string {
+	return fmt.Sprintf("%8.3fs to %8.3fs", s.From.Seconds(), s.To.Seconds())
+}
+
 // Call is one request and its answer.
 type Call struct {
 	Request
@@ -86,7 +90,7 @@ func (c *Call) String() string {
 		about = append(about, fmt.Sprint("campaign ", c.Campaign))
 	}
 	line := fmt.Sprintf("api-%d %s %s -> %s %s %s", c.Node+1, c.Kind, strings.Join(about, " "), c.Outcome(), c.Code, c.Redemption)
-	return fmt.Sprintf("%8.3fs to %8.3fs  %s", c.From.Seconds(), c.To.Seconds(), strings.Join(strings.Fields(line), " "))
+	return fmt.Sprintf("%s  %s", c.Span, strings.Join(strings.Fields(line), " "))
 }
 
 // Campaign is a campaign as the API shows it after the run.

@@ -1,0 +1,96 @@
+package cluster
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// Node is `dibs serve` or `dibs worker`. Its log goes through a pipe, so a node that outlives this
+// process dies of the next line that it writes.
+type Node struct {
+	t       testing.TB
+	command func() *exec.Cmd
+	log     *os.File
+
+	// running is nil after a kill.
+	running *exec.Cmd
+	logged  chan struct{}
+}
+
+func startNode(t testing.TB, logFile string, command func() *exec.Cmd) *Node {
+	t.Helper()
+	log, err := os.Create(logFile)
+	require.NoError(t, err)
+	n := &Node{t: t, command: command, log: log}
+	t.Cleanup(func() {
+		assert.NoError(t, n.Kill())
+		assert.NoError(t, log.Close())
+	})
+	require.NoError(t, n.Restart(t.Context()))
+	return n
+}
+
+// Signal sends a signal.
+func (n *Node) Signal(signal syscall.Signal) error { return n.running.Process.Signal(signal) }
+
+// Kill ends the node as a crash would, and waits.
+func (n *Node) Kill() error { return n.end(syscall.SIGKILL, -1) }
+
+// Restart stops the node if it runs, and returns once the next one takes work.
+func (n *Node) Restart(ctx context.Context) error {
+	if err := n.end(syscall.SIGTERM, 0); err != nil {
+		return err
+	}
+	cmd := n.command()
+	log, err := cmd.StderrPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	started, logged := make(chan struct{}), make(chan struct{})
+	n.running, n.logged = cmd, logged
+	go func() {
+		defer close(logged)
+		for lines := bufio.NewScanner(log); lines.Scan(); {
+			if strings.Contains(lines.Text(), `"msg":"started"`) {
+				close(started)
+			}
+			_, err := fmt.Fprintln(n.log, lines.Text())
+			assert.NoError(n.t, err)
+		}
+	}()
+	select {
+	case <-started:
+		return nil
+	case <-logged:
+		return fmt.Errorf("a node ended at its start; see %s", n.log.Name())
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// end fails for a node that had died by itself, or does not stop cleanly. A signal's exit code is -1.
+func (n *Node) end(signal syscall.Signal, exitCode int) error {
+	cmd := n.running
+	if cmd == nil {
+		return nil
+	}
+	n.running = nil
+	_ = cmd.Process.Signal(signal) // the exit code tells if it came too late
+	<-n.logged
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != exitCode {
+		return fmt.Errorf("a node ended with %w; see %s", err, n.log.Name())
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package workload
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/dibs/dibs/test/faults/history"
+	"github.com/dibs/dibs/test/rig"
+)
+
+const (
+	// operationLimit is how long an operation may go without a final answer. It covers a redemption
+	// that waits for catch-up more than once.
+	operationLimit = 4 * time.Minute
+	// hastyTimeout makes a request be sent again while the first may still be at work.
+	hastyTimeout, patientTimeout = time.Second, 20 * time.Second
+	reconnectAfter               = 100 * time.Millisecond
+)
+
+// user is one client, for one goroutine.
+type user struct {
+	*Workload
+	random *rand.Rand
+}
+
+func (w *Workload) newUser(seeds *rand.Rand) *user {
+	return &user{w, rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64()))}
+}
+
+func (u *user) oneIn(n int) bool { return u.random.IntN(n) == 0 }
+
+// operation is a request, which is the same in every repeat.
+type operation struct {
+	history.Request
+	method, path, body, key string
+	// settlesFor accepts an answer that would otherwise be followed by a repeat.
+	settlesFor func(*history.Call) bool
+}
+
+// do repeats an operation, on any node, until it has a final answer.
+func (u *user) do(op operation) *history.Call {
+	timeout := patientTimeout
+	if u.oneIn(2) {
+		timeout = hastyTimeout
+	}
+	for began, repeat := time.Now(), false; ; repeat, timeout = true, min(2*timeout, patientTimeout) {
+		call, retryAfter := u.send(op, u.random.IntN(len(u.urls)), timeout, repeat)
+		if final(call) || op.settlesFor != nil && op.settlesFor(call) || !sleep(u.t.Context(), retryAfter) {
+			return call
+		}
+		if time.Since(began) > operationLimit {
+			u.t.Errorf("no final answer in %s:\n%s", operationLimit, call)
+			return call
+		}
+	}
+}
+
+func final(call *history.Call) bool {
+	if call.Status == http.StatusAccepted {
+		return call.Kind == history.Enter
+	}
+	return call.Status != 0 && call.Status != http.StatusTooManyRequests && call.Status < http.StatusInternalServerError
+}
+
+// send makes one request, and records it.
+func (w *Workload) send(op operation, node int, timeout time.Duration, repeat bool) (call *history.Call, retryAfter time.Duration) {
+	call = &history.Call{Request: op.Request, Node: node, Repeat: repeat, Span: history.Span{From: w.Now()}}
+	call.Keyed = op.key != ""
+	response, body, err := w.exchange(op, node, timeout)
+	call.To = w.Now()
+	defer w.record(call)
+	if err != nil {
+		return call, reconnectAfter
+	}
+	call.Status = response.StatusCode
+	assert.NoError(w.t, read(call, body), "%s", body)
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // 0 if there is none
+	return call, cmp.Or(time.Duration(seconds)*time.Second, reconnectAfter)
+}
+
+func (w *Workload) exchange(op operation, node int, timeout time.Duration) (*http.Response, []byte, error) {
+	ctx, cancel := context.WithTimeout(w.t.Context(), timeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, op.method, w.urls[node]+op.path, strings.NewReader(op.body))
+	if err != nil {
+		return nil, nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+rig.AdminKey)
+	request.Header.Set("Content-Type", "application/json")
+	if op.key != "" {
+		request.Header.Set("Idempotency-Key", op.key)
+		request.GetBody = nil // or net/http would repeat the request by itself, off the record
+	}
+	response, err := w.web.Do(request)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	return response, body, err
+}
+
+// read fills in the answer from a problem or from any resource.
+func read(call *history.Call, body []byte) error {
+	if !call.Accepted() {
+		var problem struct{ Code string }
+		err := json.Unmarshal(body, &problem)
+		call.Word = problem.Code
+		return err
+	}
+	var resource struct {
+		ID                 json.RawMessage
+		Status, CouponCode string
+		Coupon             struct{ Code, UserID string }
+	}
+	err := json.Unmarshal(body, &resource)
+	call.Word = resource.Status
+	switch {
+	case call.Kind == history.Create:
+		return cmp.Or(err, json.Unmarshal(resource.ID, &call.Campaign))
+	case call.Order != "":
+		return cmp.Or(err, json.Unmarshal(resource.ID, &call.Redemption))
+	case resource.CouponCode != "":
+		call.Code, call.Owner = resource.CouponCode, call.User
+	default:
+		call.Code, call.Owner = resource.Coupon.Code, resource.Coupon.UserID
+	}
+	return err
+}
