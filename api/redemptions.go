@@ -16,11 +16,13 @@ func (s *Server) CreateRedemption(c *fiber.Ctx, params wire.CreateRedemptionPara
 		return err
 	}
 	redeemed, err := s.services.Redemptions.Redeem(c.UserContext(), params.IdempotencyKey, order)
+	if redeemed.Redemption != nil {
+		markReplay(c, redeemed.Replayed)
+		c.Location("/v1/redemptions/" + redeemed.ID)
+	}
 	if err != nil {
 		return err
 	}
-	markReplay(c, redeemed.Replayed)
-	c.Location("/v1/redemptions/" + redeemed.ID)
 	if redeemed.Status == coupon.Pending {
 		c.Status(http.StatusAccepted)
 	} else if redeemed.Replayed || !redeemed.Repeat {

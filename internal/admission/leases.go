@@ -23,6 +23,12 @@ const (
 	missWindow = 10 * time.Minute
 )
 
+// The answers of lease.lua.
+const (
+	codeBusy  = 1
+	lastLease = 2
+)
+
 var (
 	leaseScript   = script("lease")
 	releaseScript = script("release")
@@ -34,6 +40,8 @@ type Lease struct {
 	owner  string
 	codes  []string
 	keys   []string
+	// last is true if it left one of its codes with no lease to give.
+	last bool
 }
 
 // NewLease prepares a lease on all of the codes.
@@ -76,14 +84,36 @@ func (l *Lease) try(ctx context.Context, userID string) (busy bool, err error) {
 	if answer < 0 {
 		return false, coupon.TryLater(coupon.TooManyAttempts, "This user has tried too many unknown codes.", time.Duration(-answer)*time.Millisecond)
 	}
-	return answer == 1, failed(err)
+	l.last = answer == lastLease
+	return answer == codeBusy, failed(err)
+}
+
+// Narrow reports whether the lease may be keeping others from a code that has uses for them too.
+// Redis takes a code for single-use until a holder tells it better.
+func (l *Lease) Narrow(usesLeft map[string]int64) bool {
+	for _, left := range usesLeft {
+		if l.last && (left > 1 || left == coupon.Unlimited) {
+			return true
+		}
+	}
+	return false
+}
+
+// Widen tells how many may hold the codes, as Release does, but keeps the lease.
+func (l *Lease) Widen(ctx context.Context, usesLeft map[string]int64) error {
+	const nobody = ""
+	return l.release(ctx, nobody, usesLeft)
 }
 
 // Release ends the lease. usesLeft tells, for the codes that it has, how many may hold them next.
 func (l *Lease) Release(ctx context.Context, usesLeft map[string]int64) error {
+	return l.release(ctx, l.owner, usesLeft)
+}
+
+func (l *Lease) release(ctx context.Context, owner string, usesLeft map[string]int64) error {
 	ctx, cancel := context.WithTimeout(ctx, leaseCallLimit)
 	defer cancel()
-	args := []string{l.owner, strconv.FormatInt(leaseLife.Milliseconds(), 10), l.client.keys.released()}
+	args := []string{owner, strconv.FormatInt(leaseLife.Milliseconds(), 10), l.client.keys.released()}
 	for _, code := range l.codes {
 		hint := ""
 		if left, known := usesLeft[code]; known {

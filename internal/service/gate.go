@@ -29,6 +29,13 @@ func (g *gate) enter(ctx context.Context, order coupon.Order) (*admission.Lease,
 	return lease, nil
 }
 
+// widen lets others at a shared code without waiting for this order's workflow, which may be slow.
+func (g *gate) widen(ctx context.Context, lease *admission.Lease, usesLeft map[string]int64) {
+	if lease != nil && lease.Narrow(usesLeft) {
+		g.ask(func() error { return lease.Widen(ctx, usesLeft) })
+	}
+}
+
 // leave ends a lease without making the answer wait.
 func (g *gate) leave(lease *admission.Lease, usesLeft map[string]int64) {
 	if lease != nil {

@@ -57,7 +57,8 @@ func (r *Redemptions) Preview(ctx context.Context, in coupon.OrderInput) (coupon
 	return order, ruled.lines, err
 }
 
-// Redeem spends an order's coupons. What it returns is still pending if the workflow is slow.
+// Redeem spends an order's coupons. What it returns is still pending if the workflow is slow. A
+// redemption that was stored and then came to nothing is returned beside its refusal.
 func (r *Redemptions) Redeem(ctx context.Context, idempotencyKey string, in coupon.OrderInput) (Redeemed, error) {
 	order, err := in.ToRedeem()
 	if err == nil {
@@ -82,6 +83,7 @@ func (r *Redemptions) Redeem(ctx context.Context, idempotencyKey string, in coup
 		return Redeemed{}, err
 	}
 
+	r.gate.widen(ctx, lease, ruled.usesLeft)
 	redeemed := r.seeThrough(ctx, request, ruled)
 	if redeemed.Spent {
 		for code, left := range ruled.usesLeft {

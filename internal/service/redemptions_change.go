@@ -11,16 +11,24 @@ import (
 
 const maxCancelReasonChars = 500
 
-// Get reads a redemption. One that no worker took up in time is failed here, for there may be no worker to do it.
+// Get reads a redemption.
 func (r *Redemptions) Get(ctx context.Context, id string) (*coupon.Redemption, error) {
 	if err := coupon.CheckID("id", id); err != nil {
 		return nil, err
 	}
 	redemption, err := r.store.Redemption(ctx, id)
-	if err == nil && redemption.Overdue(time.Now()) {
-		return r.store.ChangeRedemption(ctx, id, (*coupon.Redemption).TimeOut)
+	if err != nil {
+		return nil, err
 	}
-	return redemption, err
+	return r.failIfOverdue(ctx, redemption)
+}
+
+// failIfOverdue fails a redemption that no worker took up in time, for there may be no worker to do it.
+func (r *Redemptions) failIfOverdue(ctx context.Context, redemption *coupon.Redemption) (*coupon.Redemption, error) {
+	if !redemption.Overdue(time.Now()) {
+		return redemption, nil
+	}
+	return r.store.ChangeRedemption(ctx, redemption.ID, (*coupon.Redemption).TimeOut)
 }
 
 // List lists redemptions, newest first.
@@ -33,7 +41,14 @@ func (r *Redemptions) List(ctx context.Context, filter db.RedemptionFilter, requ
 	if err := problems.Err(); err != nil {
 		return coupon.Page[*coupon.Redemption]{}, err
 	}
-	return r.store.Redemptions(ctx, filter, request)
+	page, err := r.store.Redemptions(ctx, filter, request)
+	for i := 0; err == nil && i < len(page.Items); i++ {
+		page.Items[i], err = r.failIfOverdue(ctx, page.Items[i])
+	}
+	if err == nil && filter.Status != "" {
+		page.Items = slices.DeleteFunc(page.Items, func(listed *coupon.Redemption) bool { return listed.Status != filter.Status })
+	}
+	return page, err
 }
 
 // Confirm completes a hold. The commit is the outcome; the workflow only learns of it.

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -13,7 +14,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"strconv"
 	"time"
 
@@ -74,12 +74,9 @@ func Send[Data any](ctx context.Context, sender *Sender, to coupon.Endpoint, mes
 		return err
 	}
 	status, err := sender.post(ctx, to, message.ID, body)
-	if quoting, ok := errors.AsType[*url.Error](err); ok {
-		err = quoting.Err
-	}
 	switch {
 	case err != nil:
-		return fmt.Errorf("call endpoint %d: %w", to.ID, err)
+		return fmt.Errorf("call endpoint %d: %w", to.ID, withoutQuotes(err))
 	case status/100 == 2:
 		return nil
 	case status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests:
@@ -87,6 +84,23 @@ func Send[Data any](ctx context.Context, sender *Sender, to coupon.Endpoint, mes
 	default:
 		return fmt.Errorf("endpoint %d answered %d", to.ID, status)
 	}
+}
+
+// withoutQuotes keeps the causes that say how the network failed. The others of net/http repeat
+// the URL, or the part of an answer that it could not parse.
+func withoutQuotes(err error) error {
+	if network, ok := errors.AsType[*net.OpError](err); ok {
+		return network
+	}
+	if certificate, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return certificate
+	}
+	for _, plain := range []error{context.DeadlineExceeded, context.Canceled, http.ErrSchemeMismatch} {
+		if errors.Is(err, plain) {
+			return plain
+		}
+	}
+	return errors.New("no valid HTTP answer came")
 }
 
 func (s *Sender) post(ctx context.Context, to coupon.Endpoint, id string, body []byte) (status int, err error) {
