@@ -1,6 +1,7 @@
 package testkit
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"net"
@@ -21,6 +22,8 @@ type Link struct {
 	mu  sync.Mutex
 	up  context.Context // ends at a cut, and takes its connections with it
 	cut context.CancelFunc
+
+	sent recorder
 }
 
 // Proxy forwards connections to targetAddr until the test ends.
@@ -66,6 +69,15 @@ func (l *Link) Restore() {
 	}
 }
 
+// Record returns all that clients sent to the server while work ran.
+func (l *Link) Record(work func()) []byte {
+	var tape bytes.Buffer
+	l.sent.switchTo(&tape)
+	work()
+	l.sent.switchTo(nil)
+	return tape.Bytes()
+}
+
 func (l *Link) forward(client net.Conn) {
 	defer client.Close()
 	l.mu.Lock()
@@ -78,11 +90,11 @@ func (l *Link) forward(client net.Conn) {
 	defer server.Close()
 
 	open, hangUp := context.WithCancel(up)
-	relay := func(to, from net.Conn) {
+	relay := func(to io.Writer, from io.Reader) {
 		defer hangUp()
 		_, _ = io.Copy(gate{up, to}, from)
 	}
-	go relay(server, client)
+	go relay(server, io.TeeReader(client, &l.sent))
 	go relay(client, server)
 	<-open.Done()
 }
@@ -98,4 +110,25 @@ func (g gate) Write(p []byte) (int, error) {
 		return 0, err
 	}
 	return g.to.Write(p)
+}
+
+// recorder keeps what is written to it while it has a tape.
+type recorder struct {
+	mu   sync.Mutex
+	tape *bytes.Buffer
+}
+
+func (r *recorder) switchTo(tape *bytes.Buffer) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tape = tape
+}
+
+func (r *recorder) Write(p []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.tape != nil {
+		r.tape.Write(p)
+	}
+	return len(p), nil
 }

@@ -1,0 +1,79 @@
+package claims_test
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/dibs/dibs/client"
+	"github.com/dibs/dibs/internal/app"
+	"github.com/dibs/dibs/test/rig"
+)
+
+// queryName finds the comment that sqlc puts before each query.
+var queryName = regexp.MustCompile(`-- name: (\w+)`)
+
+func TestTheCrowdNeverReachesPostgres(t *testing.T) {
+	t.Parallel()
+	site := rig.NewSite(t)
+	admin := site.StartAPI(t).Caller
+	link, overLink := site.PostgresLink(t)
+	// In this mode the driver sends a query's text every time, and not only the first.
+	node := site.StartAPI(t, overLink, func(config *app.Config) { config.DatabaseURL += "&default_query_exec_mode=cache_describe" }).Caller
+	queriesDuring := func(work func()) []string {
+		names := each(queryName.FindAllSubmatch(link.Record(work), -1), func(match [][]byte) string { return string(match[1]) })
+		// Every node polls for revoked keys, asked or not.
+		return slices.DeleteFunc(names, func(name string) bool { return name == "KeysInForce" })
+	}
+
+	announced, open, full := admin.Create(t, rig.Campaign(event, 1)).ID, admin.Create(t, rig.Campaign(event, 1)).ID, admin.Create(t, rig.Campaign(drop, 1)).ID
+	for _, id := range []int64{announced, open, full} {
+		queueUp(t, admin, id, 0, 0)
+	}
+	admin.Announce(t, announced, 1)
+	shop := node.AsRole(t, client.RoleService)
+	for range 2 {
+		require.Contains(t, queriesDuring(func() { node.Stats(t, open) }), "TallyGet", "the link shows queries, repeated ones too")
+	}
+
+	visitors := 0
+	visit := func() {
+		visitors++
+		newcomer := user(visitors)
+		require.Equal(t, "in", claim(shop, open, newcomer))
+		require.Equal(t, "409 sold_out", claim(shop, full, newcomer))
+		require.Equal(t, client.ResultStatusPENDING, resultOf(t, shop, open, newcomer).Status)
+		for _, id := range []int64{announced, full} {
+			require.Equal(t, client.ResultStatusNOTWON, resultOf(t, shop, id, newcomer).Status)
+			require.NotEmpty(t, resultOf(t, shop, id, user(0)).CouponCode)
+		}
+		require.True(t, get[client.WinnerCheckEnvelope](t, shop, checkPath(announced, user(0))).Data.WinningYn)
+		for _, page := range []string{"/api/events", fmt.Sprint("/api/events/", open), rig.Path(open, "/state"), rig.Path(full, "/state")} {
+			require.Equal(t, http.StatusOK, node.As("").Get(page).Status, page)
+		}
+	}
+	// The spell outlasts the life of every cached value, so renewing one costs no query either.
+	rig.Await(t, "a warm node serves a spell of visitors without a query", func() bool {
+		visit()
+		queries := queriesDuring(func() {
+			for end, enough := time.Now().Add(freshWithin), visitors+10; time.Now().Before(end) || visitors < enough; time.Sleep(10 * time.Millisecond) {
+				visit()
+			}
+		})
+		t.Log("queries:", queries)
+		return len(queries) == 0
+	})
+
+	t.Run("an unknown id is looked for once, however many ask", func(t *testing.T) {
+		queries := queriesDuring(func() {
+			answers := rig.AtOnce(100, func(int) rig.Answer { return node.Get(rig.Path(9999, "/state")) })
+			require.Equal(t, map[string]int{"404 not_found": 100}, rig.Tally(answers))
+		})
+		require.Less(t, len(queries), 10, queries)
+	})
+}
