@@ -5,6 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // heldKey matches a campaign's control key and the keys of its rounds. Snapshots of winners are
@@ -13,19 +16,29 @@ var heldKey = regexp.MustCompile(`\{(\d+)\}:(?:control|(\d+):(?:state|entrants|p
 
 // Inventory lists every campaign that Redis has anything of, each with the numbers of its rounds there.
 func (c *Client) Inventory(ctx context.Context) (map[int64][]int32, error) {
+	var mu sync.Mutex
 	held := map[int64][]int32{}
-	keys := c.redis.Scan(ctx, 0, c.keys.prefix+"{[0-9]*", scanChunk).Iterator()
-	for keys.Next(ctx) {
-		match := heldKey.FindStringSubmatch(keys.Val())
-		if match == nil {
-			continue
+	err := c.eachMaster(ctx, func(ctx context.Context, master *redis.Client) error {
+		mu.Lock()
+		defer mu.Unlock()
+		keys := master.Scan(ctx, 0, c.keys.prefix+"{[0-9]*", scanChunk).Iterator()
+		for keys.Next(ctx) {
+			noteKey(held, keys.Val())
 		}
-		campaignID, _ := strconv.ParseInt(match[1], 10, 64)
-		rounds := held[campaignID]
-		if number, err := strconv.ParseInt(match[2], 10, 32); err == nil && !slices.Contains(rounds, int32(number)) {
-			rounds = append(rounds, int32(number))
-		}
-		held[campaignID] = rounds
+		return keys.Err()
+	})
+	return held, failed(err)
+}
+
+func noteKey(held map[int64][]int32, key string) {
+	match := heldKey.FindStringSubmatch(key)
+	if match == nil {
+		return
 	}
-	return held, failed(keys.Err())
+	campaignID, _ := strconv.ParseInt(match[1], 10, 64)
+	rounds := held[campaignID]
+	if number, err := strconv.ParseInt(match[2], 10, 32); err == nil && !slices.Contains(rounds, int32(number)) {
+		rounds = append(rounds, int32(number))
+	}
+	held[campaignID] = rounds
 }

@@ -20,24 +20,26 @@ var ErrMisconfigured = errors.New("do not fit this Redis")
 // Survey returns a sentence for each way in which a master could lose what it has admitted.
 func (c *Client) Survey(ctx context.Context) (risks []string, err error) {
 	var mu sync.Mutex
-	survey := func(ctx context.Context, master *redis.Client) error {
+	err = c.eachMaster(ctx, func(ctx context.Context, master *redis.Client) error {
 		found, err := surveyMaster(ctx, master, c.mode)
 		mu.Lock()
 		defer mu.Unlock()
 		risks = append(risks, found...)
 		return err
-	}
-	switch client := c.redis.(type) {
-	case *redis.ClusterClient:
-		err = client.ForEachMaster(ctx, survey)
-	case *redis.Client:
-		err = survey(ctx, client)
-	}
+	})
 	if refusesSettings(err) {
 		return nil, fmt.Errorf("%w: %w", ErrMisconfigured, err)
 	}
 	slices.Sort(risks)
 	return slices.Compact(risks), err
+}
+
+// eachMaster visits the one master or, at the same time, all those of a Cluster.
+func (c *Client) eachMaster(ctx context.Context, visit func(context.Context, *redis.Client) error) error {
+	if cluster, ok := c.redis.(*redis.ClusterClient); ok {
+		return cluster.ForEachMaster(ctx, visit)
+	}
+	return visit(ctx, c.redis.(*redis.Client))
 }
 
 // surveyMaster reads INFO, which the scripts need anyway, since managed services forbid CONFIG.
