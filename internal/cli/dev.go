@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/dibs/dibs/client"
@@ -92,12 +93,15 @@ func (c *devCommand) startNode(ctx context.Context, t terminal, stack *devstack.
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(profile.write(config, node.URL, stack.TemporalUI), createSampleEvent(ctx, node.URL, config.AdminKey))
+	// A listener on every address is called on loopback, which no HTTP proxy is asked about.
+	url := strings.NewReplacer("//[::]:", "//127.0.0.1:", "//0.0.0.0:", "//127.0.0.1:").Replace(node.URL)
+	err = errors.Join(profile.write(config, url, stack.TemporalUI), createSampleEvent(ctx, url, config.AdminKey))
 	if err != nil {
 		node.Stop()
 		return nil, err
 	}
-	t.say(devWelcome, node.URL, stack.TemporalUI, config.AdminKey, profile.path)
+	t.say(devWelcome, url, stack.TemporalUI, config.AdminKey, profile.path,
+		shellWord("Authorization: Bearer "+config.AdminKey), remote{Data: c.Data}.commandLine("demo"))
 	return node, nil
 }
 
@@ -111,9 +115,11 @@ Dibs is running. Ctrl-C stops it.
 
 Enter the sample event:
 
-  curl %[1]s/v1/campaigns/1/claims -H 'Authorization: Bearer %[3]s' -H 'Content-Type: application/json' -d '{"userId": "u1", "name": "Test User", "phone": "010-1234-5678"}'
+  curl %[1]s/v1/campaigns/1/claims -H %[5]s -H 'Content-Type: application/json' -d '{"userId": "u1", "name": "Test User", "phone": "010-1234-5678"}'
 
-Or watch a whole story, from another terminal: dibs demo
+Or watch a whole story, from another terminal:
+
+  %[6]s
 `
 
 // createSampleEvent makes campaign 1, unless an earlier run has.

@@ -11,6 +11,7 @@ import (
 	"github.com/joho/godotenv"
 
 	"github.com/dibs/dibs/internal/app"
+	"github.com/dibs/dibs/internal/devstack"
 	"github.com/dibs/dibs/internal/service"
 )
 
@@ -21,8 +22,14 @@ type devProfile struct {
 	values map[string]string
 }
 
-// readDevProfile returns an empty profile if `dibs dev` has never run on this data.
-func readDevProfile(dataDir string) (devProfile, error) {
+// readDevProfile returns an empty profile if `dibs dev` has never run on this data, which is
+// in the default place for "".
+func readDevProfile(dataDir string) (_ devProfile, err error) {
+	if dataDir == "" {
+		if dataDir, err = devstack.DefaultDir(); err != nil {
+			return devProfile{}, err
+		}
+	}
 	path := filepath.Join(dataDir, "dibs.env")
 	values, err := godotenv.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -31,7 +38,11 @@ func readDevProfile(dataDir string) (devProfile, error) {
 	return devProfile{path: path, values: values}, err
 }
 
-func (p devProfile) adminKey() string { return cmp.Or(p.values["DIBS_API_KEY"], service.NewSecret()) }
+func (p devProfile) url() string        { return p.values["DIBS_URL"] }
+func (p devProfile) apiKey() string     { return p.values["DIBS_API_KEY"] }
+func (p devProfile) temporalUI() string { return p.values["DIBS_TEMPORAL_UI"] }
+
+func (p devProfile) adminKey() string { return cmp.Or(p.apiKey(), service.NewSecret()) }
 
 func (p devProfile) jwtSecret() string {
 	return cmp.Or(p.values["DIBS_JWT_SECRET"], rand.Text()+rand.Text())

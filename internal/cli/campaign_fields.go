@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/oapi-codegen/nullable"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/dibs/dibs/client"
+)
+
+// maxFileBytes is more than the server takes as a body, and keeps a wrong file from filling memory.
+const maxFileBytes = 1 << 20
+
+// campaignFields are the API's fields as flags. The server judges their values.
+type campaignFields struct {
+	File        string               `short:"f" type:"path" placeholder:"FILE" help:"The fields as the API's JSON; - for standard input. Flags override it."`
+	Kind        *client.CampaignKind `placeholder:"KIND" help:"event, drop, codes or shared."`
+	Name        *string              `placeholder:"TEXT" help:"What people call it."`
+	Description *string              `placeholder:"TEXT" help:"What participants read about it."`
+	Prefix      *string              `placeholder:"ABC" help:"1 to 5 letters or digits that start its codes."`
+	Code        *string              `placeholder:"CODE" help:"The public code of a shared campaign."`
+
+	Percent              *float64 `group:"Reward" xor:"reward" placeholder:"N" help:"A percentage off."`
+	MaxAmount            int64    `group:"Reward" placeholder:"N" help:"The most that --percent takes off."`
+	Amount               *int64   `group:"Reward" xor:"reward" placeholder:"N" help:"A sum off. All sums are in minor units, such as cents."`
+	SKU                  *string  `group:"Reward" xor:"reward" name:"sku" placeholder:"SKU" help:"An item to give."`
+	Quantity             *int64   `group:"Reward" placeholder:"N" help:"How many of --sku; 1 by default."`
+	Currency             *string  `group:"Reward" placeholder:"KRW" help:"An ISO 4217 code."`
+	MinOrderAmount       *int64   `group:"Reward" placeholder:"N" help:"The smallest order that it applies to."`
+	Stackable            *bool    `group:"Reward" negatable:"" help:"Let it share an order with other campaigns' coupons."`
+	FulfilmentEndpointID *int64   `group:"Reward" name:"fulfilment-endpoint-id" placeholder:"ID" help:"The endpoint that delivers it; 0 for none."`
+
+	TotalLimit   *int64  `group:"Limits" placeholder:"N" help:"Coupons in all; -1 for no limit."`
+	RoundLimit   *int64  `group:"Limits" placeholder:"N" help:"Winners in each daily round."`
+	PerUserLimit *int64  `group:"Limits" placeholder:"N" help:"Uses of a shared code per user."`
+	UniquePhone  *bool   `group:"Limits" negatable:"" help:"Allow one entry per phone number a round."`
+	PhoneRegion  *string `group:"Limits" placeholder:"KR" help:"The region of numbers without a country code."`
+
+	TimeZone         *string `group:"Times" placeholder:"ZONE" help:"The zone of times such as 2030-01-04T13:00, and of dates."`
+	ValidFrom        *string `group:"Times" placeholder:"TIME" help:"When its coupons can first be redeemed."`
+	ValidUntil       *string `group:"Times" placeholder:"TIME" help:"When they expire. A date includes that day."`
+	OpensAt          *string `group:"Times" placeholder:"TIME" help:"When round 1 opens."`
+	ClosesAt         *string `group:"Times" placeholder:"TIME" help:"When round 1 closes; empty for the default."`
+	AnnounceAt       *string `group:"Times" placeholder:"TIME" help:"When an event's round 1 is announced."`
+	RepeatDailyUntil *string `group:"Times" placeholder:"DATE" help:"The last day on which a round opens; empty for one round."`
+}
+
+// body lays the flags over the file. The file's fields go as they are, so the server can name one that is wrong.
+func (f *campaignFields) body() ([]byte, error) {
+	reward, err := f.reward()
+	if err != nil {
+		return nil, err
+	}
+	flags, err := json.Marshal(client.CampaignInput{
+		Kind: f.Kind, Name: f.Name, Description: f.Description, Prefix: f.Prefix, Code: f.Code,
+		Reward: reward, Currency: f.Currency, MinOrderAmount: f.MinOrderAmount, Stackable: f.Stackable,
+		FulfilmentEndpointID: clearable(f.FulfilmentEndpointID),
+		TotalLimit:           f.TotalLimit, RoundLimit: f.RoundLimit, PerUserLimit: f.PerUserLimit,
+		UniquePhone: f.UniquePhone, PhoneRegion: f.PhoneRegion,
+		TimeZone: f.TimeZone, ValidFrom: f.ValidFrom, ValidUntil: f.ValidUntil, OpensAt: f.OpensAt, AnnounceAt: f.AnnounceAt,
+		ClosesAt: clearable(f.ClosesAt), RepeatDailyUntil: clearable(f.RepeatDailyUntil),
+	})
+	if err != nil || f.File == "" {
+		return flags, err
+	}
+	fields, err := readFields(f.File)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(flags, &fields); err != nil {
+		return nil, err
+	}
+	return json.Marshal(fields)
+}
+
+func (f *campaignFields) reward() (*client.Reward, error) {
+	switch {
+	case f.MaxAmount != 0 && f.Percent == nil:
+		return nil, errors.New("--max-amount needs --percent, since a reward is set whole")
+	case f.Quantity != nil && f.SKU == nil:
+		return nil, errors.New("--quantity needs --sku, since a reward is set whole")
+	case f.Percent != nil:
+		return &client.Reward{Type: client.RewardTypeDISCOUNTRATE, Percent: *f.Percent, MaxAmount: f.MaxAmount}, nil
+	case f.Amount != nil:
+		return &client.Reward{Type: client.RewardTypeDISCOUNTAMOUNT, Amount: *f.Amount}, nil
+	case f.SKU != nil:
+		return &client.Reward{Type: client.RewardTypeITEMGIFT, SKU: *f.SKU, Quantity: *cmp.Or(f.Quantity, new(int64(1)))}, nil
+	default:
+		return nil, nil
+	}
+}
+
+// clearable sends an empty value as null.
+func clearable[Value comparable](given *Value) (field nullable.Nullable[Value]) {
+	var empty Value
+	switch {
+	case given == nil:
+	case *given == empty:
+		field.SetNull()
+	default:
+		field.Set(*given)
+	}
+	return field
+}
+
+func readFields(path string) (fields map[string]json.RawMessage, err error) {
+	file, err := openInput(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	// Editors on Windows put a byte-order mark first.
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes))
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(text, &fields); err != nil {
+		return nil, fmt.Errorf("%s is not a campaign as a JSON object: %w", file.Name(), err)
+	}
+	return fields, nil
+}
+
+func openInput(path string) (*os.File, error) {
+	if path == "-" {
+		return os.Stdin, nil
+	}
+	return os.Open(path)
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/dibs/dibs/client"
+)
+
+type winnersCommands struct {
+	everyday `embed:""`
+	List     winnersList   `cmd:"" default:"withargs" help:"List a round's winners by rank. The word list may be left out."`
+	Export   winnersExport `cmd:"" help:"Write a round's winners to standard output."`
+}
+
+func (winnersCommands) Help() string {
+	return examples("dibs winners 1", "dibs winners export 1 --round 1 --format xlsx > winners.xlsx")
+}
+
+type winnersList struct {
+	inCampaign `embed:""`
+	Round      *int32 `placeholder:"N" help:"By default the latest round whose announcement is due, or else round 1."`
+}
+
+func (c *winnersList) Run(ctx context.Context, s *session) error {
+	winners, err := s.winners(ctx, c.Campaign, c.Round)
+	if err != nil {
+		return err
+	}
+	return showList(s, winners, []string{"RANK", "USER", "NAME", "PHONE", "CODE"}, func(w client.Winner) []string {
+		return []string{countText(w.Rank), w.UserID, w.Name, w.Phone, w.CouponCode}
+	})
+}
+
+func (s *session) winners(ctx context.Context, campaignID int64, round *int32) ([]client.Winner, error) {
+	return readAll[client.Winner](ctx, func(limit *int64, cursor string) (answer, error) {
+		return s.api.ListWinnersWithResponse(ctx, campaignID, &client.ListWinnersParams{Round: round, Limit: limit, Cursor: cursor})
+	})
+}
+
+type winnersExport struct {
+	winnersList `embed:""`
+	exporting   `embed:""`
+}
+
+func (c *winnersExport) Run(ctx context.Context, s *session) error {
+	return c.download(s, func() (*http.Response, error) {
+		return s.api.ListWinners(ctx, c.Campaign, &client.ListWinnersParams{Round: c.Round, Format: c.Format})
+	})
+}
