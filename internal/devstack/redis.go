@@ -67,7 +67,11 @@ func probeRedis(ctx context.Context, addr string, pid int) error {
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if _, err := io.WriteString(conn, "PING\r\nINFO server\r\nQUIT\r\n"); err != nil {
+	if _, err := io.WriteString(conn, "PING\r\nINFO server\r\n"); err != nil {
+		return err
+	}
+	// This ends the replies as QUIT would, which a Sentinel does not know.
+	if err := conn.(*net.TCPConn).CloseWrite(); err != nil {
 		return err
 	}
 	replies, err := io.ReadAll(conn)
