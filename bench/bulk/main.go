@@ -1,0 +1,90 @@
+// Command bulk measures how the real dibs binary generates, imports and exports codes, beside a
+// bare COPY into the same table, or how quickly it finds things among them.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/dibs/dibs/bench/stage"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+const minCount = 100_000
+
+var grouped = message.NewPrinter(language.English)
+
+// bench is one run, on an installation with one codes campaign.
+type bench struct {
+	ctx      context.Context
+	count    int64
+	stage    *stage.Stage
+	postgres *pgxpool.Pool
+	node     *stage.Node
+	campaign int64
+	// copied is what the bare COPY took, if it has run.
+	copied time.Duration
+}
+
+func main() {
+	count := flag.Int64("count", 1_000_000, "how many codes, from 100,000 to 10,000,000")
+	lookups := flag.Bool("lookups", false, "time lists and look-ups among that many coupons and history rows, in place of COPY and export")
+	if flag.Parse(); *count < minCount || *count > coupon.MaxJobCodes {
+		flag.Usage()
+		os.Exit(2)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	b := &bench{ctx: ctx, count: *count, stage: must(stage.New(ctx))}
+	defer func() { check(b.stage.Close()) }()
+	b.postgres = must(pgxpool.New(ctx, b.stage.DatabaseURL))
+	defer b.postgres.Close()
+	b.node = must(b.stage.Serve(ctx))
+	defer func() { b.node.Stop() }()
+	b.campaign = b.createCampaign("codes", prefix)
+
+	must(grouped.Printf("\n## %d codes\n\n", b.count))
+	fmt.Println("| Step | Time | Per code | Ratio to COPY | Server's peak memory |\n|---|--:|--:|--:|--:|")
+	if !*lookups {
+		b.bareCopy()
+	}
+	b.importCodes()
+	b.generate()
+	check(b.stage.Verify(ctx))
+	if *lookups {
+		b.lookUp()
+	} else {
+		b.export()
+	}
+}
+
+func (b *bench) exec(statements string, args ...any) {
+	must(b.postgres.Exec(b.ctx, fmt.Sprintf(statements, args...)))
+}
+
+func selectOne[Value any](b *bench, query string, args ...any) (value Value) {
+	check(b.postgres.QueryRow(b.ctx, fmt.Sprintf(query, args...)).Scan(&value))
+	return value
+}
+
+// check ends a run that cannot be measured. It panics, so that the deferred calls stop the servers.
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[Value any](value Value, err error) Value {
+	check(err)
+	return value
+}
