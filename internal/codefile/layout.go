@@ -7,7 +7,10 @@ import (
 	"github.com/dibs/dibs/internal/coupon"
 )
 
-const noColumn = -1
+const (
+	noColumn     = -1
+	codeHeadings = "code, coupon code, voucher code, 쿠폰번호, 쿠폰코드 or value"
+)
 
 // layout says where a table keeps what.
 type layout struct {
@@ -63,8 +66,11 @@ func listLayout(top []record) (layout, error) {
 	}
 	for _, row := range top {
 		if !row.lone() && !row.roundedAtComma(row.firstFilled()) {
-			return layout{}, badFile("has several columns on line %d, but none is headed code, coupon code, "+
-				"voucher code, 쿠폰번호, 쿠폰코드 or value", row.line)
+			return layout{}, badFile("has several columns on line %d, but none is headed "+codeHeadings, row.line)
+		}
+		// Most user ids would pass for codes.
+		if len(row.columnsOf(ownerRole)) > 0 {
+			return layout{}, badFile("has a column of user ids on line %d, but none headed "+codeHeadings, row.line)
 		}
 	}
 	list := layout{code: top[len(top)-1].firstFilled(), owner: noColumn, active: noColumn}

@@ -119,6 +119,7 @@ func TestAnUnreadableFileNamesItsCause(t *testing.T) {
 		{"", "", "file", "has no codes"},
 		{"code,user_id\n,\n", "", "file", "has no codes"},
 		{"AAA111,42\n", "", "file", "none is headed code"},
+		{"Mailing list\nUSER_ID\nalice\nu-1001\n", "", "file", "user ids on line 2, but none headed code"},
 		{"code,coupon code\nAAA111,BBB222\n", "", "file", "more than one column for the code"},
 		{"AAA111\nCOUPON\nBBB222\n", "", "file", "a code on line 1, above the heading on line 2"},
 		{"code,note\nAAA111,\"open\nBBB222,\n", "", "file", "quotation mark on line 2"},
