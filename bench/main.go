@@ -14,7 +14,7 @@ import (
 )
 
 type options struct {
-	Parts    []string      `arg:"" optional:"" enum:"${parts}" default:"claims,reads,redemptions" help:"What to measure: ${parts}."`
+	Parts    []string      `arg:"" optional:"" enum:"${parts}" help:"What to measure: ${parts}. By default, the first three."`
 	Rounds   int           `default:"3" help:"How many alternating rounds a median is taken of."`
 	Each     time.Duration `default:"4s" help:"How long one contender runs in one round, in whole seconds."`
 	Minutes  int           `default:"10" help:"How long the owner's load lasts."`
@@ -40,6 +40,9 @@ func main() {
 	}
 	var chosen options
 	kong.Parse(&chosen, kong.Name("bench"), kong.Vars{"parts": partNames})
+	if len(chosen.Parts) == 0 {
+		chosen.Parts = []string{"claims", "reads", "redemptions"}
+	}
 
 	b := newBench(ctx, chosen)
 	defer b.close()
