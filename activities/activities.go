@@ -30,6 +30,7 @@ type Registry interface {
 func Register(registry Registry, services *service.Services) {
 	redemptionSteps{services.Steps}.register(registry)
 	jobSteps{services.Jobs}.register(registry)
+	webhookSteps{services.Webhooks}.register(registry)
 	upkeepSteps{services}.register(registry)
 }
 

@@ -13,6 +13,8 @@ const (
 	ResumeJobs     = "resume-jobs"
 	PublishCatalog = "publish-catalog"
 	TendHistory    = "tend-history"
+	PruneOutbox    = "prune-outbox"
+	Anonymise      = "anonymise"
 )
 
 // ListCampaigns takes a Due and returns up to CampaignsPerPage ids.
@@ -39,6 +41,8 @@ func (s upkeepSteps) register(registry Registry) {
 	once(ResumeJobs, s.Jobs.Resume)
 	once(PublishCatalog, s.Directory.PublishCatalog)
 	once(TendHistory, s.Upkeep.TendHistory)
+	once(PruneOutbox, s.Webhooks.Prune)
+	once(Anonymise, s.Privacy.RemoveOld)
 
 	perCampaign := func(task service.Task, step func(context.Context, int64) error) {
 		registry.RegisterActivityWithOptions(func(ctx context.Context, campaignID int64) error {

@@ -14,7 +14,7 @@ func (s *Server) CreateEndpoint(c *fiber.Ctx, params wire.CreateEndpointParams) 
 	if err != nil {
 		return err
 	}
-	made, err := s.services.Endpoints.Create(c.UserContext(), params.IdempotencyKey, input.URL)
+	made, err := s.services.Endpoints.Create(c.UserContext(), params.IdempotencyKey, endpointInputOf(input))
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (s *Server) UpdateEndpoint(c *fiber.Ctx, id int64) error {
 	if err != nil {
 		return err
 	}
-	endpoint, err := s.services.Endpoints.Move(c.UserContext(), id, input.URL)
+	endpoint, err := s.services.Endpoints.Edit(c.UserContext(), id, endpointInputOf(input))
 	if err != nil {
 		return err
 	}
@@ -54,6 +54,15 @@ func (s *Server) DeleteEndpoint(c *fiber.Ctx, id int64) error {
 	return c.SendStatus(http.StatusNoContent)
 }
 
+func endpointInputOf(input wire.EndpointInput) coupon.EndpointInput {
+	in := coupon.EndpointInput{URL: input.URL}
+	if input.Events != nil {
+		in.Events = new(showEach(*input.Events, func(event wire.EventType) string { return string(event) }))
+	}
+	return in
+}
+
 func showEndpoint(endpoint coupon.Endpoint) wire.Endpoint {
-	return wire.Endpoint{ID: endpoint.ID, URL: endpoint.URL, Secret: endpoint.Secret, CreatedAt: endpoint.CreatedAt.UTC()}
+	events := showEach(endpoint.Events, func(topic coupon.Topic) wire.EventType { return wire.EventType(topic) })
+	return wire.Endpoint{ID: endpoint.ID, URL: endpoint.URL, Events: events, Secret: endpoint.Secret, CreatedAt: endpoint.CreatedAt.UTC()}
 }

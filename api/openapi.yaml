@@ -36,7 +36,7 @@ tags:
   - {name: Campaigns, description: "What is given away, how many and when."}
   - {name: Coupons, description: "Look-up, wallets and the history of uses."}
   - {name: Codes, description: "Making, handing out and withdrawing codes, singly or in bulk."}
-  - {name: Operations, description: "API keys, endpoints and health."}
+  - {name: Operations, description: "API keys, endpoints and their webhooks, the audit log, erasure and health."}
 
 # The router tries routes in this order, so those that take the crowd come first.
 paths:
@@ -713,7 +713,8 @@ paths:
       x-roles: [admin]
       summary: Register an endpoint
       description: |
-        Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. A campaign's fulfilment
+        Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. It gets the `events` that it
+        subscribes to, each at least once and in no fixed order: see `Webhook`. A campaign's fulfilment
         endpoint gets `reward.deliver` and `reward.revoke`, each with `data.deliveryId`, and must refuse a deliver that
         arrives after its revoke.
       parameters:
@@ -765,9 +766,72 @@ paths:
       tags: [Operations]
       x-roles: [admin]
       summary: Delete an endpoint
-      description: "409: `endpoint_in_use`, while it is still needed."
+      description: |
+        Webhooks that are still waiting for it are not sent.
+
+        409: `endpoint_in_use`, while a campaign names it or a cancel would have to revoke a reward there.
       responses:
         "204": {description: Deleted.}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/endpoints/{id}/messages:
+    get:
+      operationId: listMessages
+      tags: [Operations]
+      x-roles: [admin]
+      summary: Read an endpoint's delivery log
+      description: Newest first. A message is kept for `DIBS_WEBHOOK_LOG_DAYS`.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/MessageStatus"}}
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of messages.
+          content: {application/json: {schema: {$ref: "#/components/schemas/MessagePage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/endpoints/{id}/messages/{messageId}/replay:
+    post:
+      operationId: replayMessage
+      tags: [Operations]
+      x-roles: [admin]
+      summary: Send one message again
+      description: Whatever its status, it becomes `PENDING` and due at once, under the same `webhook-id`.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+        - {name: messageId, in: path, required: true, schema: {type: string}}
+      responses:
+        "202": {$ref: "#/components/responses/Replayed"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/endpoints/{id}/replay:
+    post:
+      operationId: replayMessages
+      tags: [Operations]
+      x-roles: [admin]
+      summary: Send an endpoint's messages again
+      description: By default all that are `FAILED` or waiting for a retry. Each keeps its `webhook-id`.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/ReplayInput"}}}
+      responses:
+        "202": {$ref: "#/components/responses/Replayed"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/users/{userId}/personal-data:
+    delete:
+      operationId: erasePersonalData
+      tags: [Operations]
+      x-roles: [admin]
+      summary: Erase a user's name and phone
+      description: The user's places, coupons, redemptions and history stay, under the same `userId`.
+      parameters:
+        - $ref: "#/components/parameters/UserId"
+      responses:
+        "204": {description: "Name and phone are gone from Postgres and Redis, or were never there."}
         default: {$ref: "#/components/responses/Failure"}
 
   /v1/audit-log:
@@ -890,6 +954,9 @@ components:
     OneJob:
       description: The job.
       content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+    Replayed:
+      description: The messages are due.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Replay"}}}
     OneEndpoint:
       description: The endpoint.
       content: {application/json: {schema: {$ref: "#/components/schemas/Endpoint"}}}
@@ -1552,14 +1619,23 @@ components:
       type: object
       additionalProperties: false
       properties:
-        url: {type: string, description: A private address is refused unless `DIBS_ALLOW_PRIVATE_URLS` is set.}
-      example: {url: "https://shop.example/hooks/dibs"}
+        url:
+          type: string
+          description: A private address is refused unless `DIBS_ALLOW_PRIVATE_URLS` is set.
+          x-go-type-skip-optional-pointer: false
+        events:
+          type: array
+          description: What it subscribes to, from this moment on. An endpoint that only delivers rewards needs none.
+          items: {$ref: "#/components/schemas/EventType"}
+          x-go-type-skip-optional-pointer: false
+      example: {url: "https://shop.example/hooks/dibs", events: [coupon.issued, redemption.completed]}
     Endpoint:
       type: object
-      required: [id, url, createdAt]
+      required: [id, url, events, createdAt]
       properties:
         id: {type: integer, format: int64}
         url: {type: string}
+        events: {type: array, items: {$ref: "#/components/schemas/EventType"}}
         secret: {type: string, description: "Verifies the signature of calls. Shown once, on creation."}
         createdAt: {type: string, format: date-time}
     EndpointPage:
@@ -1568,6 +1644,121 @@ components:
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Endpoint"}}
         nextCursor: {$ref: "#/components/schemas/NextCursor"}
+    EventType:
+      type: string
+      enum:
+        [coupon.issued, round.announced, campaign.sold_out, redemption.held, redemption.completed, redemption.cancelled,
+         redemption.failed, delivery.failed, job.finished]
+    Webhook:
+      description: |
+        The body of a call to a subscriber. The headers `webhook-id`, `webhook-timestamp` and `webhook-signature` are those
+        of Standard Webhooks. Anything but a 2xx within 10 seconds is retried under the same `webhook-id`, for about three days.
+
+        | `type` | `data` |
+        |---|---|
+        | `coupon.issued` | `CouponIssuedData` |
+        | `round.announced` | `RoundAnnouncedData` |
+        | `campaign.sold_out` | `SoldOutData` |
+        | `redemption.held`, `.completed`, `.cancelled`, `.failed`, `delivery.failed` | `RedemptionData` |
+        | `job.finished` | `JobFinishedData` |
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {$ref: "#/components/schemas/EventType"}
+        timestamp: {type: string, format: date-time, description: "When it happened, not when it was sent."}
+        data: {$ref: "#/components/schemas/WebhookData"}
+    WebhookData:
+      x-go-type: json.RawMessage
+      anyOf:
+        - $ref: "#/components/schemas/CouponIssuedData"
+        - $ref: "#/components/schemas/RoundAnnouncedData"
+        - $ref: "#/components/schemas/SoldOutData"
+        - $ref: "#/components/schemas/RedemptionData"
+        - $ref: "#/components/schemas/JobFinishedData"
+    CouponIssuedData:
+      description: A user has won a drop, an event's winner has been announced, or a coupon was issued to one user.
+      type: object
+      required: [code, campaignId, userId, reward, validFrom, validUntil]
+      properties:
+        code: {type: string}
+        campaignId: {type: integer, format: int64}
+        userId: {type: string}
+        round: {type: integer, format: int32}
+        rank: {type: integer, format: int64}
+        name: {type: string, description: "A winner's, unless it has been erased. The delivery log leaves it out."}
+        phone: {type: string, description: Likewise.}
+        reward: {$ref: "#/components/schemas/Reward"}
+        validFrom: {type: string, format: date-time}
+        validUntil: {type: string, format: date-time}
+    RoundAnnouncedData:
+      description: The results of an event's round can be read.
+      type: object
+      required: [campaignId, round, winners, announceAt]
+      properties:
+        campaignId: {type: integer, format: int64}
+        round: {type: integer, format: int32}
+        winners: {type: integer, format: int64}
+        announceAt: {type: string, format: date-time}
+    SoldOutData:
+      description: The last coupon of a drop's round, or the last use of a shared code, has been taken.
+      type: object
+      required: [campaignId, limit]
+      properties:
+        campaignId: {type: integer, format: int64}
+        round: {type: integer, format: int32}
+        limit: {type: integer, format: int64}
+    RedemptionData:
+      description: The redemption as the event left it, without `workflowId`.
+      allOf:
+        - $ref: "#/components/schemas/Redemption"
+        - type: object
+          required: [version]
+          properties:
+            version: {type: integer, format: int64, description: Grows with each change of this redemption.}
+    JobFinishedData:
+      description: A job has left `RUNNING`.
+      type: object
+      required: [id, campaignId, kind, status, done, total]
+      properties:
+        id: {type: integer, format: int64}
+        campaignId: {type: integer, format: int64}
+        kind: {$ref: "#/components/schemas/JobKind"}
+        status: {$ref: "#/components/schemas/JobStatus"}
+        done: {type: integer, format: int64}
+        total: {type: integer, format: int64}
+    MessageStatus: {type: string, enum: [PENDING, DELIVERED, FAILED]}
+    Message:
+      description: One event for one endpoint, and how the calls with it have fared.
+      type: object
+      required: [id, type, timestamp, data, status, attempts]
+      properties:
+        id: {type: string, description: The `webhook-id`.}
+        type: {$ref: "#/components/schemas/EventType"}
+        timestamp: {type: string, format: date-time}
+        data: {$ref: "#/components/schemas/WebhookData"}
+        status: {$ref: "#/components/schemas/MessageStatus"}
+        attempts: {type: integer, format: int32}
+        nextAttemptAt: {$ref: "#/components/schemas/OptionalTime"}
+        lastAttemptAt: {$ref: "#/components/schemas/OptionalTime"}
+        lastStatusCode: {type: integer, format: int32, description: The HTTP status of the last answer.}
+        lastError: {type: string, description: Why the last call had no answer.}
+    MessagePage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Message"}}
+        nextCursor: {$ref: "#/components/schemas/NextCursor"}
+    ReplayInput:
+      type: object
+      additionalProperties: false
+      properties:
+        since: {type: string, description: "Only messages with a `timestamp` from this one on, in RFC 3339."}
+        includeDelivered: {type: boolean, default: false, description: Also those that the endpoint has taken.}
+    Replay:
+      type: object
+      required: [replayed]
+      properties:
+        replayed: {type: integer, format: int64}
     AuditAction:
       type: string
       enum:

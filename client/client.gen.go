@@ -6,6 +6,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"io"
 	"net/http"
 	"net/url"
@@ -216,6 +217,45 @@ func (e DeliveryStatus) Valid() bool {
 	}
 }
 
+// Defines values for EventType.
+const (
+	EventTypeCampaignSoldOut     EventType = "campaign.sold_out"
+	EventTypeCouponIssued        EventType = "coupon.issued"
+	EventTypeDeliveryFailed      EventType = "delivery.failed"
+	EventTypeJobFinished         EventType = "job.finished"
+	EventTypeRedemptionCancelled EventType = "redemption.cancelled"
+	EventTypeRedemptionCompleted EventType = "redemption.completed"
+	EventTypeRedemptionFailed    EventType = "redemption.failed"
+	EventTypeRedemptionHeld      EventType = "redemption.held"
+	EventTypeRoundAnnounced      EventType = "round.announced"
+)
+
+// Valid indicates whether the value is a known member of the EventType enum.
+func (e EventType) Valid() bool {
+	switch e {
+	case EventTypeCampaignSoldOut:
+		return true
+	case EventTypeCouponIssued:
+		return true
+	case EventTypeDeliveryFailed:
+		return true
+	case EventTypeJobFinished:
+		return true
+	case EventTypeRedemptionCancelled:
+		return true
+	case EventTypeRedemptionCompleted:
+		return true
+	case EventTypeRedemptionFailed:
+		return true
+	case EventTypeRedemptionHeld:
+		return true
+	case EventTypeRoundAnnounced:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for HealthStatus.
 const (
 	HealthStatusDOWN HealthStatus = "DOWN"
@@ -327,6 +367,27 @@ func (e ListFormat) Valid() bool {
 	case ListFormatJSON:
 		return true
 	case ListFormatXlsx:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for MessageStatus.
+const (
+	MessageStatusDELIVERED MessageStatus = "DELIVERED"
+	MessageStatusFAILED    MessageStatus = "FAILED"
+	MessageStatusPENDING   MessageStatus = "PENDING"
+)
+
+// Valid indicates whether the value is a known member of the MessageStatus enum.
+func (e MessageStatus) Valid() bool {
+	switch e {
+	case MessageStatusDELIVERED:
+		return true
+	case MessageStatusFAILED:
+		return true
+	case MessageStatusPENDING:
 		return true
 	default:
 		return false
@@ -816,6 +877,26 @@ type Coupon struct {
 	ValidUntil time.Time `json:"validUntil"`
 }
 
+// CouponIssuedData A user has won a drop, an event's winner has been announced, or a coupon was issued to one user.
+type CouponIssuedData struct {
+	CampaignID int64  `json:"campaignId"`
+	Code       string `json:"code"`
+
+	// Name A winner's, unless it has been erased. The delivery log leaves it out.
+	Name string `json:"name,omitempty"`
+
+	// Phone Likewise.
+	Phone string `json:"phone,omitempty"`
+	Rank  int64  `json:"rank,omitempty"`
+
+	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds the order's `amount`.
+	Reward     Reward    `json:"reward"`
+	Round      int32     `json:"round,omitempty"`
+	UserID     string    `json:"userId"`
+	ValidFrom  time.Time `json:"validFrom"`
+	ValidUntil time.Time `json:"validUntil"`
+}
+
 // CouponPage defines model for CouponPage.
 type CouponPage struct {
 	Items []Coupon `json:"items"`
@@ -840,8 +921,9 @@ type Dependencies struct {
 
 // Endpoint defines model for Endpoint.
 type Endpoint struct {
-	CreatedAt time.Time `json:"createdAt"`
-	ID        int64     `json:"id"`
+	CreatedAt time.Time   `json:"createdAt"`
+	Events    []EventType `json:"events"`
+	ID        int64       `json:"id"`
 
 	// Secret Verifies the signature of calls. Shown once, on creation.
 	Secret string `json:"secret,omitempty"`
@@ -850,10 +932,13 @@ type Endpoint struct {
 
 // EndpointInput A new endpoint, which requires `url`, or changes to one.
 //
-// Example: {"url":"https://shop.example/hooks/dibs"}
+// Example: {"events":["coupon.issued","redemption.completed"],"url":"https://shop.example/hooks/dibs"}
 type EndpointInput struct {
+	// Events What it subscribes to, from this moment on. An endpoint that only delivers rewards needs none.
+	Events *[]EventType `json:"events,omitempty"`
+
 	// URL A private address is refused unless `DIBS_ALLOW_PRIVATE_URLS` is set.
-	URL string `json:"url,omitempty"`
+	URL *string `json:"url,omitempty"`
 }
 
 // EndpointPage defines model for EndpointPage.
@@ -940,6 +1025,9 @@ type EventListEnvelope struct {
 	Timestamp time.Time `json:"timestamp"`
 }
 
+// EventType defines model for EventType.
+type EventType string
+
 // ExternalID The shop's own id for a user or an order, 1 to 128 bytes. An integer is taken as its exact digits.
 type ExternalID = string
 
@@ -1020,6 +1108,16 @@ type Job struct {
 	WorkflowID string `json:"workflowId,omitempty"`
 }
 
+// JobFinishedData A job has left `RUNNING`.
+type JobFinishedData struct {
+	CampaignID int64     `json:"campaignId"`
+	Done       int64     `json:"done"`
+	ID         int64     `json:"id"`
+	Kind       JobKind   `json:"kind"`
+	Status     JobStatus `json:"status"`
+	Total      int64     `json:"total"`
+}
+
 // JobKind defines model for JobKind.
 type JobKind string
 
@@ -1097,6 +1195,41 @@ type ListFormat string
 // LocalTime An RFC 3339 time, or a local time (`2027-01-04T13:00`) or date (`2027-01-04`) in the campaign's `timeZone`.
 // A date as an end includes that whole day. A local time that daylight saving skips or repeats is refused.
 type LocalTime = string
+
+// Message One event for one endpoint, and how the calls with it have fared.
+type Message struct {
+	Attempts int32       `json:"attempts"`
+	Data     WebhookData `json:"data"`
+
+	// ID The `webhook-id`.
+	ID string `json:"id"`
+
+	// LastAttemptAt A time that is absent where it does not apply.
+	LastAttemptAt *OptionalTime `json:"lastAttemptAt,omitempty"`
+
+	// LastError Why the last call had no answer.
+	LastError string `json:"lastError,omitempty"`
+
+	// LastStatusCode The HTTP status of the last answer.
+	LastStatusCode int32 `json:"lastStatusCode,omitempty"`
+
+	// NextAttemptAt A time that is absent where it does not apply.
+	NextAttemptAt *OptionalTime `json:"nextAttemptAt,omitempty"`
+	Status        MessageStatus `json:"status"`
+	Timestamp     time.Time     `json:"timestamp"`
+	Type          EventType     `json:"type"`
+}
+
+// MessagePage defines model for MessagePage.
+type MessagePage struct {
+	Items []Message `json:"items"`
+
+	// NextCursor The `cursor` of the next page; absent on the last.
+	NextCursor NextCursor `json:"nextCursor,omitempty"`
+}
+
+// MessageStatus defines model for MessageStatus.
+type MessageStatus string
 
 // NextCursor The `cursor` of the next page; absent on the last.
 type NextCursor = string
@@ -1193,6 +1326,41 @@ type Redemption struct {
 	WorkflowID string `json:"workflowId,omitempty"`
 }
 
+// RedemptionData The redemption as the event left it, without `workflowId`.
+type RedemptionData struct {
+	Amount       int64           `json:"amount"`
+	CancelReason string          `json:"cancelReason,omitempty"`
+	Coupons      []AppliedCoupon `json:"coupons"`
+	CreatedAt    time.Time       `json:"createdAt"`
+	Currency     string          `json:"currency"`
+
+	// Delivery How delivery by a fulfilment endpoint stands. A failed delivery fails the redemption and gives the coupons back,
+	// except after a confirm: that order is paid and stays `COMPLETED`.
+	Delivery DeliveryStatus `json:"delivery,omitempty"`
+	Discount int64          `json:"discount"`
+
+	// FailureCode Why it `FAILED`, as a `Problem`'s `code`.
+	FailureCode string `json:"failureCode,omitempty"`
+
+	// HoldExpiresAt A time that is absent where it does not apply.
+	HoldExpiresAt *OptionalTime `json:"holdExpiresAt,omitempty"`
+
+	// ID Random and opaque.
+	ID      string           `json:"id"`
+	OrderID string           `json:"orderId"`
+	Status  RedemptionStatus `json:"status"`
+
+	// Total `amount` less `discount`.
+	Total  int64  `json:"total"`
+	UserID string `json:"userId"`
+
+	// Version Grows with each change of this redemption.
+	Version int64 `json:"version"`
+
+	// WorkflowID Opaque; finds the workflow in the Temporal UI.
+	WorkflowID string `json:"workflowId,omitempty"`
+}
+
 // RedemptionInput An order and the codes to spend on it. `orderId` is required, except in a preview.
 //
 // Example: {"amount":3490,"codes":["SPRING7"],"currency":"EUR","holdSeconds":900,"orderId":"o-77031","userId":"u-1042"}
@@ -1226,6 +1394,20 @@ type RedemptionPage struct {
 
 // RedemptionStatus defines model for RedemptionStatus.
 type RedemptionStatus string
+
+// Replay defines model for Replay.
+type Replay struct {
+	Replayed int64 `json:"replayed"`
+}
+
+// ReplayInput defines model for ReplayInput.
+type ReplayInput struct {
+	// IncludeDelivered Also those that the endpoint has taken.
+	IncludeDelivered bool `json:"includeDelivered,omitempty"`
+
+	// Since Only messages with a `timestamp` from this one on, in RFC 3339.
+	Since string `json:"since,omitempty"`
+}
 
 // Result defines model for Result.
 type Result struct {
@@ -1286,6 +1468,14 @@ type Round struct {
 	State RoundState `json:"state"`
 }
 
+// RoundAnnouncedData The results of an event's round can be read.
+type RoundAnnouncedData struct {
+	AnnounceAt time.Time `json:"announceAt"`
+	CampaignID int64     `json:"campaignId"`
+	Round      int32     `json:"round"`
+	Winners    int64     `json:"winners"`
+}
+
 // RoundPage defines model for RoundPage.
 type RoundPage struct {
 	Items []Round `json:"items"`
@@ -1296,6 +1486,34 @@ type RoundPage struct {
 
 // RoundState A `FINAL` round's winners are all persisted; an `ANNOUNCED` round's results can be read.
 type RoundState string
+
+// SoldOutData The last coupon of a drop's round, or the last use of a shared code, has been taken.
+type SoldOutData struct {
+	CampaignID int64 `json:"campaignId"`
+	Limit      int64 `json:"limit"`
+	Round      int32 `json:"round,omitempty"`
+}
+
+// Webhook The body of a call to a subscriber. The headers `webhook-id`, `webhook-timestamp` and `webhook-signature` are those
+// of Standard Webhooks. Anything but a 2xx within 10 seconds is retried under the same `webhook-id`, for about three days.
+//
+// | `type` | `data` |
+// |---|---|
+// | `coupon.issued` | `CouponIssuedData` |
+// | `round.announced` | `RoundAnnouncedData` |
+// | `campaign.sold_out` | `SoldOutData` |
+// | `redemption.held`, `.completed`, `.cancelled`, `.failed`, `delivery.failed` | `RedemptionData` |
+// | `job.finished` | `JobFinishedData` |
+type Webhook struct {
+	Data WebhookData `json:"data"`
+
+	// Timestamp When it happened, not when it was sent.
+	Timestamp time.Time `json:"timestamp"`
+	Type      EventType `json:"type"`
+}
+
+// WebhookData defines model for WebhookData.
+type WebhookData = json.RawMessage
 
 // Winner defines model for Winner.
 type Winner struct {
@@ -1393,6 +1611,9 @@ type OneJob = Job
 
 // OneRedemption Example: {"amount":3490,"coupons":[{"campaignId":2,"code":"SPRING7","discount":524,"reward":{"percent":15,"type":"DISCOUNT_RATE"}}],"createdAt":"2027-03-01T09:00:00Z","currency":"EUR","discount":524,"holdExpiresAt":"2027-03-01T09:15:00Z","id":"0b9d6c1e-52a7-4f38-9c44-7e1a2d8f6b03","orderId":"o-77031","status":"HELD","total":2966,"userId":"u-1042"}
 type OneRedemption = Redemption
+
+// Replayed defines model for Replayed.
+type Replayed = Replay
 
 // CheckWinnerParams defines parameters for CheckWinner.
 type CheckWinnerParams struct {
@@ -1559,6 +1780,17 @@ type CreateEndpointParams struct {
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// ListMessagesParams defines parameters for ListMessages.
+type ListMessagesParams struct {
+	Status MessageStatus `form:"status,omitempty" json:"status,omitempty"`
+
+	// Limit Items a page.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The previous page's `nextCursor`.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
 // ListHistoryParams defines parameters for ListHistory.
 type ListHistoryParams struct {
 	// Code Only this code.
@@ -1653,6 +1885,9 @@ type CreateEndpointJSONRequestBody = EndpointInput
 
 // UpdateEndpointJSONRequestBody defines body for UpdateEndpoint for application/json ContentType.
 type UpdateEndpointJSONRequestBody = EndpointInput
+
+// ReplayMessagesJSONRequestBody defines body for ReplayMessages for application/json ContentType.
+type ReplayMessagesJSONRequestBody = ReplayInput
 
 // CreateKeyJSONRequestBody defines body for CreateKey for application/json ContentType.
 type CreateKeyJSONRequestBody = KeyInput
@@ -2021,7 +2256,8 @@ type ClientInterface interface {
 
 	// CreateEndpointWithBody Register an endpoint
 	//
-	// Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. A campaign's fulfilment
+	// Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. It gets the `events` that it
+	// subscribes to, each at least once and in no fixed order: see `Webhook`. A campaign's fulfilment
 	// endpoint gets `reward.deliver` and `reward.revoke`, each with `data.deliveryId`, and must refuse a deliver that
 	// arrives after its revoke.
 	//
@@ -2032,7 +2268,8 @@ type ClientInterface interface {
 
 	// CreateEndpoint Register an endpoint
 	//
-	// Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. A campaign's fulfilment
+	// Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. It gets the `events` that it
+	// subscribes to, each at least once and in no fixed order: see `Webhook`. A campaign's fulfilment
 	// endpoint gets `reward.deliver` and `reward.revoke`, each with `data.deliveryId`, and must refuse a deliver that
 	// arrives after its revoke.
 	//
@@ -2043,7 +2280,9 @@ type ClientInterface interface {
 
 	// DeleteEndpoint Delete an endpoint
 	//
-	// 409: `endpoint_in_use`, while it is still needed.
+	// Webhooks that are still waiting for it are not sent.
+	//
+	// 409: `endpoint_in_use`, while a campaign names it or a cancel would have to revoke a reward there.
 	//
 	// Corresponds with DELETE /v1/endpoints/{id} (the `DeleteEndpoint` operationId).
 	DeleteEndpoint(ctx context.Context, id int64, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -2066,6 +2305,38 @@ type ClientInterface interface {
 	//
 	// Corresponds with PATCH /v1/endpoints/{id} (the `UpdateEndpoint` operationId).
 	UpdateEndpoint(ctx context.Context, id int64, body UpdateEndpointJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListMessages Read an endpoint's delivery log
+	//
+	// Newest first. A message is kept for `DIBS_WEBHOOK_LOG_DAYS`.
+	//
+	// Corresponds with GET /v1/endpoints/{id}/messages (the `ListMessages` operationId).
+	ListMessages(ctx context.Context, id int64, params *ListMessagesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReplayMessage Send one message again
+	//
+	// Whatever its status, it becomes `PENDING` and due at once, under the same `webhook-id`.
+	//
+	// Corresponds with POST /v1/endpoints/{id}/messages/{messageId}/replay (the `ReplayMessage` operationId).
+	ReplayMessage(ctx context.Context, id int64, messageID string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReplayMessagesWithBody Send an endpoint's messages again
+	//
+	// By default all that are `FAILED` or waiting for a retry. Each keeps its `webhook-id`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/endpoints/{id}/replay (the `ReplayMessages` operationId).
+	ReplayMessagesWithBody(ctx context.Context, id int64, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReplayMessages Send an endpoint's messages again
+	//
+	// By default all that are `FAILED` or waiting for a retry. Each keeps its `webhook-id`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/endpoints/{id}/replay (the `ReplayMessages` operationId).
+	ReplayMessages(ctx context.Context, id int64, body ReplayMessagesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListHistory Search uses, cancels and refusals
 	//
@@ -2214,6 +2485,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /v1/users/{userId}/coupons (the `ListUserCoupons` operationId).
 	ListUserCoupons(ctx context.Context, userID UserID, params *ListUserCouponsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ErasePersonalData Erase a user's name and phone
+	//
+	// The user's places, coupons, redemptions and history stay, under the same `userId`.
+	//
+	// Corresponds with DELETE /v1/users/{userId}/personal-data (the `ErasePersonalData` operationId).
+	ErasePersonalData(ctx context.Context, userID UserID, reqEditors ...RequestEditorFn) (*http.Response, error)
 }
 
 // ApplyForEventWithBody Enter an event
@@ -2867,7 +3145,8 @@ func (c *Client) ListEndpoints(ctx context.Context, params *ListEndpointsParams,
 
 // CreateEndpointWithBody Register an endpoint
 //
-// Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. A campaign's fulfilment
+// Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. It gets the `events` that it
+// subscribes to, each at least once and in no fixed order: see `Webhook`. A campaign's fulfilment
 // endpoint gets `reward.deliver` and `reward.revoke`, each with `data.deliveryId`, and must refuse a deliver that
 // arrives after its revoke.
 //
@@ -2888,7 +3167,8 @@ func (c *Client) CreateEndpointWithBody(ctx context.Context, params *CreateEndpo
 
 // CreateEndpoint Register an endpoint
 //
-// Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. A campaign's fulfilment
+// Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. It gets the `events` that it
+// subscribes to, each at least once and in no fixed order: see `Webhook`. A campaign's fulfilment
 // endpoint gets `reward.deliver` and `reward.revoke`, each with `data.deliveryId`, and must refuse a deliver that
 // arrives after its revoke.
 //
@@ -2909,7 +3189,9 @@ func (c *Client) CreateEndpoint(ctx context.Context, params *CreateEndpointParam
 
 // DeleteEndpoint Delete an endpoint
 //
-// 409: `endpoint_in_use`, while it is still needed.
+// Webhooks that are still waiting for it are not sent.
+//
+// 409: `endpoint_in_use`, while a campaign names it or a cancel would have to revoke a reward there.
 //
 // Corresponds with DELETE /v1/endpoints/{id} (the `DeleteEndpoint` operationId).
 func (c *Client) DeleteEndpoint(ctx context.Context, id int64, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -2963,6 +3245,78 @@ func (c *Client) UpdateEndpointWithBody(ctx context.Context, id int64, contentTy
 // Corresponds with PATCH /v1/endpoints/{id} (the `UpdateEndpoint` operationId).
 func (c *Client) UpdateEndpoint(ctx context.Context, id int64, body UpdateEndpointJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewUpdateEndpointRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListMessages Read an endpoint's delivery log
+//
+// Newest first. A message is kept for `DIBS_WEBHOOK_LOG_DAYS`.
+//
+// Corresponds with GET /v1/endpoints/{id}/messages (the `ListMessages` operationId).
+func (c *Client) ListMessages(ctx context.Context, id int64, params *ListMessagesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListMessagesRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReplayMessage Send one message again
+//
+// Whatever its status, it becomes `PENDING` and due at once, under the same `webhook-id`.
+//
+// Corresponds with POST /v1/endpoints/{id}/messages/{messageId}/replay (the `ReplayMessage` operationId).
+func (c *Client) ReplayMessage(ctx context.Context, id int64, messageID string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReplayMessageRequest(c.Server, id, messageID)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReplayMessagesWithBody Send an endpoint's messages again
+//
+// By default all that are `FAILED` or waiting for a retry. Each keeps its `webhook-id`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/endpoints/{id}/replay (the `ReplayMessages` operationId).
+func (c *Client) ReplayMessagesWithBody(ctx context.Context, id int64, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReplayMessagesRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReplayMessages Send an endpoint's messages again
+//
+// By default all that are `FAILED` or waiting for a retry. Each keeps its `webhook-id`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/endpoints/{id}/replay (the `ReplayMessages` operationId).
+func (c *Client) ReplayMessages(ctx context.Context, id int64, body ReplayMessagesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReplayMessagesRequest(c.Server, id, body)
 	if err != nil {
 		return nil, err
 	}
@@ -3291,6 +3645,23 @@ func (c *Client) ConfirmRedemption(ctx context.Context, id RedemptionID, reqEdit
 // Corresponds with GET /v1/users/{userId}/coupons (the `ListUserCoupons` operationId).
 func (c *Client) ListUserCoupons(ctx context.Context, userID UserID, params *ListUserCouponsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListUserCouponsRequest(c.Server, userID, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ErasePersonalData Erase a user's name and phone
+//
+// The user's places, coupons, redemptions and history stay, under the same `userId`.
+//
+// Corresponds with DELETE /v1/users/{userId}/personal-data (the `ErasePersonalData` operationId).
+func (c *Client) ErasePersonalData(ctx context.Context, userID UserID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewErasePersonalDataRequest(c.Server, userID)
 	if err != nil {
 		return nil, err
 	}
@@ -5102,6 +5473,171 @@ func NewUpdateEndpointRequestWithBody(server string, id int64, contentType strin
 	return req, nil
 }
 
+// NewListMessagesRequest constructs an http.Request for the ListMessages method
+func NewListMessagesRequest(server string, id int64, params *ListMessagesParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/endpoints/" + pathParam0 + "/messages"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "status", params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewReplayMessageRequest constructs an http.Request for the ReplayMessage method
+func NewReplayMessageRequest(server string, id int64, messageID string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "messageId", messageID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/endpoints/" + pathParam0 + "/messages/" + pathParam1 + "/replay"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewReplayMessagesRequest calls the generic ReplayMessages builder with application/json body
+func NewReplayMessagesRequest(server string, id int64, body ReplayMessagesJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewReplayMessagesRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewReplayMessagesRequestWithBody constructs an http.Request for the ReplayMessages method, with any body, and a specified content type
+func NewReplayMessagesRequestWithBody(server string, id int64, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/endpoints/" + pathParam0 + "/replay"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewListHistoryRequest constructs an http.Request for the ListHistory method
 func NewListHistoryRequest(server string, params *ListHistoryParams) (*http.Request, error) {
 	var err error
@@ -5810,6 +6346,40 @@ func NewListUserCouponsRequest(server string, userID UserID, params *ListUserCou
 	return req, nil
 }
 
+// NewErasePersonalDataRequest constructs an http.Request for the ErasePersonalData method
+func NewErasePersonalDataRequest(server string, userID UserID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "userId", userID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/users/" + pathParam0 + "/personal-data"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 func (c *Client) applyEditors(ctx context.Context, req *http.Request, additionalEditors []RequestEditorFn) error {
 	for _, r := range c.RequestEditors {
 		if err := r(ctx, req); err != nil {
@@ -6179,7 +6749,8 @@ type ClientWithResponsesInterface interface {
 
 	// CreateEndpointWithBodyWithResponse Register an endpoint
 	//
-	// Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. A campaign's fulfilment
+	// Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. It gets the `events` that it
+	// subscribes to, each at least once and in no fixed order: see `Webhook`. A campaign's fulfilment
 	// endpoint gets `reward.deliver` and `reward.revoke`, each with `data.deliveryId`, and must refuse a deliver that
 	// arrives after its revoke.
 	//
@@ -6190,7 +6761,8 @@ type ClientWithResponsesInterface interface {
 
 	// CreateEndpointWithResponse Register an endpoint
 	//
-	// Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. A campaign's fulfilment
+	// Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. It gets the `events` that it
+	// subscribes to, each at least once and in no fixed order: see `Webhook`. A campaign's fulfilment
 	// endpoint gets `reward.deliver` and `reward.revoke`, each with `data.deliveryId`, and must refuse a deliver that
 	// arrives after its revoke.
 	//
@@ -6201,7 +6773,9 @@ type ClientWithResponsesInterface interface {
 
 	// DeleteEndpointWithResponse Delete an endpoint
 	//
-	// 409: `endpoint_in_use`, while it is still needed.
+	// Webhooks that are still waiting for it are not sent.
+	//
+	// 409: `endpoint_in_use`, while a campaign names it or a cancel would have to revoke a reward there.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -6228,6 +6802,42 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with PATCH /v1/endpoints/{id} (the `UpdateEndpoint` operationId).
 	UpdateEndpointWithResponse(ctx context.Context, id int64, body UpdateEndpointJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateEndpointResponse, error)
+
+	// ListMessagesWithResponse Read an endpoint's delivery log
+	//
+	// Newest first. A message is kept for `DIBS_WEBHOOK_LOG_DAYS`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/endpoints/{id}/messages (the `ListMessages` operationId).
+	ListMessagesWithResponse(ctx context.Context, id int64, params *ListMessagesParams, reqEditors ...RequestEditorFn) (*ListMessagesResponse, error)
+
+	// ReplayMessageWithResponse Send one message again
+	//
+	// Whatever its status, it becomes `PENDING` and due at once, under the same `webhook-id`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/endpoints/{id}/messages/{messageId}/replay (the `ReplayMessage` operationId).
+	ReplayMessageWithResponse(ctx context.Context, id int64, messageID string, reqEditors ...RequestEditorFn) (*ReplayMessageResponse, error)
+
+	// ReplayMessagesWithBodyWithResponse Send an endpoint's messages again
+	//
+	// By default all that are `FAILED` or waiting for a retry. Each keeps its `webhook-id`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/endpoints/{id}/replay (the `ReplayMessages` operationId).
+	ReplayMessagesWithBodyWithResponse(ctx context.Context, id int64, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReplayMessagesResponse, error)
+
+	// ReplayMessagesWithResponse Send an endpoint's messages again
+	//
+	// By default all that are `FAILED` or waiting for a retry. Each keeps its `webhook-id`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/endpoints/{id}/replay (the `ReplayMessages` operationId).
+	ReplayMessagesWithResponse(ctx context.Context, id int64, body ReplayMessagesJSONRequestBody, reqEditors ...RequestEditorFn) (*ReplayMessagesResponse, error)
 
 	// ListHistoryWithResponse Search uses, cancels and refusals
 	//
@@ -6396,6 +7006,15 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /v1/users/{userId}/coupons (the `ListUserCoupons` operationId).
 	ListUserCouponsWithResponse(ctx context.Context, userID UserID, params *ListUserCouponsParams, reqEditors ...RequestEditorFn) (*ListUserCouponsResponse, error)
+
+	// ErasePersonalDataWithResponse Erase a user's name and phone
+	//
+	// The user's places, coupons, redemptions and history stay, under the same `userId`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/users/{userId}/personal-data (the `ErasePersonalData` operationId).
+	ErasePersonalDataWithResponse(ctx context.Context, userID UserID, reqEditors ...RequestEditorFn) (*ErasePersonalDataResponse, error)
 }
 
 type ApplyForEventResponse struct {
@@ -8044,6 +8663,150 @@ func (r UpdateEndpointResponse) ContentType() string {
 	return ""
 }
 
+type ListMessagesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *MessagePage
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListMessagesResponse) GetJSON200() *MessagePage {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListMessagesResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListMessagesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListMessagesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListMessagesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListMessagesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ReplayMessageResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Replayed
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r ReplayMessageResponse) GetJSON202() *Replayed {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ReplayMessageResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ReplayMessageResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ReplayMessageResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ReplayMessageResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ReplayMessageResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ReplayMessagesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Replayed
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r ReplayMessagesResponse) GetJSON202() *Replayed {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ReplayMessagesResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ReplayMessagesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ReplayMessagesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ReplayMessagesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ReplayMessagesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListHistoryResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -8737,6 +9500,47 @@ func (r ListUserCouponsResponse) ContentType() string {
 	return ""
 }
 
+type ErasePersonalDataResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ErasePersonalDataResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ErasePersonalDataResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ErasePersonalDataResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ErasePersonalDataResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ErasePersonalDataResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // ApplyForEventWithBodyWithResponse Enter an event
 //
 // Needs no credential when `DIBS_OPEN_EVENT_API` is set.
@@ -9284,7 +10088,8 @@ func (c *ClientWithResponses) ListEndpointsWithResponse(ctx context.Context, par
 
 // CreateEndpointWithBodyWithResponse Register an endpoint
 //
-// Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. A campaign's fulfilment
+// Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. It gets the `events` that it
+// subscribes to, each at least once and in no fixed order: see `Webhook`. A campaign's fulfilment
 // endpoint gets `reward.deliver` and `reward.revoke`, each with `data.deliveryId`, and must refuse a deliver that
 // arrives after its revoke.
 //
@@ -9301,7 +10106,8 @@ func (c *ClientWithResponses) CreateEndpointWithBodyWithResponse(ctx context.Con
 
 // CreateEndpointWithResponse Register an endpoint
 //
-// Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. A campaign's fulfilment
+// Calls to it are signed as Standard Webhooks and have the body `{type, timestamp, data}`. It gets the `events` that it
+// subscribes to, each at least once and in no fixed order: see `Webhook`. A campaign's fulfilment
 // endpoint gets `reward.deliver` and `reward.revoke`, each with `data.deliveryId`, and must refuse a deliver that
 // arrives after its revoke.
 //
@@ -9318,7 +10124,9 @@ func (c *ClientWithResponses) CreateEndpointWithResponse(ctx context.Context, pa
 
 // DeleteEndpointWithResponse Delete an endpoint
 //
-// 409: `endpoint_in_use`, while it is still needed.
+// Webhooks that are still waiting for it are not sent.
+//
+// 409: `endpoint_in_use`, while a campaign names it or a cancel would have to revoke a reward there.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -9368,6 +10176,66 @@ func (c *ClientWithResponses) UpdateEndpointWithResponse(ctx context.Context, id
 		return nil, err
 	}
 	return ParseUpdateEndpointResponse(rsp)
+}
+
+// ListMessagesWithResponse Read an endpoint's delivery log
+//
+// Newest first. A message is kept for `DIBS_WEBHOOK_LOG_DAYS`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/endpoints/{id}/messages (the `ListMessages` operationId).
+func (c *ClientWithResponses) ListMessagesWithResponse(ctx context.Context, id int64, params *ListMessagesParams, reqEditors ...RequestEditorFn) (*ListMessagesResponse, error) {
+	rsp, err := c.ListMessages(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListMessagesResponse(rsp)
+}
+
+// ReplayMessageWithResponse Send one message again
+//
+// Whatever its status, it becomes `PENDING` and due at once, under the same `webhook-id`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/endpoints/{id}/messages/{messageId}/replay (the `ReplayMessage` operationId).
+func (c *ClientWithResponses) ReplayMessageWithResponse(ctx context.Context, id int64, messageID string, reqEditors ...RequestEditorFn) (*ReplayMessageResponse, error) {
+	rsp, err := c.ReplayMessage(ctx, id, messageID, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReplayMessageResponse(rsp)
+}
+
+// ReplayMessagesWithBodyWithResponse Send an endpoint's messages again
+//
+// By default all that are `FAILED` or waiting for a retry. Each keeps its `webhook-id`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/endpoints/{id}/replay (the `ReplayMessages` operationId).
+func (c *ClientWithResponses) ReplayMessagesWithBodyWithResponse(ctx context.Context, id int64, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReplayMessagesResponse, error) {
+	rsp, err := c.ReplayMessagesWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReplayMessagesResponse(rsp)
+}
+
+// ReplayMessagesWithResponse Send an endpoint's messages again
+//
+// By default all that are `FAILED` or waiting for a retry. Each keeps its `webhook-id`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/endpoints/{id}/replay (the `ReplayMessages` operationId).
+func (c *ClientWithResponses) ReplayMessagesWithResponse(ctx context.Context, id int64, body ReplayMessagesJSONRequestBody, reqEditors ...RequestEditorFn) (*ReplayMessagesResponse, error) {
+	rsp, err := c.ReplayMessages(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReplayMessagesResponse(rsp)
 }
 
 // ListHistoryWithResponse Search uses, cancels and refusals
@@ -9644,6 +10512,21 @@ func (c *ClientWithResponses) ListUserCouponsWithResponse(ctx context.Context, u
 		return nil, err
 	}
 	return ParseListUserCouponsResponse(rsp)
+}
+
+// ErasePersonalDataWithResponse Erase a user's name and phone
+//
+// The user's places, coupons, redemptions and history stay, under the same `userId`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/users/{userId}/personal-data (the `ErasePersonalData` operationId).
+func (c *ClientWithResponses) ErasePersonalDataWithResponse(ctx context.Context, userID UserID, reqEditors ...RequestEditorFn) (*ErasePersonalDataResponse, error) {
+	rsp, err := c.ErasePersonalData(ctx, userID, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseErasePersonalDataResponse(rsp)
 }
 
 // ParseApplyForEventResponse parses an HTTP response from a ApplyForEventWithResponse call
@@ -10797,6 +11680,105 @@ func ParseUpdateEndpointResponse(rsp *http.Response) (*UpdateEndpointResponse, e
 	return response, nil
 }
 
+// ParseListMessagesResponse parses an HTTP response from a ListMessagesWithResponse call
+func ParseListMessagesResponse(rsp *http.Response) (*ListMessagesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListMessagesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest MessagePage
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseReplayMessageResponse parses an HTTP response from a ReplayMessageWithResponse call
+func ParseReplayMessageResponse(rsp *http.Response) (*ReplayMessageResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ReplayMessageResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Replayed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseReplayMessagesResponse parses an HTTP response from a ReplayMessagesWithResponse call
+func ParseReplayMessagesResponse(rsp *http.Response) (*ReplayMessagesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ReplayMessagesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Replayed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListHistoryResponse parses an HTTP response from a ListHistoryWithResponse call
 func ParseListHistoryResponse(rsp *http.Response) (*ListHistoryResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -11276,6 +12258,35 @@ func ParseListUserCouponsResponse(rsp *http.Response) (*ListUserCouponsResponse,
 			return nil, err
 		}
 		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseErasePersonalDataResponse parses an HTTP response from a ErasePersonalDataWithResponse call
+func ParseErasePersonalDataResponse(rsp *http.Response) (*ErasePersonalDataResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ErasePersonalDataResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Failure

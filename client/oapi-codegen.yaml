@@ -9,3 +9,5 @@ output-options:
   name-normalizer: ToCamelCaseWithInitialisms
   prefer-skip-optional-pointer: true
   nullable-type: true
+  # No route returns the body of a webhook, but its receivers need the type.
+  skip-prune: true

@@ -30,6 +30,9 @@ func (s *Store) IssueCoupon(ctx context.Context, attempt Attempt, campaignID int
 		if err := tx.Audit(ctx, coupon.CouponChange(coupon.CouponIssue, nil, minted)); err != nil {
 			return 0, err
 		}
+		if err := notifyAnyone(ctx, tx, campaign.IssuedNotices(0, coupon.Winner{Place: coupon.Place{UserID: userID}, Code: minted.Code})[0]); err != nil {
+			return 0, err
+		}
 		return tx.q.CouponIssue(ctx, query.CouponIssueParams{CampaignID: campaignID, Code: minted.Code, UserID: zeronull.Text(userID)})
 	})
 	if err != nil {

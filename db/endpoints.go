@@ -12,7 +12,7 @@ const endpointResource = "endpoint"
 // CreateEndpoint stores a new endpoint.
 func (s *Store) CreateEndpoint(ctx context.Context, attempt Attempt, endpoint coupon.Endpoint) (Created, error) {
 	return s.once(ctx, endpointResource, attempt, func(tx *Store) (int64, error) {
-		id, err := tx.q.EndpointInsert(ctx, query.EndpointInsertParams{URL: endpoint.URL, Secret: endpoint.Secret})
+		id, err := tx.q.EndpointInsert(ctx, query.EndpointInsertParams{URL: endpoint.URL, Secret: endpoint.Secret, Events: texts(endpoint.Events)})
 		if err != nil {
 			return 0, err
 		}
@@ -32,23 +32,31 @@ func (s *Store) Endpoints(ctx context.Context, request coupon.PageRequest) (coup
 	return coupon.NewPage(rows, request, func(row query.Endpoint) coupon.Cursor { return coupon.Cursor{Number: row.ID} }, endpointOf), err
 }
 
-// MoveEndpoint changes an endpoint's URL.
-func (s *Store) MoveEndpoint(ctx context.Context, id int64, url string) (moved coupon.Endpoint, err error) {
+// EditEndpoint changes an endpoint under its lock. A new URL is tried at once with every message that is waiting for a retry.
+func (s *Store) EditEndpoint(ctx context.Context, id int64, edit func(*coupon.Endpoint) error) (edited coupon.Endpoint, err error) {
 	err = s.transact(ctx, func(tx *Store) error {
-		former, err := tx.q.EndpointLock(ctx, id)
+		row, err := tx.q.EndpointLock(ctx, id)
 		if err != nil {
 			return orMissing(err, "endpoint")
 		}
-		row, err := tx.q.EndpointSetURL(ctx, query.EndpointSetURLParams{ID: id, URL: url})
-		if moved = endpointOf(row); err != nil {
+		edited = endpointOf(row)
+		if err := edit(&edited); err != nil {
 			return err
 		}
-		return tx.Audit(ctx, coupon.EndpointChange(id, new(endpointOf(former)), &moved))
+		if err := tx.q.EndpointSave(ctx, query.EndpointSaveParams{ID: id, URL: edited.URL, Events: texts(edited.Events)}); err != nil {
+			return err
+		}
+		if edited.URL != row.URL {
+			if err := tx.q.OutboxHurry(ctx, id); err != nil {
+				return err
+			}
+		}
+		return tx.Audit(ctx, coupon.EndpointChange(id, new(endpointOf(row)), &edited))
 	})
-	return moved, err
+	return edited, err
 }
 
-// DeleteEndpoint deletes an endpoint that nothing needs any more.
+// DeleteEndpoint deletes an endpoint that no campaign or reward needs any more. Its messages are no longer sent, and go with their age.
 func (s *Store) DeleteEndpoint(ctx context.Context, id int64) error {
 	return s.transact(ctx, func(tx *Store) error {
 		deleted, err := tx.q.EndpointDelete(ctx, id)
@@ -69,4 +77,7 @@ func (s *Store) DeleteEndpoint(ctx context.Context, id int64) error {
 	})
 }
 
-func endpointOf(row query.Endpoint) coupon.Endpoint { return coupon.Endpoint(row) }
+func endpointOf(row query.Endpoint) coupon.Endpoint {
+	events := column(row.Events, func(name string) coupon.Topic { return coupon.Topic(name) })
+	return coupon.Endpoint{ID: row.ID, URL: row.URL, Secret: row.Secret, Events: events, CreatedAt: row.CreatedAt}
+}

@@ -146,6 +146,9 @@ func (s *Store) stepJob(ctx context.Context, id int64, step func(tx *Store, job 
 			if err := tx.q.ImportDiscard(ctx, id); err != nil {
 				return err
 			}
+			if err := notifyAnyone(ctx, tx, job.FinishedNotice()); err != nil {
+				return err
+			}
 		}
 		return tx.q.TallyAddCodes(ctx, query.TallyAddCodesParams{
 			CampaignID: job.CampaignID, Minted: counts.minted, Revoked: counts.revoked, Reserved: job.Reserved() - before.Reserved(),

@@ -109,7 +109,7 @@ func (s *Store) save(ctx context.Context, transitions []transition) error {
 	if err := s.RecordUsages(ctx, usages); err != nil {
 		return err
 	}
-	return s.q.RedemptionsSave(ctx, query.RedemptionsSaveParams{
+	subscribed, err := s.q.RedemptionsSave(ctx, query.RedemptionsSaveParams{
 		IDs:           column(transitions, func(t transition) string { return t.after.ID }),
 		Statuses:      column(transitions, func(t transition) string { return string(t.after.Status) }),
 		Spent:         column(transitions, func(t transition) bool { return t.after.Spent }),
@@ -121,6 +121,10 @@ func (s *Store) save(ctx context.Context, transitions []transition) error {
 		CancelReasons: column(transitions, func(t transition) string { return t.after.CancelReason }),
 		WorkflowIDs:   column(transitions, func(t transition) string { return t.after.WorkflowID }),
 	})
+	if err != nil {
+		return err
+	}
+	return s.notifyOfTransitions(ctx, subscribed, transitions)
 }
 
 func (s *Store) moveCoupons(ctx context.Context, transitions []transition) error {

@@ -29,7 +29,7 @@ func (s *Store) IssueCoupons(ctx context.Context, id coupon.RoundID, winners []c
 		if err != nil {
 			return err
 		}
-		return tx.mint(ctx, id, firstWithoutCoupon(roundOf(round), winners, coupons), coupons)
+		return tx.mint(ctx, id, roundOf(round), firstWithoutCoupon(roundOf(round), winners, coupons), coupons)
 	})
 	return coupons, err
 }
@@ -51,7 +51,7 @@ func firstWithoutCoupon(round coupon.RoundProgress, winners []coupon.Winner, cou
 	return picked
 }
 
-func (s *Store) mint(ctx context.Context, id coupon.RoundID, winners []coupon.Winner, into map[string]coupon.Coupon) error {
+func (s *Store) mint(ctx context.Context, id coupon.RoundID, round coupon.RoundProgress, winners []coupon.Winner, into map[string]coupon.Coupon) error {
 	if len(winners) == 0 {
 		return nil
 	}
@@ -61,7 +61,7 @@ func (s *Store) mint(ctx context.Context, id coupon.RoundID, winners []coupon.Wi
 		return err
 	}
 	codes := column(winners, func(coupon.Winner) string { return coupon.MintCode(string(prefix)) })
-	createdAt, err := s.q.CouponsIssueToWinners(ctx, query.CouponsIssueToWinnersParams{
+	issued, err := s.q.CouponsIssueToWinners(ctx, query.CouponsIssueToWinnersParams{
 		CampaignID: id.Campaign,
 		Round:      id.Number,
 		Codes:      codes,
@@ -71,10 +71,14 @@ func (s *Store) mint(ctx context.Context, id coupon.RoundID, winners []coupon.Wi
 		Names:      column(winners, func(w coupon.Winner) string { return w.Name }),
 		Phones:     column(winners, func(w coupon.Winner) string { return w.Phone }),
 	})
-	for i, winner := range winners {
-		into[winner.UserID] = coupon.Coupon{Code: codes[i], UserID: winner.UserID, Owned: true, CreatedAt: createdAt}
+	if err != nil {
+		return err
 	}
-	return err
+	for i, winner := range winners {
+		into[winner.UserID] = coupon.Coupon{Code: codes[i], UserID: winner.UserID, Owned: true, CreatedAt: issued.Now}
+		winners[i].Code = codes[i]
+	}
+	return s.notifyOfWinners(ctx, issued.Topics, id, round, winners)
 }
 
 // CouponsOfWinners returns the coupons that these users won in a round, by user and without their campaign.

@@ -7,7 +7,7 @@ import (
 	"github.com/dibs/dibs/internal/service"
 )
 
-// Housekeeping tends the history's partitions and expires coupons.
+// Housekeeping tends the history's partitions, removes old webhooks, names and phones, and expires coupons.
 func Housekeeping(ctx workflow.Context, sweep Sweep) (Sweep, error) {
-	return sweep.run(nightly(ctx), service.ExpireCoupons, activities.TendHistory)
+	return sweep.run(nightly(ctx), service.ExpireCoupons, activities.TendHistory, activities.PruneOutbox, activities.Anonymise)
 }

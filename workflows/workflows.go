@@ -26,6 +26,7 @@ func Register(registry Registry) {
 	registry.RegisterWorkflow(RedeemBatch)
 	registry.RegisterWorkflow(CancelUse)
 	registry.RegisterWorkflow(CodeJob)
+	registry.RegisterWorkflow(DeliverMessages)
 	registry.RegisterWorkflow(CatchUp)
 	registry.RegisterWorkflow(PersistEntries)
 	registry.RegisterWorkflow(RefreshWinners)

@@ -4,6 +4,7 @@
 package wire
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -212,6 +213,45 @@ func (e DeliveryStatus) Valid() bool {
 	}
 }
 
+// Defines values for EventType.
+const (
+	EventTypeCampaignSoldOut     EventType = "campaign.sold_out"
+	EventTypeCouponIssued        EventType = "coupon.issued"
+	EventTypeDeliveryFailed      EventType = "delivery.failed"
+	EventTypeJobFinished         EventType = "job.finished"
+	EventTypeRedemptionCancelled EventType = "redemption.cancelled"
+	EventTypeRedemptionCompleted EventType = "redemption.completed"
+	EventTypeRedemptionFailed    EventType = "redemption.failed"
+	EventTypeRedemptionHeld      EventType = "redemption.held"
+	EventTypeRoundAnnounced      EventType = "round.announced"
+)
+
+// Valid indicates whether the value is a known member of the EventType enum.
+func (e EventType) Valid() bool {
+	switch e {
+	case EventTypeCampaignSoldOut:
+		return true
+	case EventTypeCouponIssued:
+		return true
+	case EventTypeDeliveryFailed:
+		return true
+	case EventTypeJobFinished:
+		return true
+	case EventTypeRedemptionCancelled:
+		return true
+	case EventTypeRedemptionCompleted:
+		return true
+	case EventTypeRedemptionFailed:
+		return true
+	case EventTypeRedemptionHeld:
+		return true
+	case EventTypeRoundAnnounced:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for HealthStatus.
 const (
 	HealthStatusDOWN HealthStatus = "DOWN"
@@ -323,6 +363,27 @@ func (e ListFormat) Valid() bool {
 	case ListFormatJSON:
 		return true
 	case ListFormatXlsx:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for MessageStatus.
+const (
+	MessageStatusDELIVERED MessageStatus = "DELIVERED"
+	MessageStatusFAILED    MessageStatus = "FAILED"
+	MessageStatusPENDING   MessageStatus = "PENDING"
+)
+
+// Valid indicates whether the value is a known member of the MessageStatus enum.
+func (e MessageStatus) Valid() bool {
+	switch e {
+	case MessageStatusDELIVERED:
+		return true
+	case MessageStatusFAILED:
+		return true
+	case MessageStatusPENDING:
 		return true
 	default:
 		return false
@@ -812,6 +873,26 @@ type Coupon struct {
 	ValidUntil time.Time `json:"validUntil"`
 }
 
+// CouponIssuedData A user has won a drop, an event's winner has been announced, or a coupon was issued to one user.
+type CouponIssuedData struct {
+	CampaignID int64  `json:"campaignId"`
+	Code       string `json:"code"`
+
+	// Name A winner's, unless it has been erased. The delivery log leaves it out.
+	Name string `json:"name,omitempty"`
+
+	// Phone Likewise.
+	Phone string `json:"phone,omitempty"`
+	Rank  int64  `json:"rank,omitempty"`
+
+	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds the order's `amount`.
+	Reward     Reward    `json:"reward"`
+	Round      int32     `json:"round,omitempty"`
+	UserID     string    `json:"userId"`
+	ValidFrom  time.Time `json:"validFrom"`
+	ValidUntil time.Time `json:"validUntil"`
+}
+
 // CouponPage defines model for CouponPage.
 type CouponPage struct {
 	Items []Coupon `json:"items"`
@@ -836,8 +917,9 @@ type Dependencies struct {
 
 // Endpoint defines model for Endpoint.
 type Endpoint struct {
-	CreatedAt time.Time `json:"createdAt"`
-	ID        int64     `json:"id"`
+	CreatedAt time.Time   `json:"createdAt"`
+	Events    []EventType `json:"events"`
+	ID        int64       `json:"id"`
 
 	// Secret Verifies the signature of calls. Shown once, on creation.
 	Secret string `json:"secret,omitempty"`
@@ -846,10 +928,13 @@ type Endpoint struct {
 
 // EndpointInput A new endpoint, which requires `url`, or changes to one.
 //
-// Example: {"url":"https://shop.example/hooks/dibs"}
+// Example: {"events":["coupon.issued","redemption.completed"],"url":"https://shop.example/hooks/dibs"}
 type EndpointInput struct {
+	// Events What it subscribes to, from this moment on. An endpoint that only delivers rewards needs none.
+	Events *[]EventType `json:"events,omitempty"`
+
 	// URL A private address is refused unless `DIBS_ALLOW_PRIVATE_URLS` is set.
-	URL string `json:"url,omitempty"`
+	URL *string `json:"url,omitempty"`
 }
 
 // EndpointPage defines model for EndpointPage.
@@ -936,6 +1021,9 @@ type EventListEnvelope struct {
 	Timestamp time.Time `json:"timestamp"`
 }
 
+// EventType defines model for EventType.
+type EventType string
+
 // FieldError defines model for FieldError.
 type FieldError struct {
 	Field   string `json:"field"`
@@ -1011,6 +1099,16 @@ type Job struct {
 
 	// WorkflowID Opaque; finds the workflow in the Temporal UI.
 	WorkflowID string `json:"workflowId,omitempty"`
+}
+
+// JobFinishedData A job has left `RUNNING`.
+type JobFinishedData struct {
+	CampaignID int64     `json:"campaignId"`
+	Done       int64     `json:"done"`
+	ID         int64     `json:"id"`
+	Kind       JobKind   `json:"kind"`
+	Status     JobStatus `json:"status"`
+	Total      int64     `json:"total"`
 }
 
 // JobKind defines model for JobKind.
@@ -1090,6 +1188,41 @@ type ListFormat string
 // LocalTime An RFC 3339 time, or a local time (`2027-01-04T13:00`) or date (`2027-01-04`) in the campaign's `timeZone`.
 // A date as an end includes that whole day. A local time that daylight saving skips or repeats is refused.
 type LocalTime = string
+
+// Message One event for one endpoint, and how the calls with it have fared.
+type Message struct {
+	Attempts int32       `json:"attempts"`
+	Data     WebhookData `json:"data"`
+
+	// ID The `webhook-id`.
+	ID string `json:"id"`
+
+	// LastAttemptAt A time that is absent where it does not apply.
+	LastAttemptAt *OptionalTime `json:"lastAttemptAt,omitempty"`
+
+	// LastError Why the last call had no answer.
+	LastError string `json:"lastError,omitempty"`
+
+	// LastStatusCode The HTTP status of the last answer.
+	LastStatusCode int32 `json:"lastStatusCode,omitempty"`
+
+	// NextAttemptAt A time that is absent where it does not apply.
+	NextAttemptAt *OptionalTime `json:"nextAttemptAt,omitempty"`
+	Status        MessageStatus `json:"status"`
+	Timestamp     time.Time     `json:"timestamp"`
+	Type          EventType     `json:"type"`
+}
+
+// MessagePage defines model for MessagePage.
+type MessagePage struct {
+	Items []Message `json:"items"`
+
+	// NextCursor The `cursor` of the next page; absent on the last.
+	NextCursor NextCursor `json:"nextCursor,omitempty"`
+}
+
+// MessageStatus defines model for MessageStatus.
+type MessageStatus string
 
 // NextCursor The `cursor` of the next page; absent on the last.
 type NextCursor = string
@@ -1186,6 +1319,41 @@ type Redemption struct {
 	WorkflowID string `json:"workflowId,omitempty"`
 }
 
+// RedemptionData The redemption as the event left it, without `workflowId`.
+type RedemptionData struct {
+	Amount       int64           `json:"amount"`
+	CancelReason string          `json:"cancelReason,omitempty"`
+	Coupons      []AppliedCoupon `json:"coupons"`
+	CreatedAt    time.Time       `json:"createdAt"`
+	Currency     string          `json:"currency"`
+
+	// Delivery How delivery by a fulfilment endpoint stands. A failed delivery fails the redemption and gives the coupons back,
+	// except after a confirm: that order is paid and stays `COMPLETED`.
+	Delivery DeliveryStatus `json:"delivery,omitempty"`
+	Discount int64          `json:"discount"`
+
+	// FailureCode Why it `FAILED`, as a `Problem`'s `code`.
+	FailureCode string `json:"failureCode,omitempty"`
+
+	// HoldExpiresAt A time that is absent where it does not apply.
+	HoldExpiresAt *OptionalTime `json:"holdExpiresAt,omitempty"`
+
+	// ID Random and opaque.
+	ID      string           `json:"id"`
+	OrderID string           `json:"orderId"`
+	Status  RedemptionStatus `json:"status"`
+
+	// Total `amount` less `discount`.
+	Total  int64  `json:"total"`
+	UserID string `json:"userId"`
+
+	// Version Grows with each change of this redemption.
+	Version int64 `json:"version"`
+
+	// WorkflowID Opaque; finds the workflow in the Temporal UI.
+	WorkflowID string `json:"workflowId,omitempty"`
+}
+
 // RedemptionInput An order and the codes to spend on it. `orderId` is required, except in a preview.
 //
 // Example: {"amount":3490,"codes":["SPRING7"],"currency":"EUR","holdSeconds":900,"orderId":"o-77031","userId":"u-1042"}
@@ -1219,6 +1387,20 @@ type RedemptionPage struct {
 
 // RedemptionStatus defines model for RedemptionStatus.
 type RedemptionStatus string
+
+// Replay defines model for Replay.
+type Replay struct {
+	Replayed int64 `json:"replayed"`
+}
+
+// ReplayInput defines model for ReplayInput.
+type ReplayInput struct {
+	// IncludeDelivered Also those that the endpoint has taken.
+	IncludeDelivered bool `json:"includeDelivered,omitempty"`
+
+	// Since Only messages with a `timestamp` from this one on, in RFC 3339.
+	Since string `json:"since,omitempty"`
+}
 
 // Result defines model for Result.
 type Result struct {
@@ -1279,6 +1461,14 @@ type Round struct {
 	State RoundState `json:"state"`
 }
 
+// RoundAnnouncedData The results of an event's round can be read.
+type RoundAnnouncedData struct {
+	AnnounceAt time.Time `json:"announceAt"`
+	CampaignID int64     `json:"campaignId"`
+	Round      int32     `json:"round"`
+	Winners    int64     `json:"winners"`
+}
+
 // RoundPage defines model for RoundPage.
 type RoundPage struct {
 	Items []Round `json:"items"`
@@ -1289,6 +1479,16 @@ type RoundPage struct {
 
 // RoundState A `FINAL` round's winners are all persisted; an `ANNOUNCED` round's results can be read.
 type RoundState string
+
+// SoldOutData The last coupon of a drop's round, or the last use of a shared code, has been taken.
+type SoldOutData struct {
+	CampaignID int64 `json:"campaignId"`
+	Limit      int64 `json:"limit"`
+	Round      int32 `json:"round,omitempty"`
+}
+
+// WebhookData defines model for WebhookData.
+type WebhookData = json.RawMessage
 
 // Winner defines model for Winner.
 type Winner struct {
@@ -1386,6 +1586,9 @@ type OneJob = Job
 
 // OneRedemption Example: {"amount":3490,"coupons":[{"campaignId":2,"code":"SPRING7","discount":524,"reward":{"percent":15,"type":"DISCOUNT_RATE"}}],"createdAt":"2027-03-01T09:00:00Z","currency":"EUR","discount":524,"holdExpiresAt":"2027-03-01T09:15:00Z","id":"0b9d6c1e-52a7-4f38-9c44-7e1a2d8f6b03","orderId":"o-77031","status":"HELD","total":2966,"userId":"u-1042"}
 type OneRedemption = Redemption
+
+// Replayed defines model for Replayed.
+type Replayed = Replay
 
 // CheckWinnerParams defines parameters for CheckWinner.
 type CheckWinnerParams struct {
@@ -1552,6 +1755,17 @@ type CreateEndpointParams struct {
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// ListMessagesParams defines parameters for ListMessages.
+type ListMessagesParams struct {
+	Status MessageStatus `form:"status,omitempty" json:"status,omitempty"`
+
+	// Limit Items a page.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The previous page's `nextCursor`.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
 // ListHistoryParams defines parameters for ListHistory.
 type ListHistoryParams struct {
 	// Code Only this code.
@@ -1646,6 +1860,9 @@ type CreateEndpointJSONRequestBody = EndpointInput
 
 // UpdateEndpointJSONRequestBody defines body for UpdateEndpoint for application/json ContentType.
 type UpdateEndpointJSONRequestBody = EndpointInput
+
+// ReplayMessagesJSONRequestBody defines body for ReplayMessages for application/json ContentType.
+type ReplayMessagesJSONRequestBody = ReplayInput
 
 // CreateKeyJSONRequestBody defines body for CreateKey for application/json ContentType.
 type CreateKeyJSONRequestBody = KeyInput
@@ -1763,6 +1980,15 @@ type ServerInterface interface {
 	// UpdateEndpoint Change an endpoint
 	// (PATCH /v1/endpoints/{id})
 	UpdateEndpoint(c *fiber.Ctx, id int64) error
+	// ListMessages Read an endpoint's delivery log
+	// (GET /v1/endpoints/{id}/messages)
+	ListMessages(c *fiber.Ctx, id int64, params ListMessagesParams) error
+	// ReplayMessage Send one message again
+	// (POST /v1/endpoints/{id}/messages/{messageId}/replay)
+	ReplayMessage(c *fiber.Ctx, id int64, messageID string) error
+	// ReplayMessages Send an endpoint's messages again
+	// (POST /v1/endpoints/{id}/replay)
+	ReplayMessages(c *fiber.Ctx, id int64) error
 	// ListHistory Search uses, cancels and refusals
 	// (GET /v1/history)
 	ListHistory(c *fiber.Ctx, params ListHistoryParams) error
@@ -1805,6 +2031,9 @@ type ServerInterface interface {
 	// ListUserCoupons List a user's wallet
 	// (GET /v1/users/{userId}/coupons)
 	ListUserCoupons(c *fiber.Ctx, userID UserID, params ListUserCouponsParams) error
+	// ErasePersonalData Erase a user's name and phone
+	// (DELETE /v1/users/{userId}/personal-data)
+	ErasePersonalData(c *fiber.Ctx, userID UserID) error
 }
 
 // ServerInterfaceWrapper converts contexts to parameters.
@@ -3185,6 +3414,131 @@ func (siw *ServerInterfaceWrapper) UpdateEndpoint(c *fiber.Ctx) error {
 	return handler(c)
 }
 
+// ListMessages operation middleware
+func (siw *ServerInterfaceWrapper) ListMessages(c *fiber.Ctx) error {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id int64
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListMessagesParams
+
+	var query url.Values
+	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "status" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "status", query, &params.Status, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter status: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
+	}
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.ListMessages(c, id, params)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
+// ReplayMessage operation middleware
+func (siw *ServerInterfaceWrapper) ReplayMessage(c *fiber.Ctx) error {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id int64
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
+	}
+
+	// ------------- Path parameter "messageId" -------------
+	var messageID string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "messageId", c.Params("messageId"), &messageID, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter messageId: %w", err).Error())
+	}
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.ReplayMessage(c, id, messageID)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
+// ReplayMessages operation middleware
+func (siw *ServerInterfaceWrapper) ReplayMessages(c *fiber.Ctx) error {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id int64
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
+	}
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.ReplayMessages(c, id)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
 // ListHistory operation middleware
 func (siw *ServerInterfaceWrapper) ListHistory(c *fiber.Ctx) error {
 
@@ -3725,6 +4079,35 @@ func (siw *ServerInterfaceWrapper) ListUserCoupons(c *fiber.Ctx) error {
 	return handler(c)
 }
 
+// ErasePersonalData operation middleware
+func (siw *ServerInterfaceWrapper) ErasePersonalData(c *fiber.Ctx) error {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "userId" -------------
+	var userID UserID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "userId", c.Params("userId"), &userID, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: ""})
+	if err != nil {
+		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter userId: %w", err).Error())
+	}
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.ErasePersonalData(c, userID)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
 // FiberServerOptions provides options for the Fiber server.
 type FiberServerOptions struct {
 	BaseURL            string
@@ -3835,6 +4218,14 @@ func RegisterHandlersWithOptions(router fiber.Router, si ServerInterface, option
 	router.Get(options.BaseURL+"/v1/endpoints/:id", wrapper.GetEndpoint)
 
 	router.Patch(options.BaseURL+"/v1/endpoints/:id", wrapper.UpdateEndpoint)
+
+	router.Get(options.BaseURL+"/v1/endpoints/:id/messages", wrapper.ListMessages)
+
+	router.Post(options.BaseURL+"/v1/endpoints/:id/messages/:messageId/replay", wrapper.ReplayMessage)
+
+	router.Post(options.BaseURL+"/v1/endpoints/:id/replay", wrapper.ReplayMessages)
+
+	router.Delete(options.BaseURL+"/v1/users/:userId/personal-data", wrapper.ErasePersonalData)
 
 	router.Get(options.BaseURL+"/v1/audit-log", wrapper.ListAuditLog)
 

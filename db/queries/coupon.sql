@@ -14,7 +14,7 @@ WITH issued AS (
 )
 UPDATE campaign_round SET issued = campaign_round.issued + (SELECT count(*) FROM issued)
 WHERE campaign_round.campaign_id = @campaign_id::bigint AND number = @round::integer
-RETURNING now()::timestamptz;
+RETURNING now()::timestamptz AS now, (SELECT topics FROM subscribed)::text[] AS topics;
 
 -- name: CouponWinnerList :many
 SELECT code, user_id, rank, entered_at, winner_name, winner_phone FROM coupon

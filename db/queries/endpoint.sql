@@ -1,5 +1,5 @@
 -- name: EndpointInsert :one
-INSERT INTO endpoint (url, secret) VALUES (@url, @secret) RETURNING id;
+INSERT INTO endpoint (url, secret, events) VALUES (@url, @secret, @events) RETURNING id;
 
 -- name: EndpointGet :one
 SELECT * FROM endpoint WHERE id = @id;
@@ -10,8 +10,8 @@ SELECT * FROM endpoint WHERE id = @id FOR NO KEY UPDATE;
 -- name: EndpointList :many
 SELECT * FROM endpoint WHERE id > @after ORDER BY id LIMIT @size;
 
--- name: EndpointSetURL :one
-UPDATE endpoint SET url = @url WHERE id = @id RETURNING *;
+-- name: EndpointSave :exec
+UPDATE endpoint SET url = @url, events = @events WHERE id = @id;
 
 -- name: EndpointDelete :one
 DELETE FROM endpoint WHERE id = @id RETURNING *;

@@ -22,21 +22,24 @@ SELECT * FROM redemption r WHERE r.order_id = ANY(@order_ids::text[]) AND r.stat
 -- name: RedemptionsAtRest :many
 SELECT * FROM redemption WHERE id = ANY(@ids::text[]) AND status NOT IN ('PENDING', 'CANCELLING');
 
--- name: RedemptionsSave :exec
-UPDATE redemption r SET
-    version = r.version + 1, updated_at = now(),
-    status = saved.status, spent = saved.spent, unfinished = saved.unfinished, lines = saved.lines,
-    hold_expires_at = nullif(saved.hold_expires_at, '0001-01-01Z'), delivery = nullif(saved.delivery, ''),
-    failure_code = nullif(saved.failure_code, ''), cancel_reason = nullif(saved.cancel_reason, ''),
-    workflow_id = saved.workflow_id
-FROM (
-    SELECT unnest(@ids::text[]) AS id, unnest(@statuses::text[]) AS status, unnest(@spent::boolean[]) AS spent,
-           unnest(@unfinished::boolean[]) AS unfinished, unnest(@lines::jsonb[]) AS lines,
-           unnest(@hold_expiries::timestamptz[]) AS hold_expires_at, unnest(@deliveries::text[]) AS delivery,
-           unnest(@failure_codes::text[]) AS failure_code, unnest(@cancel_reasons::text[]) AS cancel_reason,
-           unnest(@workflow_ids::text[]) AS workflow_id
-) saved
-WHERE r.id = saved.id AND r.id = ANY(@ids::text[]);
+-- name: RedemptionsSave :one
+WITH updated AS (
+    UPDATE redemption r SET
+        version = r.version + 1, updated_at = now(),
+        status = saved.status, spent = saved.spent, unfinished = saved.unfinished, lines = saved.lines,
+        hold_expires_at = nullif(saved.hold_expires_at, '0001-01-01Z'), delivery = nullif(saved.delivery, ''),
+        failure_code = nullif(saved.failure_code, ''), cancel_reason = nullif(saved.cancel_reason, ''),
+        workflow_id = saved.workflow_id
+    FROM (
+        SELECT unnest(@ids::text[]) AS id, unnest(@statuses::text[]) AS status, unnest(@spent::boolean[]) AS spent,
+               unnest(@unfinished::boolean[]) AS unfinished, unnest(@lines::jsonb[]) AS lines,
+               unnest(@hold_expiries::timestamptz[]) AS hold_expires_at, unnest(@deliveries::text[]) AS delivery,
+               unnest(@failure_codes::text[]) AS failure_code, unnest(@cancel_reasons::text[]) AS cancel_reason,
+               unnest(@workflow_ids::text[]) AS workflow_id
+    ) saved
+    WHERE r.id = saved.id AND r.id = ANY(@ids::text[])
+)
+SELECT topics FROM subscribed;
 
 -- Leaves alone holds that are still running, and rows so new that their workflow may be starting.
 -- name: RedemptionsToSettle :many

@@ -18,7 +18,9 @@ SELECT @campaign_id::bigint, unnest(@numbers::integer[]), unnest(@opens::timesta
        nullif(unnest(@finals::timestamptz[]), '0001-01-01Z'), unnest(@archived::boolean[])
 ON CONFLICT (campaign_id, number) DO UPDATE SET
     opens_at = excluded.opens_at, closes_at = excluded.closes_at, announce_at = excluded.announce_at,
-    winner_limit = excluded.winner_limit, final_at = excluded.final_at, archived = excluded.archived;
+    winner_limit = excluded.winner_limit, final_at = excluded.final_at, archived = excluded.archived,
+    broadcast = campaign_round.broadcast AND excluded.final_at IS NOT NULL,
+    anonymised = campaign_round.anonymised AND excluded.final_at IS NOT NULL;
 
 -- name: RoundsTrim :exec
 DELETE FROM campaign_round WHERE campaign_id = @campaign_id AND number > @last;

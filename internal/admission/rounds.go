@@ -97,7 +97,11 @@ func scan[Item any](ctx context.Context, from redis.Cmdable, key string, decode 
 
 // Place looks up one user's place in a round.
 func (c *Client) Place(ctx context.Context, id coupon.RoundID, userID string) (place coupon.Place, found bool, err error) {
-	encoded, err := c.redis.HGet(ctx, c.keys.round(id).entrants, userID).Result()
+	return c.placeIn(ctx, c.keys.round(id).entrants, userID)
+}
+
+func (c *Client) placeIn(ctx context.Context, key, userID string) (place coupon.Place, found bool, err error) {
+	encoded, err := c.redis.HGet(ctx, key, userID).Result()
 	if errors.Is(err, redis.Nil) {
 		return coupon.Place{}, false, nil
 	} else if err != nil {

@@ -17,6 +17,8 @@ import (
 const (
 	minAdminKeyChars  = 24
 	minJWTSecretBytes = 32
+	minWebhookLogDays = 4
+	maxDaysKept       = 36_500
 )
 
 // Config is every setting of a node. The tags make each a flag and a DIBS_ variable.
@@ -46,6 +48,8 @@ type Work struct {
 	DeliveryDeadline time.Duration `default:"15m" help:"How long a reward's delivery is retried before it is revoked."`
 	AllowPrivateURLs bool          `name:"allow-private-urls" help:"Let endpoints be at private and loopback addresses."`
 	HistoryMonths    int           `default:"0" help:"How many whole months of usage history are kept before the current one; 0 for all."`
+	PersonalDataDays int32         `default:"90" help:"How many days winners' names and phones are kept after their campaign has ended; 0 for ever."`
+	WebhookLogDays   int32         `default:"30" help:"How many days webhooks are kept for the delivery log and for replay."`
 }
 
 // Door is how the API is served.
@@ -86,6 +90,8 @@ func (w Work) Check() error {
 	m.require(err == nil, "DIBS_TIME_ZONE must be an IANA name, such as Asia/Seoul")
 	m.require(w.SurgeAfter >= 0, "DIBS_SURGE_AFTER must be 0 or more")
 	m.require(w.HistoryMonths >= 0, "DIBS_HISTORY_MONTHS must be 0 or more")
+	m.require(w.PersonalDataDays >= 0 && w.PersonalDataDays <= maxDaysKept, "DIBS_PERSONAL_DATA_DAYS must be 0 to 36500")
+	m.require(w.WebhookLogDays >= minWebhookLogDays && w.WebhookLogDays <= maxDaysKept, "DIBS_WEBHOOK_LOG_DAYS must be 4 to 36500, since retries take three days")
 	m.require(w.DeliveryDeadline > 0, "DIBS_DELIVERY_DEADLINE must be above 0")
 	return errors.Join(m...)
 }

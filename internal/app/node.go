@@ -90,12 +90,14 @@ func (n *Node) start(ctx context.Context, config Config, parts Parts) error {
 	services := service.New(stores.store, stores.redis, stores.engine, service.Settings{
 		AdminKey: config.AdminKey, TimeZone: config.TimeZone, SurgeAfter: config.SurgeAfter,
 		DeliveryDeadline: config.DeliveryDeadline, AllowPrivateURLs: config.AllowPrivateURLs, HistoryMonths: config.HistoryMonths,
+		PersonalDataDays: config.PersonalDataDays, WebhookLogDays: config.WebhookLogDays,
 	})
 	n.atStop(services.Close)
 
 	if parts.Worker {
 		running := worker.Start(stores.engine, services, config.TimeZone)
 		n.atStop(running.Stop)
+		services.Webhooks.KeepDispatching()
 		if temporalErr == nil {
 			select {
 			case <-running.Started():

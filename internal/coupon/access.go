@@ -88,5 +88,12 @@ type Endpoint struct {
 	ID        int64
 	URL       string
 	Secret    string
+	Events    []Topic
 	CreatedAt time.Time
+}
+
+// EndpointInput is a new endpoint, or the changes to one. A nil field was not sent.
+type EndpointInput struct {
+	URL    *string
+	Events *[]string
 }

@@ -147,7 +147,7 @@ func EndpointChange(id int64, before, after *Endpoint) Change {
 		if e == nil {
 			return nil
 		}
-		return Fields{"url": e.URL}
+		return Fields{"url": e.URL, "events": e.Events}
 	}
 	action := EndpointUpdate
 	if before == nil {

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/dibs/dibs/db"
@@ -15,20 +16,23 @@ type Endpoints struct {
 }
 
 // Create registers an endpoint under a new secret.
-func (e *Endpoints) Create(ctx context.Context, idempotencyKey, typedURL string) (Made[coupon.Endpoint], error) {
-	url, err := e.sender.CheckURL(typedURL)
+func (e *Endpoints) Create(ctx context.Context, idempotencyKey string, in coupon.EndpointInput) (Made[coupon.Endpoint], error) {
+	var endpoint coupon.Endpoint
+	in.URL = cmp.Or(in.URL, new(""))
+	in.Events = cmp.Or(in.Events, new([]string))
+	if err := e.apply(in, &endpoint); err != nil {
+		return Made[coupon.Endpoint]{}, err
+	}
+	attempt, err := attemptOf(idempotencyKey, endpoint)
 	if err != nil {
 		return Made[coupon.Endpoint]{}, err
 	}
-	attempt, err := attemptOf(idempotencyKey, url)
+	endpoint.Secret = webhook.NewSecret()
+	created, err := e.store.CreateEndpoint(ctx, attempt, endpoint)
 	if err != nil {
 		return Made[coupon.Endpoint]{}, err
 	}
-	created, err := e.store.CreateEndpoint(ctx, attempt, coupon.Endpoint{URL: url, Secret: webhook.NewSecret()})
-	if err != nil {
-		return Made[coupon.Endpoint]{}, err
-	}
-	endpoint, err := e.store.Endpoint(ctx, created.ID)
+	endpoint, err = e.store.Endpoint(ctx, created.ID)
 	if created.Replayed {
 		endpoint.Secret = ""
 	}
@@ -49,13 +53,22 @@ func (e *Endpoints) List(ctx context.Context, request coupon.PageRequest) (coupo
 	return page, err
 }
 
-// Move changes an endpoint's URL, for calls that are being retried too.
-func (e *Endpoints) Move(ctx context.Context, id int64, typedURL string) (coupon.Endpoint, error) {
-	url, err := e.sender.CheckURL(typedURL)
-	if err != nil {
-		return coupon.Endpoint{}, err
+// Edit changes the fields that were sent. A new URL holds for calls that are being retried too.
+func (e *Endpoints) Edit(ctx context.Context, id int64, in coupon.EndpointInput) (coupon.Endpoint, error) {
+	return withoutSecret(e.store.EditEndpoint(ctx, id, func(endpoint *coupon.Endpoint) error { return e.apply(in, endpoint) }))
+}
+
+func (e *Endpoints) apply(in coupon.EndpointInput, endpoint *coupon.Endpoint) (err error) {
+	if in.URL != nil {
+		if endpoint.URL, err = e.sender.CheckURL(*in.URL); err != nil {
+			return err
+		}
 	}
-	return withoutSecret(e.store.MoveEndpoint(ctx, id, url))
+	var problems coupon.Problems
+	if in.Events != nil {
+		endpoint.Events = problems.Subscription("events", *in.Events)
+	}
+	return problems.Err()
 }
 
 // Delete deletes an endpoint that nothing needs any more.

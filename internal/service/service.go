@@ -24,6 +24,9 @@ type Settings struct {
 	AllowPrivateURLs bool
 	// HistoryMonths is how long the history is kept at least. At 0 it is kept for ever.
 	HistoryMonths int
+	// PersonalDataDays is how long names and phones outlast their campaign. At 0 they are kept for ever.
+	PersonalDataDays int32
+	WebhookLogDays   int32
 }
 
 // Services is every use case of one node.
@@ -40,6 +43,8 @@ type Services struct {
 	Steps       *Steps
 	Keys        *Keys
 	Endpoints   *Endpoints
+	Webhooks    *Webhooks
+	Privacy     *Privacy
 	Audit       *Audit
 	Inspector   *Inspector
 	Upkeep      *Upkeep
@@ -51,6 +56,7 @@ type Services struct {
 type Workflows interface {
 	Engine
 	JobEngine
+	WebhookEngine
 }
 
 // New wires the use cases together.
@@ -75,6 +81,8 @@ func New(store *db.Store, redis *admission.Client, engine Workflows, settings Se
 		Steps:       &Steps{store: store, sender: sender, watcher: watcher, launcher: launcher, DeliveryDeadline: settings.DeliveryDeadline},
 		Keys:        newKeys(store, settings.AdminKey),
 		Endpoints:   &Endpoints{store: store, sender: sender},
+		Webhooks:    &Webhooks{store: store, sender: sender, engine: engine, rounds: rounds, chores: chores, keepDays: settings.WebhookLogDays},
+		Privacy:     &Privacy{store: store, redis: redis, rounds: rounds, keepDays: settings.PersonalDataDays},
 		Audit:       &Audit{store: store},
 		Inspector:   &Inspector{store: store, redis: redis, directory: directory, rounds: rounds},
 		Upkeep:      &Upkeep{store: store, historyMonths: settings.HistoryMonths},

@@ -394,7 +394,7 @@ WITH issued AS (
 )
 UPDATE campaign_round SET issued = campaign_round.issued + (SELECT count(*) FROM issued)
 WHERE campaign_round.campaign_id = $1::bigint AND number = $2::integer
-RETURNING now()::timestamptz
+RETURNING now()::timestamptz AS now, (SELECT topics FROM subscribed)::text[] AS topics
 `
 
 type CouponsIssueToWinnersParams struct {
@@ -408,7 +408,12 @@ type CouponsIssueToWinnersParams struct {
 	Phones     []string
 }
 
-func (q *Queries) CouponsIssueToWinners(ctx context.Context, arg CouponsIssueToWinnersParams) (time.Time, error) {
+type CouponsIssueToWinnersRow struct {
+	Now    time.Time
+	Topics []string
+}
+
+func (q *Queries) CouponsIssueToWinners(ctx context.Context, arg CouponsIssueToWinnersParams) (CouponsIssueToWinnersRow, error) {
 	row := q.db.QueryRow(ctx, couponsIssueToWinners,
 		arg.CampaignID,
 		arg.Round,
@@ -419,9 +424,9 @@ func (q *Queries) CouponsIssueToWinners(ctx context.Context, arg CouponsIssueToW
 		arg.Names,
 		arg.Phones,
 	)
-	var column_1 time.Time
-	err := row.Scan(&column_1)
-	return column_1, err
+	var i CouponsIssueToWinnersRow
+	err := row.Scan(&i.Now, &i.Topics)
+	return i, err
 }
 
 const couponsMove = `-- name: CouponsMove :execrows

@@ -10,7 +10,7 @@ import (
 )
 
 const endpointDelete = `-- name: EndpointDelete :one
-DELETE FROM endpoint WHERE id = $1 RETURNING id, url, secret, created_at
+DELETE FROM endpoint WHERE id = $1 RETURNING id, url, secret, created_at, events
 `
 
 func (q *Queries) EndpointDelete(ctx context.Context, id int64) (Endpoint, error) {
@@ -21,12 +21,13 @@ func (q *Queries) EndpointDelete(ctx context.Context, id int64) (Endpoint, error
 		&i.URL,
 		&i.Secret,
 		&i.CreatedAt,
+		&i.Events,
 	)
 	return i, err
 }
 
 const endpointGet = `-- name: EndpointGet :one
-SELECT id, url, secret, created_at FROM endpoint WHERE id = $1
+SELECT id, url, secret, created_at, events FROM endpoint WHERE id = $1
 `
 
 func (q *Queries) EndpointGet(ctx context.Context, id int64) (Endpoint, error) {
@@ -37,6 +38,7 @@ func (q *Queries) EndpointGet(ctx context.Context, id int64) (Endpoint, error) {
 		&i.URL,
 		&i.Secret,
 		&i.CreatedAt,
+		&i.Events,
 	)
 	return i, err
 }
@@ -58,23 +60,24 @@ func (q *Queries) EndpointHasRewards(ctx context.Context, id int64) (bool, error
 }
 
 const endpointInsert = `-- name: EndpointInsert :one
-INSERT INTO endpoint (url, secret) VALUES ($1, $2) RETURNING id
+INSERT INTO endpoint (url, secret, events) VALUES ($1, $2, $3) RETURNING id
 `
 
 type EndpointInsertParams struct {
 	URL    string
 	Secret string
+	Events []string
 }
 
 func (q *Queries) EndpointInsert(ctx context.Context, arg EndpointInsertParams) (int64, error) {
-	row := q.db.QueryRow(ctx, endpointInsert, arg.URL, arg.Secret)
+	row := q.db.QueryRow(ctx, endpointInsert, arg.URL, arg.Secret, arg.Events)
 	var id int64
 	err := row.Scan(&id)
 	return id, err
 }
 
 const endpointList = `-- name: EndpointList :many
-SELECT id, url, secret, created_at FROM endpoint WHERE id > $1 ORDER BY id LIMIT $2
+SELECT id, url, secret, created_at, events FROM endpoint WHERE id > $1 ORDER BY id LIMIT $2
 `
 
 type EndpointListParams struct {
@@ -96,6 +99,7 @@ func (q *Queries) EndpointList(ctx context.Context, arg EndpointListParams) ([]E
 			&i.URL,
 			&i.Secret,
 			&i.CreatedAt,
+			&i.Events,
 		); err != nil {
 			return nil, err
 		}
@@ -108,7 +112,7 @@ func (q *Queries) EndpointList(ctx context.Context, arg EndpointListParams) ([]E
 }
 
 const endpointLock = `-- name: EndpointLock :one
-SELECT id, url, secret, created_at FROM endpoint WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, url, secret, created_at, events FROM endpoint WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) EndpointLock(ctx context.Context, id int64) (Endpoint, error) {
@@ -119,27 +123,22 @@ func (q *Queries) EndpointLock(ctx context.Context, id int64) (Endpoint, error) 
 		&i.URL,
 		&i.Secret,
 		&i.CreatedAt,
+		&i.Events,
 	)
 	return i, err
 }
 
-const endpointSetURL = `-- name: EndpointSetURL :one
-UPDATE endpoint SET url = $1 WHERE id = $2 RETURNING id, url, secret, created_at
+const endpointSave = `-- name: EndpointSave :exec
+UPDATE endpoint SET url = $1, events = $2 WHERE id = $3
 `
 
-type EndpointSetURLParams struct {
-	URL string
-	ID  int64
+type EndpointSaveParams struct {
+	URL    string
+	Events []string
+	ID     int64
 }
 
-func (q *Queries) EndpointSetURL(ctx context.Context, arg EndpointSetURLParams) (Endpoint, error) {
-	row := q.db.QueryRow(ctx, endpointSetURL, arg.URL, arg.ID)
-	var i Endpoint
-	err := row.Scan(
-		&i.ID,
-		&i.URL,
-		&i.Secret,
-		&i.CreatedAt,
-	)
-	return i, err
+func (q *Queries) EndpointSave(ctx context.Context, arg EndpointSaveParams) error {
+	_, err := q.db.Exec(ctx, endpointSave, arg.URL, arg.Events, arg.ID)
+	return err
 }

@@ -45,6 +45,8 @@ type CampaignRound struct {
 	Entries     int64
 	FinalAt     zeronull.Timestamptz
 	Archived    bool
+	Broadcast   bool
+	Anonymised  bool
 }
 
 type CouponCampaign struct {
@@ -111,6 +113,7 @@ type Endpoint struct {
 	URL       string
 	Secret    string
 	CreatedAt time.Time
+	Events    []string
 }
 
 type Job struct {
@@ -125,6 +128,21 @@ type Job struct {
 	RevokedThrough int64
 	Revoked        int64
 	CreatedAt      time.Time
+}
+
+type Outbox struct {
+	ID            int64
+	EndpointID    int64
+	CreatedAt     time.Time
+	DueAt         zeronull.Timestamptz
+	LastAttemptAt zeronull.Timestamptz
+	Attempts      int32
+	Failures      int32
+	LastStatus    zeronull.Int4
+	LastError     zeronull.Text
+	Status        string
+	Topic         string
+	Data          []byte
 }
 
 type Redemption struct {

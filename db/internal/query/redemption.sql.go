@@ -425,21 +425,24 @@ func (q *Queries) RedemptionsLock(ctx context.Context, ids []string) ([]Redempti
 	return items, nil
 }
 
-const redemptionsSave = `-- name: RedemptionsSave :exec
-UPDATE redemption r SET
-    version = r.version + 1, updated_at = now(),
-    status = saved.status, spent = saved.spent, unfinished = saved.unfinished, lines = saved.lines,
-    hold_expires_at = nullif(saved.hold_expires_at, '0001-01-01Z'), delivery = nullif(saved.delivery, ''),
-    failure_code = nullif(saved.failure_code, ''), cancel_reason = nullif(saved.cancel_reason, ''),
-    workflow_id = saved.workflow_id
-FROM (
-    SELECT unnest($1::text[]) AS id, unnest($2::text[]) AS status, unnest($3::boolean[]) AS spent,
-           unnest($4::boolean[]) AS unfinished, unnest($5::jsonb[]) AS lines,
-           unnest($6::timestamptz[]) AS hold_expires_at, unnest($7::text[]) AS delivery,
-           unnest($8::text[]) AS failure_code, unnest($9::text[]) AS cancel_reason,
-           unnest($10::text[]) AS workflow_id
-) saved
-WHERE r.id = saved.id AND r.id = ANY($1::text[])
+const redemptionsSave = `-- name: RedemptionsSave :one
+WITH updated AS (
+    UPDATE redemption r SET
+        version = r.version + 1, updated_at = now(),
+        status = saved.status, spent = saved.spent, unfinished = saved.unfinished, lines = saved.lines,
+        hold_expires_at = nullif(saved.hold_expires_at, '0001-01-01Z'), delivery = nullif(saved.delivery, ''),
+        failure_code = nullif(saved.failure_code, ''), cancel_reason = nullif(saved.cancel_reason, ''),
+        workflow_id = saved.workflow_id
+    FROM (
+        SELECT unnest($1::text[]) AS id, unnest($2::text[]) AS status, unnest($3::boolean[]) AS spent,
+               unnest($4::boolean[]) AS unfinished, unnest($5::jsonb[]) AS lines,
+               unnest($6::timestamptz[]) AS hold_expires_at, unnest($7::text[]) AS delivery,
+               unnest($8::text[]) AS failure_code, unnest($9::text[]) AS cancel_reason,
+               unnest($10::text[]) AS workflow_id
+    ) saved
+    WHERE r.id = saved.id AND r.id = ANY($1::text[])
+)
+SELECT topics FROM subscribed
 `
 
 type RedemptionsSaveParams struct {
@@ -455,8 +458,8 @@ type RedemptionsSaveParams struct {
 	WorkflowIDs   []string
 }
 
-func (q *Queries) RedemptionsSave(ctx context.Context, arg RedemptionsSaveParams) error {
-	_, err := q.db.Exec(ctx, redemptionsSave,
+func (q *Queries) RedemptionsSave(ctx context.Context, arg RedemptionsSaveParams) ([]string, error) {
+	row := q.db.QueryRow(ctx, redemptionsSave,
 		arg.IDs,
 		arg.Statuses,
 		arg.Spent,
@@ -468,7 +471,9 @@ func (q *Queries) RedemptionsSave(ctx context.Context, arg RedemptionsSaveParams
 		arg.CancelReasons,
 		arg.WorkflowIDs,
 	)
-	return err
+	var topics []string
+	err := row.Scan(&topics)
+	return topics, err
 }
 
 const redemptionsToSettle = `-- name: RedemptionsToSettle :many

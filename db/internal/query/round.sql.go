@@ -60,7 +60,7 @@ func (q *Queries) RoundAnnounceNow(ctx context.Context, arg RoundAnnounceNowPara
 }
 
 const roundGet = `-- name: RoundGet :one
-SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived FROM campaign_round WHERE campaign_id = $1 AND number = $2
+SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, broadcast, anonymised FROM campaign_round WHERE campaign_id = $1 AND number = $2
 `
 
 type RoundGetParams struct {
@@ -82,12 +82,14 @@ func (q *Queries) RoundGet(ctx context.Context, arg RoundGetParams) (CampaignRou
 		&i.Entries,
 		&i.FinalAt,
 		&i.Archived,
+		&i.Broadcast,
+		&i.Anonymised,
 	)
 	return i, err
 }
 
 const roundLock = `-- name: RoundLock :one
-SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived FROM campaign_round WHERE campaign_id = $1 AND number = $2 FOR NO KEY UPDATE
+SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, broadcast, anonymised FROM campaign_round WHERE campaign_id = $1 AND number = $2 FOR NO KEY UPDATE
 `
 
 type RoundLockParams struct {
@@ -109,6 +111,8 @@ func (q *Queries) RoundLock(ctx context.Context, arg RoundLockParams) (CampaignR
 		&i.Entries,
 		&i.FinalAt,
 		&i.Archived,
+		&i.Broadcast,
+		&i.Anonymised,
 	)
 	return i, err
 }
@@ -154,7 +158,7 @@ func (q *Queries) RoundMarkFinal(ctx context.Context, arg RoundMarkFinalParams) 
 }
 
 const roundsGet = `-- name: RoundsGet :many
-SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived FROM campaign_round WHERE campaign_id = ANY($1::bigint[]) ORDER BY campaign_id, number
+SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, broadcast, anonymised FROM campaign_round WHERE campaign_id = ANY($1::bigint[]) ORDER BY campaign_id, number
 `
 
 func (q *Queries) RoundsGet(ctx context.Context, campaignIds []int64) ([]CampaignRound, error) {
@@ -177,6 +181,8 @@ func (q *Queries) RoundsGet(ctx context.Context, campaignIds []int64) ([]Campaig
 			&i.Entries,
 			&i.FinalAt,
 			&i.Archived,
+			&i.Broadcast,
+			&i.Anonymised,
 		); err != nil {
 			return nil, err
 		}
@@ -204,7 +210,9 @@ SELECT $1::bigint, unnest($2::integer[]), unnest($3::timestamptz[]), unnest($4::
        nullif(unnest($7::timestamptz[]), '0001-01-01Z'), unnest($8::boolean[])
 ON CONFLICT (campaign_id, number) DO UPDATE SET
     opens_at = excluded.opens_at, closes_at = excluded.closes_at, announce_at = excluded.announce_at,
-    winner_limit = excluded.winner_limit, final_at = excluded.final_at, archived = excluded.archived
+    winner_limit = excluded.winner_limit, final_at = excluded.final_at, archived = excluded.archived,
+    broadcast = campaign_round.broadcast AND excluded.final_at IS NOT NULL,
+    anonymised = campaign_round.anonymised AND excluded.final_at IS NOT NULL
 `
 
 type RoundsSaveParams struct {

@@ -1,0 +1,82 @@
+package db
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"github.com/dibs/dibs/db/internal/query"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// LiveRound is a round of which Redis may have keys.
+type LiveRound struct {
+	ID          coupon.RoundID
+	Kind        coupon.Kind
+	UniquePhone bool
+	Archived    bool
+}
+
+// LiveRounds lists the rounds of which Redis may have keys.
+func (s *Store) LiveRounds(ctx context.Context) ([]LiveRound, error) {
+	rows, err := s.q.RoundsInRedis(ctx)
+	return column(rows, func(row query.RoundsInRedisRow) LiveRound {
+		return LiveRound{coupon.RoundID{Campaign: row.CampaignID, Number: row.Number}, coupon.Kind(row.Kind), row.UniquePhone, row.Archived}
+	}), err
+}
+
+// EraseUser removes a user's name and phone from their coupons, which is the only place that has them.
+func (s *Store) EraseUser(ctx context.Context, userID string) error {
+	return s.transact(ctx, func(tx *Store) error {
+		rows, err := tx.q.CouponsWithDetailsOfUser(ctx, zeronull.Text(userID))
+		if err != nil {
+			return err
+		}
+		err = tx.anonymise(ctx,
+			column(rows, func(row query.CouponsWithDetailsOfUserRow) int64 { return row.CampaignID }),
+			column(rows, func(row query.CouponsWithDetailsOfUserRow) string { return row.Code }))
+		if err != nil {
+			return err
+		}
+		return tx.Audit(ctx, coupon.Change{Action: coupon.UserErase, ResourceID: userID, After: coupon.Fields{"coupons": len(rows)}})
+	})
+}
+
+// StaleRound is a round whose names and phones have been kept for long enough.
+type StaleRound struct {
+	ID       coupon.RoundID
+	Final    bool
+	Archived bool
+}
+
+// StaleRounds lists the rounds, not yet anonymised, of campaigns that ended more than so many days ago.
+func (s *Store) StaleRounds(ctx context.Context, days int32) ([]StaleRound, error) {
+	rows, err := s.q.RoundsToAnonymise(ctx, days)
+	return column(rows, func(row query.RoundsToAnonymiseRow) StaleRound {
+		return StaleRound{coupon.RoundID{Campaign: row.CampaignID, Number: row.Number}, row.Final, row.Archived}
+	}), err
+}
+
+// AnonymiseRound removes the names and phones of a round's winners, in chunks. A round that was
+// not final beforehand may gain winners, so it stays on the list.
+func (s *Store) AnonymiseRound(ctx context.Context, round StaleRound) error {
+	list := func(request coupon.PageRequest) (coupon.Page[coupon.Winner], error) {
+		return s.Winners(ctx, round.ID, request)
+	}
+	err := coupon.EachPage(retireChunk, list, func(winners []coupon.Winner) error {
+		return s.anonymise(ctx, []int64{round.ID.Campaign}, column(winners, func(w coupon.Winner) string { return w.Code }))
+	})
+	if err != nil || !round.Final {
+		return err
+	}
+	return s.q.RoundMarkAnonymised(ctx, query.RoundMarkAnonymisedParams{CampaignID: round.ID.Campaign, Number: round.ID.Number})
+}
+
+func (s *Store) anonymise(ctx context.Context, campaignIDs []int64, codes []string) error {
+	return s.transact(ctx, func(tx *Store) error {
+		if err := tx.q.TalliesLock(ctx, campaignIDs); err != nil {
+			return err
+		}
+		return tx.q.CouponsAnonymise(ctx, codes)
+	})
+}

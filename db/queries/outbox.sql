@@ -1,0 +1,84 @@
+-- name: OutboxTopics :one
+SELECT topics FROM subscribed;
+
+-- name: OutboxInsert :exec
+INSERT INTO outbox (endpoint_id, topic, data)
+SELECT e.id, notice.topic, notice.data
+FROM (SELECT unnest(@topics::text[]) AS topic, unnest(@data::jsonb[]) AS data) notice
+JOIN endpoint e ON e.events <> '{}' AND notice.topic = ANY(e.events);
+
+-- Every worker asks this every second: which endpoints have messages due, and which events have
+-- an announcement due. A round that is not final yet is worth hurrying only for a subscriber.
+-- name: OutboxWork :one
+SELECT ARRAY(
+           SELECT e.id FROM endpoint e
+           WHERE (SELECT min(o.due_at) FROM outbox o WHERE o.endpoint_id = e.id AND o.due_at IS NOT NULL) <= now()
+           ORDER BY e.id
+       )::bigint[] AS endpoint_ids,
+       ARRAY(
+           SELECT DISTINCT r.campaign_id FROM campaign_round r
+           WHERE NOT r.broadcast AND r.announce_at <= now()
+             AND (r.final_at IS NOT NULL OR (SELECT topics FROM subscribed) && '{coupon.issued,round.announced}')
+       )::bigint[] AS campaign_ids;
+
+-- name: OutboxDue :many
+SELECT sqlc.embed(o), coalesce((
+    SELECT jsonb_strip_nulls(jsonb_build_object('name', c.winner_name, 'phone', c.winner_phone))
+    FROM coupon c WHERE o.topic = 'coupon.issued' AND c.code = (o.data ->> 'code') COLLATE "C"
+) || o.data, o.data)::jsonb AS personal_data
+FROM outbox o
+WHERE o.endpoint_id = @endpoint_id AND o.due_at <= now()
+ORDER BY o.due_at, o.id LIMIT @size;
+
+-- A call that ends after another has delivered its message changes nothing.
+-- name: OutboxNoteAttempts :exec
+UPDATE outbox o SET
+    status = attempt.status, attempts = o.attempts + 1, failures = o.failures + (attempt.status <> 'DELIVERED')::integer,
+    due_at = CASE WHEN attempt.status = 'PENDING' THEN now() + attempt.retry_ms * interval '1 millisecond' END,
+    last_attempt_at = now(), last_status = nullif(attempt.http_status, 0), last_error = nullif(left(attempt.error, 300), '')
+FROM (
+    SELECT unnest(@ids::bigint[]) AS id, unnest(@statuses::text[]) AS status, unnest(@retry_ms::bigint[]) AS retry_ms,
+           unnest(@http_statuses::integer[]) AS http_status, unnest(@errors::text[]) AS error
+) attempt
+WHERE o.id = attempt.id AND o.id = ANY(@ids::bigint[]) AND o.status = 'PENDING';
+
+-- Each status is a range of the index, so the page is merged from the head of each.
+-- name: OutboxList :many
+SELECT * FROM outbox
+WHERE id = ANY(ARRAY(
+    SELECT unnest(ARRAY(
+        SELECT o.id FROM outbox o WHERE o.endpoint_id = @endpoint_id AND o.status = wanted.status AND o.id < @before ORDER BY o.id DESC LIMIT @size))
+    FROM (SELECT unnest(@statuses::text[]) AS status) wanted))
+ORDER BY id DESC LIMIT @size;
+
+-- name: OutboxReplay :execrows
+UPDATE outbox SET status = 'PENDING', due_at = least(due_at, now()), failures = 0
+WHERE endpoint_id = @endpoint_id AND status = ANY(@statuses::text[]) AND created_at >= @since;
+
+-- name: OutboxReplayOne :execrows
+UPDATE outbox SET status = 'PENDING', due_at = least(due_at, now()), failures = 0
+WHERE id = @id AND created_at = @created_at AND endpoint_id = @endpoint_id;
+
+-- name: OutboxHurry :exec
+UPDATE outbox SET due_at = now() WHERE endpoint_id = @endpoint_id AND due_at > now();
+
+-- Returns the last id that it deleted, or 0. Ids follow age, so a chunk with nothing old is the end.
+-- name: OutboxPrune :one
+WITH pruned AS (
+    DELETE FROM outbox
+    WHERE outbox.id = ANY(ARRAY(SELECT o.id FROM outbox o WHERE o.id > @after ORDER BY o.id LIMIT @size))
+      AND outbox.created_at < now() - make_interval(days => @days::integer)
+    RETURNING outbox.id
+)
+SELECT coalesce(max(id), 0)::bigint FROM pruned;
+
+-- name: RoundsMarkBroadcast :many
+UPDATE campaign_round SET broadcast = true
+WHERE campaign_round.campaign_id = @campaign_id AND number = ANY(ARRAY(
+    SELECT r.number FROM campaign_round r
+    WHERE r.campaign_id = @campaign_id AND NOT r.broadcast AND r.final_at IS NOT NULL AND r.announce_at <= now()
+    ORDER BY r.number FOR NO KEY UPDATE))
+RETURNING *;
+
+-- name: TalliesSoldOut :many
+SELECT campaign_id, used FROM campaign_tally WHERE campaign_id = ANY(@campaign_ids::bigint[]) AND used = use_limit;

@@ -1,0 +1,153 @@
+package coupon
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// MaxFailures is how often a message is tried before it is given up, which takes about three days.
+	MaxFailures = 20
+	firstRetry  = time.Second
+	lastRetry   = 6 * time.Hour
+)
+
+// MessageStatus is where a message stands.
+type MessageStatus string
+
+// The statuses of a message.
+const (
+	MessagePending   MessageStatus = "PENDING"
+	MessageDelivered MessageStatus = "DELIVERED"
+	MessageFailed    MessageStatus = "FAILED"
+)
+
+// MessageStatuses lists them all.
+var MessageStatuses = []MessageStatus{MessagePending, MessageDelivered, MessageFailed}
+
+// MessageID names a message. The time keeps it unique when a restored database gives a number out again.
+type MessageID struct {
+	Number    int64
+	CreatedAt time.Time
+}
+
+const messageIDForm = "msg_%d_%d"
+
+// String is the webhook-id.
+func (id MessageID) String() string {
+	return fmt.Sprintf(messageIDForm, id.Number, id.CreatedAt.UnixMicro())
+}
+
+// ParseMessageID reads a webhook-id.
+func ParseMessageID(text string) (MessageID, error) {
+	var id MessageID
+	var micros uint64
+	_, _ = fmt.Sscanf(text, messageIDForm, &id.Number, &micros)
+	// Whatever failed to parse does not give the same text back. The mask keeps to times that Postgres takes.
+	if id.CreatedAt = time.UnixMicro(int64(micros & (1<<56 - 1))); id.String() != text {
+		return MessageID{}, Missing("message")
+	}
+	return id, nil
+}
+
+// Message is one event on its way to one endpoint, and afterwards its line in the delivery log.
+type Message struct {
+	MessageID
+	Topic  Topic
+	Data   json.RawMessage
+	Status MessageStatus
+	// Attempts counts every call, and Failures those that failed since the message was written or replayed.
+	Attempts int32
+	Failures int32
+	// DueAt is zero unless the message is pending.
+	DueAt         time.Time
+	LastAttemptAt time.Time
+	Last          CallResult
+}
+
+// CallResult is how one call ended.
+type CallResult struct {
+	// HTTPStatus is 0 if no answer came, and Error then says why.
+	HTTPStatus int32
+	Error      string
+}
+
+// Accepted reports whether the endpoint took the message.
+func (r CallResult) Accepted() bool { return r.HTTPStatus/100 == 2 }
+
+// Unreachable reports whether the call failed for a reason that any other message would meet too.
+func (r CallResult) Unreachable() bool {
+	switch r.HTTPStatus {
+	case 0, 408, 429, 502, 503, 504:
+		return true
+	default:
+		return false
+	}
+}
+
+// Attempt is a call, and what follows from it for its message.
+type Attempt struct {
+	Number int64
+	CallResult
+	Status MessageStatus
+	// RetryIn is set if the message is still pending.
+	RetryIn time.Duration
+}
+
+// Attempted decides what becomes of the message. A refusal is retried too: a wrong secret or a
+// missing route is usually mended within days.
+func (m Message) Attempted(result CallResult) Attempt {
+	attempt := Attempt{Number: m.Number, CallResult: result}
+	switch {
+	case result.Accepted():
+		attempt.Status = MessageDelivered
+	case m.Failures+1 >= MaxFailures:
+		attempt.Status = MessageFailed
+	default:
+		attempt.Status, attempt.RetryIn = MessagePending, firstRetry
+		for range m.Failures {
+			attempt.RetryIn = min(4*attempt.RetryIn, lastRetry)
+		}
+	}
+	return attempt
+}
+
+// EndpointWorkflowID names the one workflow that delivers an endpoint's messages.
+func EndpointWorkflowID(endpointID int64) string {
+	return "endpoint-" + strconv.FormatInt(endpointID, 10)
+}
+
+// Replay picks the messages of an endpoint that are to be sent again at once.
+type Replay struct {
+	// Message picks a single one, whatever its status. It is zero for a replay of many.
+	Message MessageID
+	// Since leaves out older messages.
+	Since time.Time
+	// Delivered adds those that the endpoint has already taken.
+	Delivered bool
+}
+
+// NewReplay checks a replay of many messages. since may be empty.
+func NewReplay(since string, delivered bool) (Replay, error) {
+	replay := Replay{Delivered: delivered}
+	if since = strings.TrimSpace(since); since == "" {
+		return replay, nil
+	}
+	var err error
+	if replay.Since, err = time.Parse(time.RFC3339, since); err != nil {
+		return Replay{}, Invalid("since", "must be an RFC 3339 time, such as 2027-03-01T09:00:00Z")
+	}
+	return replay, nil
+}
+
+// Change describes the replay.
+func (r Replay) Change(endpointID, replayed int64) Change {
+	fields := Fields{"replayed": replayed, "since": timeField(r.Since), "includeDelivered": r.Delivered}
+	if r.Message.Number != 0 {
+		fields["messageId"] = r.Message.String()
+	}
+	return newChange(EndpointReplay, decimal(endpointID), 0, nil, fields)
+}

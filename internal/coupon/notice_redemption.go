@@ -1,0 +1,59 @@
+package coupon
+
+import "time"
+
+// RedemptionData is the data of every event about a redemption: the redemption as the event left it.
+type RedemptionData struct {
+	ID string `json:"id"`
+	// Version lets a receiver order the events of one redemption.
+	Version       int64            `json:"version"`
+	Status        RedemptionStatus `json:"status"`
+	UserID        string           `json:"userId"`
+	OrderID       string           `json:"orderId"`
+	Amount        int64            `json:"amount"`
+	Currency      string           `json:"currency"`
+	Discount      int64            `json:"discount"`
+	Total         int64            `json:"total"`
+	Coupons       []AppliedData    `json:"coupons"`
+	HoldExpiresAt time.Time        `json:"holdExpiresAt,omitzero"`
+	Delivery      DeliveryStatus   `json:"delivery,omitempty"`
+	FailureCode   Reason           `json:"failureCode,omitempty"`
+	CancelReason  string           `json:"cancelReason,omitempty"`
+	CreatedAt     time.Time        `json:"createdAt"`
+}
+
+// AppliedData is one coupon of a RedemptionData.
+type AppliedData struct {
+	Code       string `json:"code"`
+	CampaignID int64  `json:"campaignId"`
+	Discount   int64  `json:"discount"`
+	Reward     Reward `json:"reward"`
+}
+
+var statusTopics = map[RedemptionStatus]Topic{
+	Held: TopicRedemptionHeld, Completed: TopicRedemptionCompleted, Cancelled: TopicRedemptionCancelled, Failed: TopicRedemptionFailed,
+}
+
+// NoticesSince tells of what has happened since an earlier state.
+func (r *Redemption) NoticesSince(before *Redemption) (notices []Notice[RedemptionData]) {
+	if r.Delivery == DeliveryFailed && before.Delivery != DeliveryFailed {
+		notices = append(notices, Notice[RedemptionData]{TopicDeliveryFailed, r.data()})
+	}
+	if topic, told := statusTopics[r.Status]; told && r.Status != before.Status {
+		notices = append(notices, Notice[RedemptionData]{topic, r.data()})
+	}
+	return notices
+}
+
+func (r *Redemption) data() RedemptionData {
+	coupons := make([]AppliedData, len(r.Lines))
+	for i, line := range r.Lines {
+		coupons[i] = AppliedData{Code: line.Code, CampaignID: line.CampaignID, Discount: line.Discount, Reward: line.Reward}
+	}
+	discount := r.Lines.Discount()
+	return RedemptionData{
+		ID: r.ID, Version: r.Version, Status: r.Status, UserID: r.Order.UserID, OrderID: r.Order.OrderID,
+		Amount: r.Order.Amount, Currency: r.Order.Currency, Discount: discount, Total: r.Order.Amount - discount, Coupons: coupons,
+		HoldExpiresAt: r.HoldExpiresAt.UTC(), Delivery: r.Delivery, FailureCode: r.FailureCode, CancelReason: r.CancelReason, CreatedAt: r.CreatedAt.UTC(),
+	}
+}
