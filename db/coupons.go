@@ -107,6 +107,7 @@ func couponOf(row query.CouponView, campaign *coupon.Campaign) *coupon.Coupon {
 		UserID:    string(row.UserID),
 		Owned:     row.Owned,
 		Withheld:  row.Withheld,
+		Round:     int32(row.Round),
 		JobID:     int64(row.JobID),
 		UsedAt:    time.Time(row.UsedAt),
 		CreatedAt: row.CreatedAt,

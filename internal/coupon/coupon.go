@@ -44,7 +44,9 @@ type Coupon struct {
 	UserID string
 	Owned  bool
 	// Withheld is true for an event's coupon until its round is announced.
-	Withheld  bool
+	Withheld bool
+	// Round is 0 unless the coupon was won.
+	Round     int32
 	JobID     int64
 	UsedAt    time.Time
 	CreatedAt time.Time

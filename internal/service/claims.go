@@ -58,6 +58,7 @@ type Claims struct {
 	directory  *Directory
 	rounds     *Rounds
 	winners    *winnerSets
+	pulse      *pulse
 	admissions *batch.Group[coupon.RoundID, admission.Claim, admission.Verdict]
 	commits    *batch.Group[commitKey, coupon.Winner, *coupon.Coupon]
 }
@@ -67,15 +68,16 @@ type commitKey struct {
 	kind  coupon.Kind
 }
 
-func newClaims(redis *admission.Client, directory *Directory, rounds *Rounds, winners *winnerSets) *Claims {
-	c := &Claims{redis: redis, directory: directory, rounds: rounds, winners: winners}
+func newClaims(redis *admission.Client, directory *Directory, rounds *Rounds, winners *winnerSets, pulse *pulse) *Claims {
+	c := &Claims{redis: redis, directory: directory, rounds: rounds, winners: winners, pulse: pulse}
 	c.admissions = batch.New(batch.Limits{Size: admission.MaxClaimsPerCall, Waiting: 64}, c.admit)
 	c.commits = batch.New(batch.Limits{Size: 2000, Waiting: 32}, c.commit)
 	return c
 }
 
 // Claim enters an event, or takes a coupon of a drop. The campaign comes from the Directory.
-func (c *Claims) Claim(ctx context.Context, campaign *coupon.Campaign, applicant coupon.Applicant) (Claim, error) {
+func (c *Claims) Claim(ctx context.Context, campaign *coupon.Campaign, applicant coupon.Applicant) (claim Claim, err error) {
+	defer func() { c.pulse.claimed(campaign.ID, claim.Status, err) }()
 	applicant, phone, err := campaign.CheckApplicant(applicant)
 	if err != nil {
 		return Claim{}, err

@@ -36,7 +36,7 @@ type ruling struct {
 }
 
 // takeIn judges a batch of applications with four statements, however many they are.
-func takeIn(store *db.Store, applications []application) ([]ruling, error) {
+func takeIn(store *db.Store, pulse *pulse, applications []application) ([]ruling, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), storeCallLimit)
 	defer cancel()
 	orders := make([]coupon.Order, len(applications))
@@ -67,6 +67,7 @@ func takeIn(store *db.Store, applications []application) ([]ruling, error) {
 	if err := store.RecordUsages(ctx, refusals); err != nil {
 		return nil, err
 	}
+	pulse.refused(refusals)
 	// Twins on two nodes must meet in the same order, or their batches deadlock.
 	slices.SortStableFunc(fresh, func(a, b *coupon.Redemption) int { return cmp.Compare(a.Order.OrderID, b.Order.OrderID) })
 	if err := store.InsertRedemptions(ctx, fresh); err != nil {

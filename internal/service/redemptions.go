@@ -33,16 +33,17 @@ type Redemptions struct {
 	gate     *gate
 	launcher *launcher
 	watcher  *watcher
+	pulse    *pulse
 	intake   *batch.Group[struct{}, application, ruling]
 	room     chan struct{}
 }
 
-func newRedemptions(store *db.Store, gate *gate, launcher *launcher, watcher *watcher) *Redemptions {
+func newRedemptions(store *db.Store, gate *gate, launcher *launcher, watcher *watcher, pulse *pulse) *Redemptions {
 	return &Redemptions{
-		store: store, gate: gate, launcher: launcher, watcher: watcher,
+		store: store, gate: gate, launcher: launcher, watcher: watcher, pulse: pulse,
 		room: make(chan struct{}, maxRedemptionsUnderWay),
 		intake: batch.New(batch.Limits{Size: 256, Waiting: 32, Parallel: 2}, func(_ struct{}, applications []application) ([]ruling, error) {
-			return takeIn(store, applications)
+			return takeIn(store, pulse, applications)
 		}),
 	}
 }

@@ -115,6 +115,7 @@ func (r *Redemptions) change(ctx context.Context, id string, audited *coupon.Can
 		return nil, false, err
 	}
 	r.watcher.announce(changed)
+	r.pulse.changed(changed)
 	if refusal != nil {
 		return changed, wasHeld, refusal
 	}

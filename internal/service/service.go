@@ -48,6 +48,10 @@ type Services struct {
 	Audit       *Audit
 	Inspector   *Inspector
 	Upkeep      *Upkeep
+	Sessions    *Sessions
+	Monitor     *Monitor
+	Stories     *Stories
+	Schedules   *Schedules
 
 	chores *chores
 }
@@ -56,6 +60,7 @@ type Services struct {
 type Workflows interface {
 	Engine
 	JobEngine
+	ScheduleEngine
 	WebhookEngine
 }
 
@@ -68,24 +73,31 @@ func New(store *db.Store, redis *admission.Client, engine Workflows, settings Se
 	rounds := &Rounds{store: store, redis: redis, directory: directory, winners: winners, chores: chores}
 	watcher := newWatcher(store, chores)
 	launcher := newLauncher(engine, watcher, chores, settings.SurgeAfter)
+	pulse := newPulse(store, redis, chores)
+	keys := newKeys(store, settings.AdminKey)
+	audit := &Audit{store: store}
 	return &Services{
 		Directory:   directory,
 		Campaigns:   &Campaigns{store: store, directory: directory, rounds: rounds, timeZone: settings.TimeZone},
 		Rounds:      rounds,
-		Claims:      newClaims(redis, directory, rounds, winners),
+		Claims:      newClaims(redis, directory, rounds, winners, pulse),
 		Results:     newResults(redis, directory, rounds, winners, chores),
 		Entrants:    &Entrants{store: store, redis: redis},
 		Coupons:     &Coupons{store: store},
 		Jobs:        newJobs(store, engine, chores),
-		Redemptions: newRedemptions(store, &gate{redis: redis, chores: chores}, launcher, watcher),
-		Steps:       &Steps{store: store, sender: sender, watcher: watcher, launcher: launcher, DeliveryDeadline: settings.DeliveryDeadline},
-		Keys:        newKeys(store, settings.AdminKey),
+		Redemptions: newRedemptions(store, &gate{redis: redis, chores: chores}, launcher, watcher, pulse),
+		Steps:       &Steps{store: store, sender: sender, watcher: watcher, launcher: launcher, pulse: pulse, DeliveryDeadline: settings.DeliveryDeadline},
+		Keys:        keys,
 		Endpoints:   &Endpoints{store: store, sender: sender},
 		Webhooks:    &Webhooks{store: store, sender: sender, engine: engine, rounds: rounds, chores: chores, keepDays: settings.WebhookLogDays},
 		Privacy:     &Privacy{store: store, redis: redis, rounds: rounds, keepDays: settings.PersonalDataDays},
-		Audit:       &Audit{store: store},
+		Audit:       audit,
 		Inspector:   &Inspector{store: store, redis: redis, directory: directory, rounds: rounds},
 		Upkeep:      &Upkeep{store: store, historyMonths: settings.HistoryMonths},
+		Sessions:    newSessions(keys, redis, chores),
+		Monitor:     newMonitor(store, redis, directory, rounds, pulse, chores),
+		Stories:     &Stories{store: store, redis: redis},
+		Schedules:   &Schedules{engine: engine, audit: audit},
 		chores:      chores,
 	}
 }

@@ -20,6 +20,7 @@ type Steps struct {
 	sender   *webhook.Sender
 	watcher  *watcher
 	launcher *launcher
+	pulse    *pulse
 }
 
 // Stepped is a redemption after a step, and Postgres's time at that step.
@@ -35,6 +36,7 @@ func (s *Steps) Use(ctx context.Context, workflowID string, ids []string) ([]Ste
 		return nil, err
 	}
 	s.watcher.announce(redemptions...)
+	s.pulse.used(redemptions)
 	stepped := make([]Stepped, len(redemptions))
 	for i, redemption := range redemptions {
 		stepped[i] = Stepped{redemption, now}
@@ -78,6 +80,7 @@ func (s *Steps) change(ctx context.Context, id string, step func(*coupon.Redempt
 	})
 	if err == nil {
 		s.watcher.announce(stepped.Redemption)
+		s.pulse.changed(stepped.Redemption)
 	}
 	return stepped, err
 }

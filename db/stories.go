@@ -1,0 +1,46 @@
+package db
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"github.com/dibs/dibs/db/internal/query"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// CouponsOfUser returns a user's newest coupons, withheld ones too.
+func (s *Store) CouponsOfUser(ctx context.Context, userID string, atMost int32) ([]*coupon.Coupon, error) {
+	rows, err := s.q.StoryCoupons(ctx, query.StoryCouponsParams{UserID: zeronull.Text(userID), Size: atMost})
+	if err != nil {
+		return nil, err
+	}
+	campaigns, err := s.campaignsByID(ctx, column(rows, func(row query.CouponView) int64 { return row.CampaignID }))
+	return column(rows, func(row query.CouponView) *coupon.Coupon { return couponOf(row, campaigns[row.CampaignID]) }), err
+}
+
+// RedemptionsByID reads those of the redemptions that exist, newest first.
+func (s *Store) RedemptionsByID(ctx context.Context, ids []string) ([]*coupon.Redemption, error) {
+	rows, err := s.q.StoryRedemptions(ctx, ids)
+	return column(rows, redemptionOf), err
+}
+
+// EntriesEverywhere returns a user's newest stored entries in all campaigns.
+func (s *Store) EntriesEverywhere(ctx context.Context, userID string, atMost int32) (map[coupon.RoundID]coupon.Entry, error) {
+	rows, err := s.q.StoryEntries(ctx, query.StoryEntriesParams{UserID: userID, Size: atMost})
+	entries := make(map[coupon.RoundID]coupon.Entry, len(rows))
+	for _, row := range rows {
+		if id := (coupon.RoundID{Campaign: row.CampaignID, Number: row.Round}); !entries[id].Won {
+			entries[id] = coupon.Entry{Place: coupon.Place{UserID: userID, Rank: row.Rank, EnteredAt: row.EnteredAt}, Round: row.Round, Won: row.Won}
+		}
+	}
+	return entries, err
+}
+
+// RoundsInRedis names the newest rounds that may have entrants whom only Redis knows.
+func (s *Store) RoundsInRedis(ctx context.Context, atMost int32) ([]coupon.RoundID, error) {
+	rows, err := s.q.StoryRoundsInRedis(ctx, atMost)
+	return column(rows, func(row query.StoryRoundsInRedisRow) coupon.RoundID {
+		return coupon.RoundID{Campaign: row.CampaignID, Number: row.Number}
+	}), err
+}

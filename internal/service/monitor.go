@@ -1,0 +1,127 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/dibs/dibs/db"
+	"github.com/dibs/dibs/internal/admission"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+const (
+	// pulseLag leaves out the seconds that some node may not have flushed yet.
+	pulseLag = 1250 * time.Millisecond
+	// paceSeconds is how far back the pace is measured that says when stock runs out.
+	paceSeconds = 5
+)
+
+// Monitor shows operators how campaigns are going.
+type Monitor struct {
+	store     *db.Store
+	redis     *admission.Client
+	directory *Directory
+	rounds    *Rounds
+	pulse     *pulse
+	samples   *recent[int64, Sample]
+}
+
+// Sample is a campaign's figures at one time, over all nodes. Watchers share it, so it is never changed.
+type Sample struct {
+	Campaign *coupon.Campaign
+	TakenAt  time.Time
+	admission.Pulse
+	// Round is the current round. It is nil where there is none, or Redis does not have it.
+	Round *coupon.RoundProgress
+}
+
+func newMonitor(store *db.Store, redis *admission.Client, directory *Directory, rounds *Rounds, pulse *pulse, chores *chores) *Monitor {
+	m := &Monitor{store: store, redis: redis, directory: directory, rounds: rounds, pulse: pulse}
+	m.samples = newRecent(chores, m.sample)
+	return m
+}
+
+// Overview lists campaigns with their stock, newest first: those of one kind or, for "", all.
+func (m *Monitor) Overview(ctx context.Context, kind coupon.Kind, request coupon.PageRequest) (coupon.Page[coupon.Stocked], error) {
+	return m.store.Overview(ctx, kind, request)
+}
+
+// Open returns the figures that a page starts from, and every round. They are Postgres's, so they need no Redis.
+func (m *Monitor) Open(ctx context.Context, id int64) (*Sample, []coupon.RoundProgress, error) {
+	campaign, err := m.store.Campaign(ctx, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	tally, err := m.pulse.renewTally(ctx, id)
+	if tally == nil {
+		return nil, nil, err
+	}
+	sample := &Sample{Campaign: campaign, TakenAt: time.Now()}
+	if err == nil {
+		if live, err := m.Watch(id); err == nil {
+			sample.Pulse = live.Pulse
+		}
+	}
+	sample.Tally = tally
+	rounds, err := m.rounds.progress(ctx, id)
+	if campaign.Kind.HasRounds() {
+		if current := int(campaign.CurrentRound(sample.TakenAt).Number); current <= len(rounds) {
+			sample.Round = &rounds[current-1]
+		}
+	}
+	return sample, rounds, err
+}
+
+// Watch returns the node's latest sample. However many watch, it is taken at most four times a second, from Redis.
+func (m *Monitor) Watch(id int64) (*Sample, error) { return m.samples.get(id) }
+
+func (m *Monitor) sample(ctx context.Context, id int64, _ *Sample) (_ *Sample, err error) {
+	ctx, cancel := context.WithTimeout(ctx, cacheCallLimit)
+	defer cancel()
+	sample := &Sample{TakenAt: time.Now()}
+	// The pulse comes first, because with Redis away the directory would turn to Postgres.
+	if sample.Pulse, err = m.redis.Pulse(ctx, id, sample.TakenAt.Add(-pulseLag)); err != nil {
+		return nil, err
+	}
+	if sample.Campaign, err = m.directory.campaigns.get(id); err != nil {
+		return nil, err
+	}
+	if !sample.Campaign.Kind.HasRounds() {
+		return sample, nil
+	}
+	round := sample.Campaign.CurrentRound(sample.TakenAt)
+	counts, err := m.redis.Counts(ctx, sample.Campaign.RoundID(round))
+	switch {
+	case err == nil || !round.Opened(sample.TakenAt):
+		sample.Round = &coupon.RoundProgress{Round: round, Entries: counts.Entrants, Issued: counts.Admitted}
+	case !errors.Is(err, admission.ErrNotSeeded):
+		return nil, err
+	}
+	return sample, nil
+}
+
+// Stock returns how much is gone, if the sample knows.
+func (s *Sample) Stock() (stock coupon.Stock, known bool) {
+	switch {
+	case s.Round != nil:
+		return coupon.Stock{Taken: s.Round.Issued, Limit: s.Round.Limit}, true
+	case s.Tally != nil && !s.Campaign.Kind.HasRounds():
+		return s.Campaign.StockOf(s.Tally.Minted, s.Tally.Used), true
+	default:
+		return stock, false
+	}
+}
+
+// Pace returns how much stock has gone each second lately.
+func (s *Sample) Pace() float64 {
+	seconds := s.Uses
+	if s.Campaign.Kind.HasRounds() {
+		seconds = s.Claims
+	}
+	var passed int64
+	for _, second := range seconds[len(seconds)-paceSeconds:] {
+		passed += second.Passed
+	}
+	return float64(passed) / paceSeconds
+}

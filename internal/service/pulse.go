@@ -1,0 +1,148 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dibs/dibs/db"
+	"github.com/dibs/dibs/internal/admission"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// Repeated stands in for a reason where a user claimed again and got the first answer.
+const Repeated coupon.Reason = "repeated"
+
+// tallyChanged is counted to have a campaign's counters read again. It never reaches Redis.
+const tallyChanged admission.Step = "tally"
+
+// pulse counts in memory what happens to each campaign, and adds it to Redis once a second. That
+// costs the same whether or not anybody is watching.
+type pulse struct {
+	store *db.Store
+	redis *admission.Client
+	// counters is replaced whole when it gains a beat, so that counting takes no lock. It grows no
+	// larger than campaigns times reasons.
+	counters atomic.Pointer[map[admission.Beat]*atomic.Int64]
+	growing  sync.Mutex
+}
+
+func newPulse(store *db.Store, redis *admission.Client, chores *chores) *pulse {
+	p := &pulse{store: store, redis: redis}
+	p.counters.Store(&map[admission.Beat]*atomic.Int64{})
+	chores.running.Go(func() {
+		for stopping := false; !stopping; {
+			// All nodes flush as the clock's second turns, so their counts line up.
+			second := time.Now().Truncate(time.Second)
+			stopping = sleep(chores.life, time.Until(second.Add(time.Second))) != nil
+			if err := p.flush(second); err != nil {
+				slog.Debug("the console's live figures miss a second", "error", err)
+			}
+		}
+	})
+	return p
+}
+
+func (p *pulse) count(beat admission.Beat) {
+	counter := (*p.counters.Load())[beat]
+	if counter == nil {
+		counter = p.addCounter(beat)
+	}
+	counter.Add(1)
+}
+
+func (p *pulse) addCounter(beat admission.Beat) *atomic.Int64 {
+	p.growing.Lock()
+	defer p.growing.Unlock()
+	counters := *p.counters.Load()
+	if counters[beat] == nil {
+		counters = maps.Clone(counters)
+		counters[beat] = new(atomic.Int64)
+		p.counters.Store(&counters)
+	}
+	return counters[beat]
+}
+
+func (p *pulse) claimed(campaignID int64, status ClaimStatus, err error) {
+	beat := admission.Beat{CampaignID: campaignID, Step: admission.ClaimStep}
+	if err != nil {
+		beat.Refusal = Explain(err).Reason
+	} else if status == AlreadyEntered || status == AlreadyIssued {
+		beat.Refusal = Repeated
+	}
+	p.count(beat)
+}
+
+// refused counts what intake turned away. An unknown code has no campaign to count for.
+func (p *pulse) refused(usages []coupon.Usage) {
+	for _, usage := range usages {
+		if usage.CampaignID != 0 && !usage.Preview {
+			p.count(admission.Beat{CampaignID: usage.CampaignID, Step: admission.UseStep, Refusal: usage.FailReason})
+		}
+	}
+}
+
+// used counts the outcomes of a USE step.
+func (p *pulse) used(redemptions []*coupon.Redemption) {
+	for _, redemption := range redemptions {
+		if redemption.Spent || redemption.Status == coupon.Failed {
+			for _, line := range redemption.Lines {
+				p.count(admission.Beat{CampaignID: line.CampaignID, Step: admission.UseStep, Refusal: redemption.FailureCode})
+			}
+		}
+	}
+}
+
+// changed notes a redemption that may have given its coupons back.
+func (p *pulse) changed(redemption *coupon.Redemption) {
+	if !redemption.Spent {
+		for _, line := range redemption.Lines {
+			p.count(admission.Beat{CampaignID: line.CampaignID, Step: tallyChanged})
+		}
+	}
+}
+
+// flush drops what it cannot deliver: a later try could count it twice, and in the wrong second.
+func (p *pulse) flush(second time.Time) error {
+	counts, stale := map[admission.Beat]int64{}, map[int64]bool{}
+	for beat, counter := range *p.counters.Load() {
+		count := counter.Swap(0)
+		if count > 0 && beat.Step != tallyChanged {
+			counts[beat] = count
+		}
+		if count > 0 && beat.Step != admission.ClaimStep && beat.Refusal == "" {
+			stale[beat.CampaignID] = true
+		}
+	}
+	if len(counts)+len(stale) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), storeCallLimit)
+	defer cancel()
+	if err := p.redis.AddBeats(ctx, second, counts); err != nil {
+		return err
+	}
+	var failures []error
+	for campaignID := range stale {
+		_, err := p.renewTally(ctx, campaignID)
+		failures = append(failures, err)
+	}
+	return errors.Join(failures...)
+}
+
+// renewTally copies a campaign's counters from Postgres to Redis. If only the copying fails, they come with the error.
+func (p *pulse) renewTally(ctx context.Context, campaignID int64) (*admission.Tally, error) {
+	readAt := time.Now()
+	stored, err := p.store.Tally(ctx, campaignID)
+	if err != nil {
+		return nil, err
+	}
+	tally := admission.Tally{Minted: stored.Minted, Used: stored.Used, Revoked: stored.Revoked, DiscountTotal: stored.DiscountTotal}
+	briefly, cancel := context.WithTimeout(ctx, cacheCallLimit)
+	defer cancel()
+	return &tally, p.redis.NoteTally(briefly, campaignID, tally, readAt)
+}
