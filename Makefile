@@ -4,7 +4,7 @@ RACE ?=
 TESTFLAGS ?=
 PACKAGES ?= ./...
 
-.PHONY: run build test generate lint bench
+.PHONY: run build test test-browser generate lint bench
 
 # exec leaves no shell in between, so signals reach dibs and it stops its servers.
 run: build
@@ -16,12 +16,16 @@ build:
 test:
 	go test $(if $(filter-out 0,$(RACE)),-race) $(TESTFLAGS) $(PACKAGES)
 
+# Needs Chromium on PATH, or its path in DIBS_TEST_BROWSER.
+test-browser:
+	go test -tags browser $(TESTFLAGS) ./test/browser
+
 generate:
 	go tool sqlc generate
 	go generate ./...
 
 lint:
-	go vet ./...
+	go vet -tags browser ./...
 	golangci-lint run ./...
 	go tool workflowcheck ./...
 

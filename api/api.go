@@ -10,6 +10,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/gofiber/fiber/v2/middleware/recover"
 
+	"github.com/dibs/dibs/api/console"
 	"github.com/dibs/dibs/api/wire"
 	"github.com/dibs/dibs/internal/service"
 )
@@ -29,7 +30,10 @@ type Options struct {
 	Tokens *Tokens
 	// OpenEventAPI lets the Event API's apply and check routes be called without a credential.
 	OpenEventAPI bool
-	Probes       Probes
+	// GuestSecret, if set, signs tokens for any visitor of the participants' page who asks.
+	GuestSecret string
+	Console     console.Settings
+	Probes      Probes
 }
 
 // Server serves the API of one node.
@@ -67,7 +71,7 @@ func New(services *service.Services, options Options) (*Server, error) {
 		return nil, err
 	}
 	wire.RegisterHandlers(guardedRouter{Router: s.app, server: s, operations: operations}, s)
-	return s, nil
+	return s, s.mountPages()
 }
 
 // Serve answers requests until Shutdown.

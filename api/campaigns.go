@@ -66,14 +66,18 @@ func (s *Server) GetCampaignState(c *fiber.Ctx, id int64) error {
 	if err != nil {
 		return err
 	}
-	now := time.Now()
-	round, state := s.services.Results.State(campaign, now)
 	// A countdown goes by serverTime, so no cache may keep it.
 	c.Set(fiber.HeaderCacheControl, "no-store")
-	return c.JSON(&wire.CampaignState{
+	return c.JSON(new(s.stateOf(campaign)))
+}
+
+func (s *Server) stateOf(campaign *coupon.Campaign) wire.CampaignState {
+	now := time.Now()
+	round, state := s.services.Results.State(campaign, now)
+	return wire.CampaignState{
 		Name: campaign.Name, Round: round.Number, State: wire.PublicState(state), ServerTime: now.UTC(),
 		OpensAt: round.OpensAt.UTC(), ClosesAt: round.ClosesAt.UTC(), AnnounceAt: optionalTime(round.AnnounceAt),
-	})
+	}
 }
 
 func (s *Server) ListRounds(c *fiber.Ctx, id int64, params wire.ListRoundsParams) error {

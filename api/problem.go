@@ -49,9 +49,7 @@ func statusOf(reason coupon.Reason) int {
 
 // answerError is the one place where an error becomes an answer.
 func answerError(c *fiber.Ctx, err error) error {
-	refusal := explain(err)
-	status := statusOf(refusal.Reason)
-	logFailure(c, status, err)
+	status, refusal := explainAndLog(c, err)
 	c.Status(status)
 	if refusal.RetryAfter > 0 {
 		c.Set(fiber.HeaderRetryAfter, strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
@@ -67,6 +65,13 @@ func answerError(c *fiber.Ctx, err error) error {
 		problem.Errors = append(problem.Errors, wire.FieldError(field))
 	}
 	return c.JSON(&problem, "application/problem+json")
+}
+
+func explainAndLog(c *fiber.Ctx, err error) (int, *coupon.Error) {
+	refusal := explain(err)
+	status := statusOf(refusal.Reason)
+	logFailure(c, status, err)
+	return status, refusal
 }
 
 // refusedParameter finds the name in the generated server's errors, which have no type of their own.

@@ -26,6 +26,9 @@ type Config struct {
 	Stores `embed:"" group:"Stores"`
 	Work   `embed:"" group:"Work"`
 	Door   `embed:"" group:"API"`
+	// Dev is no setting: only `dibs dev` turns it on. The node then has a link that signs in as the
+	// admin once, and makes up a user for any visitor of the participants' page.
+	Dev bool `kong:"-"`
 }
 
 // Stores says where Postgres, Redis and Temporal are.
@@ -61,6 +64,7 @@ type Door struct {
 	JWTIssuer    string        `name:"jwt-issuer" placeholder:"ISS" help:"The iss that tokens must have. Required with a JWKS."`
 	JWTAudience  string        `name:"jwt-audience" placeholder:"AUD" help:"The aud that tokens must have. Required with a JWKS."`
 	OpenEventAPI bool          `name:"open-event-api" help:"Let the Event API be used without a credential, behind a gateway that has checked the user."`
+	TemporalUI   string        `name:"temporal-ui" placeholder:"URL" help:"Where operators' browsers reach the Temporal UI, for the console's links to workflows."`
 	DrainDelay   time.Duration `default:"0s" help:"How long a stopping node goes on serving while /readyz says 503, for a load balancer to notice."`
 }
 
@@ -103,6 +107,7 @@ func (d Door) Check() error {
 	m.require(d.AdminKey == "" || len(d.AdminKey) >= minAdminKeyChars, "DIBS_ADMIN_KEY must have 24 characters or more")
 	m.require(d.AdminKey == strings.TrimSpace(d.AdminKey), "DIBS_ADMIN_KEY must not begin or end with white space")
 	m.require(d.JWTSecret == "" || len(d.JWTSecret) >= minJWTSecretBytes, "DIBS_JWT_SECRET must have 32 bytes or more")
+	m.require(d.TemporalUI == "" || isWebURL(d.TemporalUI), "DIBS_TEMPORAL_UI must be an http or https URL")
 	m.require(d.DrainDelay >= 0, "DIBS_DRAIN_DELAY must not be negative")
 	if d.JWKSURL != "" {
 		m.require(isWebURL(d.JWKSURL), "DIBS_JWKS_URL must be an http or https URL")

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/dibs/dibs/api"
+	"github.com/dibs/dibs/api/console"
 	"github.com/dibs/dibs/internal/service"
 	"github.com/dibs/dibs/worker"
 )
@@ -28,6 +29,8 @@ type Parts struct{ API, Worker bool }
 type Node struct {
 	// URL is where the API is, or empty on a node that has none.
 	URL string
+	// SignInURL opens the console once, under Config.Dev.
+	SignInURL string
 
 	failed chan error
 	// undo has a step for each thing started, to be taken in reverse.
@@ -106,19 +109,28 @@ func (n *Node) start(ctx context.Context, config Config, parts Parts) error {
 		}
 	}
 	if parts.API {
-		return n.serve(ctx, config.Door, stores, services)
+		return n.serve(ctx, config, stores, services)
 	}
 	return nil
 }
 
-func (n *Node) serve(ctx context.Context, door Door, stores *connections, services *service.Services) error {
+func (n *Node) serve(ctx context.Context, config Config, stores *connections, services *service.Services) error {
+	door := config.Door
+	if err := services.Sessions.Prepare(ctx); err != nil {
+		return err
+	}
 	life, end := context.WithCancel(context.Background())
 	n.atStop(end)
 	tokens, err := api.NewTokens(life, api.TokenSettings{Secret: door.JWTSecret, JWKSURL: door.JWKSURL, Issuer: door.JWTIssuer, Audience: door.JWTAudience})
 	if err != nil {
 		return fmt.Errorf("DIBS_JWKS_URL: %w", err)
 	}
+	pages, guestSecret := console.Settings{TimeZone: config.TimeZone, TemporalUI: door.TemporalUI, TemporalNamespace: config.TemporalNamespace}, ""
+	if config.Dev {
+		pages.Invitation, guestSecret = console.Invite(door.AdminKey), door.JWTSecret
+	}
 	server, err := api.New(services, api.Options{
+		Console: pages, GuestSecret: guestSecret,
 		Tokens: tokens, OpenEventAPI: door.OpenEventAPI,
 		Probes: api.Probes{Postgres: stores.store.Ping, Redis: stores.redis.Ping, Temporal: stores.engine.Ping},
 	})
@@ -130,6 +142,9 @@ func (n *Node) serve(ctx context.Context, door Door, stores *connections, servic
 		return err
 	}
 	n.URL = "http://" + listener.Addr().String()
+	if config.Dev {
+		n.SignInURL = n.URL + pages.Invitation.Path()
+	}
 	go func() { n.failed <- server.Serve(listener) }()
 	n.atStop(func() {
 		server.MarkStopping()

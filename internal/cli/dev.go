@@ -81,7 +81,8 @@ func (c *devCommand) startNode(ctx context.Context, t terminal, stack *devstack.
 	config := app.Config{Work: c.Work, Door: c.Door, Stores: app.Stores{
 		DatabaseURL: stack.DatabaseURL, RedisURL: stack.RedisURL, TemporalAddress: stack.TemporalAddress, TemporalNamespace: devstack.TemporalNamespace,
 	}}
-	config.OpenEventAPI, config.AllowPrivateURLs = true, true
+	config.Dev, config.OpenEventAPI, config.AllowPrivateURLs = true, true, true
+	config.TemporalUI = cmp.Or(config.TemporalUI, stack.TemporalUI)
 	config.AdminKey = cmp.Or(config.AdminKey, profile.adminKey())
 	if config.JWKSURL == "" {
 		config.JWTSecret = cmp.Or(config.JWTSecret, profile.jwtSecret())
@@ -101,13 +102,15 @@ func (c *devCommand) startNode(ctx context.Context, t terminal, stack *devstack.
 		return nil, err
 	}
 	t.say(devWelcome, url, stack.TemporalUI, config.AdminKey, profile.path,
-		shellWord("Authorization: Bearer "+config.AdminKey), remote{Data: c.Data}.commandLine("demo"))
+		shellWord("Authorization: Bearer "+config.AdminKey), remote{Data: c.Data}.commandLine("demo"), node.SignInURL)
 	return node, nil
 }
 
 const devWelcome = `
 Dibs is running. Ctrl-C stops it.
 
+  Console      %[7]s (signs in once)
+  Sample event %[1]s/e/1
   API          %[1]s
   Temporal UI  %[2]s
   Admin key    %[3]s

@@ -1,0 +1,118 @@
+// The pages are made on the server. This adds dialogs, live figures, the rounds' preview and uploads.
+
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const byID = (id) => document.getElementById(id);
+const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+const formToken = document.body.dataset.formToken;
+
+// swapIn fetches parts of the page, and puts each in the place of the one with its id.
+async function swapIn(url, options) {
+  const answer = await fetch(url, { headers: { "X-Form-Token": formToken }, signal: AbortSignal.timeout(10_000), ...options });
+  if (!answer.ok) throw answer;
+  const parts = [...new DOMParser().parseFromString(await answer.text(), "text/html").body.children];
+  for (const part of parts) {
+    const shown = byID(part.id);
+    // Leaving alone what has not changed keeps a selection, and a screen reader's place.
+    if (shown && !shown.isEqualNode(part)) shown.replaceWith(part);
+  }
+}
+
+async function keepLive(region) {
+  const stale = region.querySelector("[data-stale]");
+  for (;;) {
+    await sleep(stale.hidden ? 1000 : 3000);
+    if (document.hidden) continue;
+    try {
+      await swapIn(region.dataset.live);
+      stale.hidden = true;
+      if (region.querySelector("[data-finished]")) return location.reload();
+    } catch (failure) {
+      if (failure.status === 401) return location.reload();
+      stale.hidden = false;
+    }
+  }
+}
+
+function keepPreview(preview) {
+  const form = preview.closest("form");
+  let typing;
+  preview.parentElement.addEventListener("input", async () => {
+    typing?.abort();
+    const { signal } = (typing = new AbortController());
+    await sleep(200);
+    // A preview that fails costs nothing: sending the form checks it all again.
+    swapIn(preview.dataset.preview, { method: "POST", body: new URLSearchParams(new FormData(form)), signal }).catch(() => {});
+  });
+}
+
+// upload sends the file as the body, with XMLHttpRequest because fetch reports no progress.
+function upload(form, submitter) {
+  const fields = new FormData(form, submitter);
+  const file = fields.get("file");
+  fields.delete("file");
+  const [bar, alert] = all("progress, [role=alert]", form);
+  const fail = (message) => {
+    alert.textContent = message;
+    [alert.hidden, bar.hidden, form.ariaBusy] = [false, true, null];
+  };
+  if (file.size > 256 * 2 ** 20) return fail("The file is larger than 256 MiB. Split it.");
+  [alert.hidden, bar.hidden, bar.value] = [true, false, 0];
+
+  const request = new XMLHttpRequest();
+  request.open("POST", `${form.dataset.uploads}?${new URLSearchParams(fields)}`);
+  request.setRequestHeader("X-Form-Token", formToken);
+  request.upload.onprogress = ({ loaded, total }) => (bar.value = loaded / (total || 1));
+  request.onerror = () => fail("The upload broke off. Send the file again: codes that are already there are left as they are.");
+  request.onload = () => {
+    if (request.status === 202) location.assign(`/console/jobs/${JSON.parse(request.responseText).id}`);
+    else fail(request.responseText);
+  };
+  request.send(file);
+}
+
+async function copy(button) {
+  const source = byID(button.dataset.copies);
+  getSelection().selectAllChildren(source);
+  // Without HTTPS there is no clipboard, and the text is only selected.
+  await navigator.clipboard?.writeText(source.textContent);
+  button.textContent = navigator.clipboard ? "Copied" : "Selected";
+}
+
+addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  if (button?.dataset.opens) byID(button.dataset.opens).showModal();
+  if (button?.dataset.copies) copy(button);
+  if (button?.hasAttribute("data-closes")) button.closest("dialog").close();
+});
+
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.ariaBusy || form.dataset.uploads) event.preventDefault();
+  if (form.ariaBusy || form.method !== "post" && !form.dataset.uploads) return;
+  form.ariaBusy = "true";
+  if (form.dataset.uploads) upload(form, event.submitter);
+});
+
+// The Back button may bring a page back as it was left.
+addEventListener("pageshow", () => all("form[aria-busy]").forEach((form) => (form.ariaBusy = null)));
+
+addEventListener("input", ({ target }) => {
+  if (target.name === "currency") all("[data-follows=currency]").forEach((unit) => (unit.textContent = target.value.slice(0, 3)));
+});
+
+addEventListener("keydown", (event) => {
+  if (event.key === "/" && byID("q") && !event.target.closest("input, textarea, select, dialog")) {
+    event.preventDefault();
+    byID("q").focus();
+    byID("q").select();
+  }
+});
+
+for (const table of all("table")) {
+  const labels = all("th", table).map((header) => header.textContent);
+  for (const cell of all("td:not(:first-child, .buttons)", table)) cell.dataset.label = labels[cell.cellIndex];
+}
+byID("zones")?.append(...["UTC", ...Intl.supportedValuesOf("timeZone")].map((zone) => new Option(zone)));
+document.querySelector("[aria-invalid]")?.focus();
+all("[data-live]").forEach(keepLive);
+all("[data-preview]").forEach(keepPreview);

@@ -1,0 +1,76 @@
+package console
+
+import (
+	"time"
+
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// badge is a status in a word or two. Its colour only repeats what its text says.
+type badge struct {
+	text string
+	tone tone
+}
+
+type tone string
+
+const (
+	plain   tone = ""
+	good    tone = "good"
+	waiting tone = "waiting"
+	warning tone = "warning"
+	bad     tone = "bad"
+)
+
+var statusTones = map[string]tone{
+	"OPEN": good, "ISSUED": good, "COMPLETED": good, "SUCCEEDED": good, "DELIVERED": good,
+	"UPCOMING": waiting, "RUNNING": waiting, "PENDING": waiting, "HELD": waiting,
+	"SOLD_OUT": warning, "CANCELLING": warning, "PAUSED": warning,
+	"FAILED": bad, "REVOKED": bad, "TERMINATED": bad, "TIMEDOUT": bad,
+}
+
+func statusBadge[Status ~string](status Status) badge {
+	return badge{words(status), statusTones[string(status)]}
+}
+
+func campaignBadge(c *coupon.Campaign, stock coupon.Stock, now time.Time) badge {
+	switch {
+	case c.Status != coupon.Active:
+		return statusBadge(c.Status)
+	case !now.Before(c.ValidUntil):
+		return badge{"Expired", plain}
+	case c.ClaimsPaused:
+		return badge{"Claims paused", warning}
+	case c.Kind.HasRounds():
+		return roundBadge(c, coupon.RoundProgress{Round: c.CurrentRound(now), Issued: stock.Taken}, now)
+	case now.Before(c.ValidFrom):
+		return statusBadge(coupon.StateUpcoming)
+	case c.Kind == coupon.Shared && stock.Left() == 0:
+		return statusBadge(coupon.StateSoldOut)
+	default:
+		return badge{"Active", good}
+	}
+}
+
+func roundBadge(c *coupon.Campaign, round coupon.RoundProgress, now time.Time) badge {
+	state := round.State(now)
+	switch {
+	case state == coupon.StateSoldOut && c.Kind == coupon.Event:
+		// An event goes on taking entries, or entrants could tell who has won.
+		return badge{"Open, places taken", good}
+	case state != coupon.StateClosed && state != coupon.StateFinal:
+		return statusBadge(state)
+	case c.Kind == coupon.Event:
+		return badge{"Awaiting results", waiting}
+	default:
+		return statusBadge(coupon.StateClosed)
+	}
+}
+
+func couponBadge(c *coupon.Coupon) badge {
+	status := c.StatusAt(time.Now())
+	if status == coupon.Issued && c.Withheld {
+		return badge{"Not announced yet", waiting}
+	}
+	return statusBadge(status.String())
+}

@@ -1,0 +1,75 @@
+// Package console serves the pages at /console, where operators run campaigns and support answers
+// complaints. Each calls the same use cases as the API, under the same roles.
+package console
+
+//go:generate go tool templ generate -log-level warn
+
+import (
+	"embed"
+	"net/url"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/dibs/dibs/api/web"
+	"github.com/dibs/dibs/api/wire"
+	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/internal/service"
+)
+
+const home = "/console"
+
+//go:embed assets
+var files embed.FS
+
+// Settings are the operator's choices that concern the console.
+type Settings struct {
+	// TimeZone is that of the times which belong to no campaign.
+	TimeZone string
+	// TemporalUI is where workflows are linked to, if it is set.
+	TemporalUI, TemporalNamespace string
+	// Invitation may be nil.
+	Invitation *Invitation
+}
+
+// Door is what the console borrows from the API that it stands beside.
+type Door struct {
+	// API streams the files, in and out.
+	API wire.ServerInterface
+	// Admit makes the API's handlers act for a caller, and returns the request's id.
+	Admit func(*fiber.Ctx, coupon.Caller) (requestID string)
+	// Explain logs an error, and returns its status and what may be told of it.
+	Explain func(*fiber.Ctx, error) (int, *coupon.Error)
+}
+
+type console struct {
+	*service.Services
+	settings Settings
+	door     Door
+	assets   web.Assets
+	zone     *time.Location
+}
+
+// Mount adds the console's routes.
+func Mount(router fiber.Router, services *service.Services, door Door, settings Settings) (err error) {
+	d := &console{Services: services, settings: settings, door: door}
+	if d.zone, err = coupon.LoadZone(settings.TimeZone); err != nil {
+		return err
+	}
+	if d.assets, err = web.ServeAssets(router, home+"/assets/", files); err != nil {
+		return err
+	}
+	for _, r := range routes {
+		router.Add(r.method, home+r.path, d.guard(r))
+	}
+	return nil
+}
+
+// workflowURL returns "" if there is no Temporal UI to link to.
+func (d *console) workflowURL(workflowID string) string {
+	link, err := url.JoinPath(d.settings.TemporalUI, "namespaces", url.PathEscape(d.settings.TemporalNamespace), "workflows", url.PathEscape(workflowID))
+	if d.settings.TemporalUI == "" || err != nil {
+		return ""
+	}
+	return link
+}

@@ -1,0 +1,101 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dibs/dibs/internal/admission"
+	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/internal/service"
+)
+
+// chartHeight is that of a chart's view box. Its width is one unit a second.
+const chartHeight = 100
+
+// chart is the last two minutes of one step.
+type chart struct {
+	title, passedName string
+	seconds           []admission.Second
+}
+
+func (c chart) latest() admission.Second { return c.seconds[len(c.seconds)-1] }
+
+func (c chart) peak() (peak int64) {
+	for _, second := range c.seconds {
+		peak = max(peak, second.Passed, second.Refused)
+	}
+	return peak
+}
+
+// top returns a round number above the peak, whose half is round too.
+func (c chart) top() int64 {
+	peak := c.peak()
+	for power := int64(1); ; power *= 10 {
+		for _, step := range []int64{2, 4, 6, 8, 10} {
+			if step*power > peak {
+				return step * power
+			}
+		}
+	}
+}
+
+func (c chart) box() string { return fmt.Sprintf("0 0 %d %d", len(c.seconds)-1, chartHeight) }
+
+// line returns an SVG path, or "" if all it would show is zero.
+func (c chart) line(count func(admission.Second) int64) string {
+	if !slices.ContainsFunc(c.seconds, func(second admission.Second) bool { return count(second) > 0 }) {
+		return ""
+	}
+	var path strings.Builder
+	top := float64(c.top())
+	for i, second := range c.seconds {
+		fmt.Fprintf(&path, "L%d %.1f", i, chartHeight*(1-float64(count(second))/top))
+	}
+	return "M" + path.String()[1:]
+}
+
+func passed(second admission.Second) int64  { return second.Passed }
+func refused(second admission.Second) int64 { return second.Refused }
+
+type refusal struct {
+	admission.Beat
+	count int64
+}
+
+// refusalsOf lists the commonest first.
+func refusalsOf(s *service.Sample) (refusals []refusal) {
+	for beat, count := range s.Refusals {
+		refusals = append(refusals, refusal{beat, count})
+	}
+	slices.SortFunc(refusals, func(a, b refusal) int {
+		return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.Refusal, b.Refusal), cmp.Compare(a.Step, b.Step))
+	})
+	return refusals
+}
+
+// sellOut says when the stock runs out, and on what that rests.
+func sellOut(s *service.Sample, stock coupon.Stock) (figure, note string) {
+	pace, lasts := s.Pace(), s.Campaign.ValidUntil.Sub(s.TakenAt)
+	if s.Round != nil {
+		lasts = s.Round.ClosesAt.Sub(s.TakenAt)
+	}
+	switch {
+	case stock.Limit == coupon.Unlimited:
+		return "Never", "There is no limit"
+	case stock.Left() == 0:
+		return "Sold out", "Nothing is left"
+	case s.Round != nil && !s.Round.Opened(s.TakenAt):
+		return "–", "Opens in " + span(s.Round.OpensAt.Sub(s.TakenAt))
+	case lasts <= 0:
+		return "–", "Closed with stock left"
+	case pace == 0:
+		return "–", "None is being taken"
+	case float64(stock.Left())/pace > lasts.Seconds():
+		return "–", "At this pace, not before it closes"
+	default:
+		return span(time.Duration(float64(stock.Left()) / pace * float64(time.Second))), "At the current pace"
+	}
+}

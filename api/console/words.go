@@ -1,0 +1,135 @@
+package console
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dibs/dibs/api/web"
+	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/internal/service"
+)
+
+// words turns a constant such as SOLD_OUT into "Sold out".
+func words[Name ~string](name Name) string {
+	if name == "" {
+		return ""
+	}
+	text := strings.ToLower(strings.NewReplacer("_", " ", ".", " ").Replace(string(name)))
+	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+func clock(at time.Time, zone *time.Location) string {
+	return at.In(zone).Format("2\u00a0Jan\u00a02006, 15:04\u00a0MST")
+}
+
+// zoneOf loads the zone of a campaign, which was checked when the campaign was made.
+func zoneOf(campaign *coupon.Campaign) *time.Location {
+	zone, err := coupon.LoadZone(campaign.Timetable.TimeZone)
+	if err != nil {
+		return time.UTC
+	}
+	return zone
+}
+
+// span writes a duration in its two largest units.
+func span(duration time.Duration) string {
+	switch seconds := int64(duration.Round(time.Second).Seconds()); {
+	case seconds < 60:
+		return fmt.Sprintf("%d s", max(seconds, 1))
+	case seconds < 3600:
+		return fmt.Sprintf("%d min %d s", seconds/60, seconds%60)
+	case seconds < 48*3600:
+		return fmt.Sprintf("%d h %d min", seconds/3600, seconds/60%60)
+	default:
+		return web.Count(seconds/(24*3600)) + " days"
+	}
+}
+
+func ordinal(rank int64) string {
+	suffix := "th"
+	if last := rank % 10; last >= 1 && last <= 3 && rank%100/10 != 1 {
+		suffix = []string{"st", "nd", "rd"}[last-1]
+	}
+	return web.Count(rank) + suffix
+}
+
+func several(count int64, thing string) string {
+	if count == 1 {
+		return "1 " + thing
+	}
+	return web.Count(count) + " " + thing + "s"
+}
+
+func limitText(limit int64) string {
+	if limit == coupon.Unlimited {
+		return "No limit"
+	}
+	return web.Count(limit)
+}
+
+func rewardText(reward coupon.Reward, currency string) string {
+	switch {
+	case reward.Type == coupon.ItemGift:
+		return fmt.Sprintf("%s × %s", web.Count(reward.Quantity), reward.SKU)
+	case reward.Type == coupon.DiscountAmount:
+		return web.Money(reward.Amount, currency) + " off"
+	case reward.MaxAmount > 0:
+		return web.Percent(reward.Percent) + " off, up to " + web.Money(reward.MaxAmount, currency)
+	default:
+		return web.Percent(reward.Percent) + " off"
+	}
+}
+
+var reasonTexts = map[coupon.Reason]string{
+	coupon.InvalidRequest: "Name or phone not valid",
+	coupon.Unavailable:    "Told to try again",
+	coupon.Internal:       "Server error",
+	coupon.NotOpen:        "Too early",
+	coupon.Closed:         "Too late",
+	coupon.PhoneTaken:     "Phone already entered",
+	service.Repeated:      "Already entered",
+
+	coupon.CouponNotFound:       "No such code",
+	coupon.CouponNotYours:       "Another user's coupon",
+	coupon.CouponUsed:           "Coupon already used",
+	coupon.CouponBusy:           "Another order was using the code",
+	coupon.TooManyAttempts:      "Too many wrong codes",
+	coupon.UserLimitReached:     "User has no uses left",
+	coupon.MinOrderNotMet:       "Order below the minimum",
+	coupon.CurrencyMismatch:     "Wrong currency",
+	coupon.NotStackable:         "Coupons cannot be combined",
+	coupon.OrderAlreadyRedeemed: "Order already has coupons",
+	coupon.FulfilmentFailed:     "Reward could not be delivered",
+}
+
+func reasonText(reason coupon.Reason) string {
+	if text, known := reasonTexts[reason]; known {
+		return text
+	}
+	return words(reason)
+}
+
+func failureTitle(status int) string {
+	switch {
+	case status == http.StatusNotFound:
+		return "Not found"
+	case status == http.StatusForbidden:
+		return "Not allowed"
+	case status < http.StatusInternalServerError:
+		return "That was not done"
+	default:
+		return "Dibs could not answer"
+	}
+}
+
+func text[Number int32 | int64](number Number) string { return strconv.FormatInt(int64(number), 10) }
+
+func campaignURL(id int64, under string) string { return home + "/campaigns/" + text(id) + under }
+
+func jobURL(id int64, under string) string { return home + "/jobs/" + text(id) + under }
+
+func searchURL(text string) string { return home + "/search?q=" + url.QueryEscape(text) }

@@ -1,0 +1,63 @@
+// Package web is what the console and the participants' page share: headers, assets, and the way
+// they write money, numbers and codes.
+package web
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"io/fs"
+	"path"
+
+	"github.com/a-h/templ"
+	"github.com/gofiber/fiber/v2"
+)
+
+// policy lets a page use its own files and nothing else. No script or style may stand in the HTML,
+// so text that slipped through unescaped could still not run.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// Protect sets the headers of every answer that is a page or part of one.
+func Protect(c *fiber.Ctx) {
+	c.Set(fiber.HeaderContentSecurityPolicy, policy)
+	c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
+	c.Set(fiber.HeaderReferrerPolicy, "same-origin")
+	c.Set(fiber.HeaderCacheControl, "no-store")
+}
+
+// Render answers with HTML.
+func Render(c *fiber.Ctx, page templ.Component) error {
+	c.Response().ResetBody()
+	return page.Render(c.UserContext(), c.Type("html", "utf-8"))
+}
+
+// Assets maps a file's name to its URL. The URL changes with the content, so browsers keep it for good.
+type Assets map[string]string
+
+// ServeAssets serves the folder "assets" of some files from memory, under a path.
+func ServeAssets(router fiber.Router, under string, files fs.FS) (Assets, error) {
+	entries, err := fs.ReadDir(files, "assets")
+	if err != nil {
+		return nil, err
+	}
+	assets := Assets{}
+	for _, entry := range entries {
+		name := entry.Name()
+		content, err := fs.ReadFile(files, "assets/"+name)
+		if err != nil {
+			return nil, err
+		}
+		sum := sha256.Sum256(content)
+		version := hex.EncodeToString(sum[:6])
+		assets[name] = under + name + "?v=" + version
+		router.Get(under+name, func(c *fiber.Ctx) error {
+			Protect(c)
+			// During an upgrade, a node may be asked for another node's version.
+			if c.Query("v") == version {
+				c.Set(fiber.HeaderCacheControl, "public, max-age=31536000, immutable")
+			}
+			return c.Type(path.Ext(name), "utf-8").Send(content)
+		})
+	}
+	return assets, nil
+}
