@@ -19,7 +19,7 @@ import (
 )
 
 // private stands in the URL and in the answers, and may stand in no error.
-const private = "PRIVATE"
+const private = "HUSHHUSH"
 
 // shop is an endpoint on loopback that counts its calls.
 type shop struct {
