@@ -11,10 +11,16 @@ import (
 func (s *Site) Trigger(t testing.TB, scheduleID string) {
 	t.Helper()
 	schedule := s.Temporal.ScheduleClient().GetHandle(t.Context(), scheduleID)
-	describe := func() temporal.ScheduleInfo {
-		description, err := schedule.Describe(t.Context())
-		require.NoError(t, err)
-		return description.Info
+	// Temporal answers this from a worker of its own, which a busy machine can keep past the call's limit.
+	describe := func() (info temporal.ScheduleInfo) {
+		Await(t, scheduleID+" is described", func() bool {
+			description, err := schedule.Describe(t.Context())
+			if err == nil {
+				info = description.Info
+			}
+			return err == nil
+		})
+		return info
 	}
 	before := describe().NumActions
 	require.NoError(t, schedule.Trigger(t.Context(), temporal.ScheduleTriggerOptions{}))
