@@ -1,0 +1,56 @@
+// Package redemption_test tests redemptions, holds, deliveries and their workflows on real servers.
+package redemption_test
+
+import (
+	"flag"
+	"path"
+	"reflect"
+	"runtime"
+	"testing"
+
+	"github.com/dibs/dibs/test/rig"
+)
+
+func TestMain(m *testing.M) {
+	// Most of these tests wait for a timer of the product, so the default of one a core would idle.
+	if err := flag.Set("test.parallel", "32"); err != nil {
+		panic(err)
+	}
+	rig.Main(m)
+}
+
+// shop is a site, and the admin of one of its nodes.
+type shop struct {
+	*rig.Site
+	rig.Caller
+}
+
+func openShop(t *testing.T, options ...rig.Option) shop {
+	t.Helper()
+	site := rig.NewSite(t)
+	return shop{site, site.Start(t, options...).Caller}
+}
+
+// openShopWithoutWorker takes requests, but runs no workflow until the test starts a worker.
+func openShopWithoutWorker(t *testing.T, options ...rig.Option) shop {
+	t.Helper()
+	site := rig.NewSite(t)
+	return shop{site, site.StartAPI(t, options...).Caller}
+}
+
+// through returns the same shop as reached by another node or credential.
+func (s shop) through(caller rig.Caller) shop { return shop{s.Site, caller} }
+
+// play runs scenarios side by side, each under the name of its function, and then checks the promises.
+func (s shop) play(t *testing.T, scenarios ...func(*testing.T, shop)) {
+	t.Run("all", func(t *testing.T) {
+		for _, scenario := range scenarios {
+			name := path.Ext(runtime.FuncForPC(reflect.ValueOf(scenario).Pointer()).Name())[1:]
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				scenario(t, s)
+			})
+		}
+	})
+	s.RequirePromisesHold(t)
+}
