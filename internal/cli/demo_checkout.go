@@ -95,7 +95,7 @@ func (d *demo) failDelivery(ctx context.Context) (err error) {
 		http.Error(w, "out of stock", http.StatusUnprocessableEntity)
 	}))
 	defer warehouse.Close()
-	endpoint, err := read[client.Endpoint](d.api.CreateEndpointWithResponse(ctx, &client.CreateEndpointParams{IdempotencyKey: rand.Text()}, client.EndpointInput{URL: warehouse.URL}))
+	endpoint, err := read[client.Endpoint](d.api.CreateEndpointWithResponse(ctx, &client.CreateEndpointParams{IdempotencyKey: rand.Text()}, client.EndpointInput{URL: &warehouse.URL}))
 	if refusedAs(err, "invalid_request") {
 		d.tell("Left out: the demo's warehouse listens on loopback, and this server calls no private address.")
 		d.tell("The server says: %s", err)
