@@ -34,7 +34,7 @@ var sweepWorkflows = map[string]sweepWorkflow{
 	"CatchUp":        {workflows.CatchUp, service.CatchUpRounds, []string{activities.SettleOrphans, activities.ResumeJobs, activities.PublishCatalog}, 3, 3 * time.Second},
 	"PersistEntries": {workflows.PersistEntries, service.PersistEntries, nil, 10, 5 * time.Minute},
 	"RefreshWinners": {workflows.RefreshWinners, service.RefreshWinners, nil, 10, 5 * time.Minute},
-	"Housekeeping":   {workflows.Housekeeping, service.ExpireCoupons, []string{activities.TendHistory}, 10, 5 * time.Minute},
+	"Housekeeping":   {workflows.Housekeeping, service.ExpireCoupons, []string{activities.TendHistory, activities.PruneOutbox, activities.Anonymise}, 10, 5 * time.Minute},
 }
 
 // sweepStage plays the steps of one run, in which the campaigns from 1 to last are due.

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"sync"
 	"time"
@@ -90,9 +89,7 @@ func (c *courier) callEach(ctx context.Context, endpoint coupon.Endpoint, messag
 		}
 		calls.Go(func() {
 			defer func() { <-slots }()
-			result := webhook.Call(ctx, c.sender, endpoint, webhook.Message[json.RawMessage]{
-				ID: message.String(), Type: string(message.Topic), Timestamp: message.CreatedAt, Data: message.Data,
-			})
+			result := c.sender.Call(ctx, endpoint, message)
 			if result.HTTPStatus != 0 || ctx.Err() == nil {
 				c.note(message.Attempted(result))
 			}

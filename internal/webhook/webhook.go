@@ -15,6 +15,7 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -101,6 +102,17 @@ func withoutQuotes(err error) error {
 		}
 	}
 	return errors.New("no valid HTTP answer came")
+}
+
+// Call makes one attempt, and returns its line of the delivery log.
+func (s *Sender) Call(ctx context.Context, to coupon.Endpoint, message coupon.Message) coupon.CallResult {
+	body, _ := json.Marshal(Message[json.RawMessage]{Type: string(message.Topic), Timestamp: message.CreatedAt, Data: message.Data}) // the data comes from a jsonb column
+	status, err := s.post(ctx, to, message.String(), body)
+	if err != nil {
+		// A certificate's error repeats its names, which may have bytes that Postgres cannot hold.
+		return coupon.CallResult{Error: strings.ToValidUTF8(strings.ReplaceAll(withoutQuotes(err).Error(), "\x00", ""), "")}
+	}
+	return coupon.CallResult{HTTPStatus: int32(status)}
 }
 
 func (s *Sender) post(ctx context.Context, to coupon.Endpoint, id string, body []byte) (status int, err error) {

@@ -1,0 +1,31 @@
+package coupon
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestAMessageIsRetriedForAboutThreeDays(t *testing.T) {
+	var message Message
+	var waited time.Duration
+	for ; message.Attempted(CallResult{HTTPStatus: 500}).Status == MessagePending; message.Failures++ {
+		waited += message.Attempted(CallResult{}).RetryIn
+	}
+	require.EqualValues(t, 19, message.Failures)
+	require.InDelta(t, 72, waited.Hours(), 1)
+	require.Equal(t, MessageDelivered, message.Attempted(CallResult{HTTPStatus: 204}).Status)
+}
+
+func TestASubscriptionIsReadAsTyped(t *testing.T) {
+	var problems Problems
+	topics := problems.Subscription("events", []string{"job.finished", " Coupon.Issued ", "job.finished"})
+	require.NoError(t, problems.Err())
+	require.Equal(t, []Topic{TopicCouponIssued, TopicJobFinished}, topics)
+
+	problems.Subscription("events", []string{"reward.deliver"})
+	for _, topic := range Topics {
+		require.ErrorContains(t, problems.Err(), string(topic))
+	}
+}
