@@ -93,6 +93,9 @@ func (s *saga) awaitConfirm() error {
 	if err := workflow.Await(s.ctx, func() bool { return expiry.IsReady() || s.cancelWaits() || s.wake.Len() > 0 }); err != nil {
 		return err
 	}
+	if s.cancelWaits() {
+		return s.heedCancel()
+	}
 	s.woken()
 	return s.step(activities.Check)
 }
