@@ -5,10 +5,12 @@ package api
 import (
 	"context"
 	"net"
+	"net/http"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/gofiber/fiber/v2/middleware/recover"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/dibs/dibs/api/console"
 	"github.com/dibs/dibs/api/wire"
@@ -34,6 +36,10 @@ type Options struct {
 	GuestSecret string
 	Console     console.Settings
 	Probes      Probes
+	Edge        Edge
+	Metrics     http.Handler
+	// Tracer is nil where nothing is traced.
+	Tracer trace.Tracer
 }
 
 // Server serves the API of one node.
@@ -62,9 +68,13 @@ func New(services *service.Services, options Options) (*Server, error) {
 		ReadTimeout:                  readLimit,
 		WriteTimeout:                 writeLimit,
 		IdleTimeout:                  idleLimit,
+		// Otherwise Fiber believes anyone's X-Forwarded-Proto and X-Forwarded-Host.
+		EnableTrustedProxyCheck: true,
+		TrustedProxies:          options.Edge.proxyNetworks(),
 	})
 	s.app.Server().CloseOnShutdown = true
 	s.app.Use(finishBody, recover.New(recover.Config{EnableStackTrace: true, StackTraceHandler: logPanic}))
+	options.Edge.allowOrigins(s.app)
 
 	operations, err := readOperations()
 	if err != nil {

@@ -42,7 +42,9 @@ func (s *Server) claim(c *fiber.Ctx, campaign *coupon.Campaign, applicant coupon
 	if applicant.UserID, err = callerOf(c).ActAs(applicant.UserID); err != nil {
 		return claim, err
 	}
-	return s.services.Claims.Claim(c.UserContext(), campaign, applicant)
+	claim, err = s.services.Claims.Claim(c.UserContext(), campaign, applicant)
+	countClaim(claim, err)
+	return claim, err
 }
 
 func (s *Server) GetResult(c *fiber.Ctx, id int64, userID string, params wire.GetResultParams) error {

@@ -52,6 +52,7 @@ var korean = phrases{
 		coupon.TooLarge:            "요청이 너무 큽니다.",
 		coupon.UnsupportedEncoding: "압축된 요청은 받을 수 없습니다.",
 		coupon.TooManyAttempts:     "요청이 너무 많습니다. 잠시 후 다시 시도해 주세요.",
+		coupon.RateLimited:         "요청이 너무 잦습니다. 잠시 후 다시 시도해 주세요.",
 		coupon.Unavailable:         "접속이 많아 처리하지 못했습니다. 잠시 후 다시 시도해 주세요.",
 		coupon.OutcomeUnknown:      "처리 결과를 확인하지 못했습니다. 다시 시도해 주세요.",
 		coupon.Internal:            "서버 오류가 발생했습니다.",

@@ -38,7 +38,7 @@ func requestID(c *fiber.Ctx) string {
 }
 
 // logRequest logs what operators change as information, and the crowd's requests only for debugging.
-func logRequest(c *fiber.Ctx, op operation, began time.Time) {
+func (s *Server) logRequest(c *fiber.Ctx, op operation, took time.Duration) {
 	level := slog.LevelDebug
 	if len(op.Roles) == 1 && op.Roles[0] == coupon.Admin && c.Method() != fiber.MethodGet && c.Response().StatusCode() < http.StatusBadRequest {
 		level = slog.LevelInfo
@@ -46,7 +46,7 @@ func logRequest(c *fiber.Ctx, op operation, began time.Time) {
 	if slog.Default().Enabled(c.UserContext(), level) {
 		caller := callerOf(c)
 		slog.Log(c.UserContext(), level, "request", "operation", op.ID, "status", c.Response().StatusCode(),
-			"took", time.Since(began), "role", caller.Role, "keyId", caller.KeyID, "requestId", requestID(c))
+			"took", took, "client", s.options.Edge.clientOf(c), "role", caller.Role, "keyId", caller.KeyID, "requestId", requestID(c))
 	}
 }
 

@@ -8,7 +8,8 @@ info:
 
     **Access.** Send `Authorization: Bearer …` with an API key or a participant's JWT. Each operation's `x-roles` lists
     who may call it. No valid credential is 401, one without the role 403. A `viewer` sees names, phones and codes
-    masked. A `participant` acts only for the user in the token's `sub`.
+    masked. A `participant` acts only for the user in the token's `sub`, and gets 429 `rate_limited` with
+    `Retry-After` for asking too fast.
 
     **Money** is an integer in the currency's minor unit. A percentage rounds half up.
 
@@ -881,6 +882,18 @@ paths:
         "503":
           description: "`STARTING` or `STOPPING`."
           content: {application/json: {schema: {$ref: "#/components/schemas/Readiness"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /metrics:
+    get:
+      operationId: getMetrics
+      tags: [Operations]
+      x-roles: [admin, service, viewer]
+      summary: Read this node's metrics
+      responses:
+        "200":
+          description: Prometheus's text format.
+          content: {text/plain: {schema: {type: string}}}
         default: {$ref: "#/components/responses/Failure"}
 
   /openapi.yaml:

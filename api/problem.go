@@ -33,7 +33,7 @@ func statusOf(reason coupon.Reason) int {
 		return http.StatusUnsupportedMediaType
 	case coupon.IdempotencyMismatch:
 		return http.StatusUnprocessableEntity
-	case coupon.TooManyAttempts, coupon.CouponBusy:
+	case coupon.TooManyAttempts, coupon.CouponBusy, coupon.RateLimited:
 		return http.StatusTooManyRequests
 	case coupon.Internal:
 		return http.StatusInternalServerError

@@ -16,6 +16,7 @@ func (s *Server) CreateRedemption(c *fiber.Ctx, params wire.CreateRedemptionPara
 		return err
 	}
 	redeemed, err := s.services.Redemptions.Redeem(c.UserContext(), params.IdempotencyKey, order)
+	countRedemption(redeemed, err)
 	if redeemed.Redemption != nil {
 		markReplay(c, redeemed.Replayed)
 		c.Location("/v1/redemptions/" + redeemed.ID)

@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/internal/metrics"
 )
 
 // requestLimit bounds a request's work, for Fiber does not say when a client has gone.
@@ -70,15 +71,20 @@ func (r guardedRouter) Delete(route string, handlers ...fiber.Handler) fiber.Rou
 	return r.Router.Delete(route, r.server.guard(r.operations["DELETE "+route], handlers[0]))
 }
 
-// guard gives a handler its deadline and its caller, and answers and logs its outcome.
+// guard gives a handler its deadline and its caller, and answers, measures and logs its outcome.
 func (s *Server) guard(op operation, handler fiber.Handler) fiber.Handler {
 	isPublic := slices.Contains(op.Roles, public)
-	audited := op.mayBeAudited()
+	needsActor := op.mayBeAudited() || op.startsWorkflow()
+	measured := metrics.NewOperation(op.ID)
 	credentialOptional := s.options.OpenEventAPI && (op.ID == "applyForEvent" || op.ID == "checkWinner")
 	return func(c *fiber.Ctx) error {
 		began := time.Now()
 		ctx, cancel := context.WithDeadline(context.Background(), began.Add(requestLimit))
 		defer cancel()
+		if s.options.Tracer != nil {
+			ctx = s.startSpan(ctx, c)
+			defer endSpan(ctx, c)
+		}
 		c.SetUserContext(ctx)
 
 		var err error
@@ -86,7 +92,7 @@ func (s *Server) guard(op operation, handler fiber.Handler) fiber.Handler {
 			err = s.authorize(c, op.Roles, credentialOptional)
 		}
 		if err == nil {
-			if audited {
+			if needsActor {
 				nameActor(c)
 			}
 			err = handler(c)
@@ -94,7 +100,9 @@ func (s *Server) guard(op operation, handler fiber.Handler) fiber.Handler {
 		if err != nil {
 			err = answerError(c, err)
 		}
-		logRequest(c, op, began)
+		took := time.Since(began)
+		measured.Answered(c.Response().StatusCode(), took)
+		s.logRequest(c, op, took)
 		return err
 	}
 }

@@ -30,6 +30,8 @@ type TokenSettings struct {
 	JWKSURL  string
 	Issuer   string
 	Audience string
+	// Rate is how many requests a second each user may send. At 0 there is no limit.
+	Rate int
 }
 
 // Tokens checks participants' JWTs.
@@ -37,11 +39,13 @@ type Tokens struct {
 	parser  *jwt.Parser
 	keys    func(context.Context) jwt.Keyfunc
 	checked *otter.Cache[db.KeyHash, checkedToken]
+	paces   paces
 }
 
 type checkedToken struct {
 	userID    string
 	expiresAt time.Time
+	pace      *rate.Limiter
 }
 
 type tokenClaims struct {
@@ -52,7 +56,7 @@ type tokenClaims struct {
 
 // NewTokens returns nil if the settings name no key. A key set is kept current until life ends.
 func NewTokens(life context.Context, settings TokenSettings) (*Tokens, error) {
-	t := new(Tokens)
+	t := &Tokens{paces: newPaces(settings.Rate)}
 	options := []jwt.ParserOption{jwt.WithExpirationRequired(), jwt.WithIssuer(settings.Issuer)}
 	if settings.Audience != "" {
 		options = append(options, jwt.WithAudience(settings.Audience))
@@ -85,8 +89,9 @@ func (t *Tokens) participant(ctx context.Context, token string, hash db.KeyHash)
 	if t == nil {
 		return coupon.Caller{}, coupon.Refuse(coupon.Unauthorized, "This server takes no participant tokens: neither DIBS_JWT_SECRET nor DIBS_JWKS_URL is set.")
 	}
-	if known, found := t.checked.GetIfPresent(hash); found && time.Now().Before(known.expiresAt) {
-		return coupon.Caller{Role: coupon.Participant, UserID: known.userID}, nil
+	now := time.Now()
+	if known, found := t.checked.GetIfPresent(hash); found && now.Before(known.expiresAt) {
+		return known.admit(now)
 	}
 	var claims tokenClaims
 	if _, err := t.parser.ParseWithClaims(token, &claims, t.keys(ctx)); err != nil {
@@ -96,8 +101,9 @@ func (t *Tokens) participant(ctx context.Context, token string, hash db.KeyHash)
 	if coupon.CheckID("sub", userID) != nil {
 		return coupon.Caller{}, coupon.Refuse(coupon.Unauthorized, "The token's sub must be a user id of 1 to 128 bytes.")
 	}
-	t.checked.Set(hash, checkedToken{userID: userID, expiresAt: claims.ExpiresAt.Time})
-	return coupon.Caller{Role: coupon.Participant, UserID: userID}, nil
+	checked := checkedToken{userID: userID, expiresAt: claims.ExpiresAt.Time, pace: t.paces.of(userID)}
+	t.checked.Set(hash, checked)
+	return checked.admit(now)
 }
 
 func whyRefused(err error) string {

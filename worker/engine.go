@@ -11,12 +11,15 @@ import (
 	"strconv"
 	"strings"
 
+	"go.opentelemetry.io/otel/trace"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/opentelemetry"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/dibs/dibs/internal/coupon"
 	"github.com/dibs/dibs/internal/service"
+	"github.com/dibs/dibs/internal/tracing"
 	"github.com/dibs/dibs/workflows"
 )
 
@@ -27,14 +30,25 @@ const TaskQueue = "dibs"
 type Engine struct {
 	client    client.Client
 	namespace string
+	tracer    trace.Tracer
 }
 
-// Connect prepares a connection. It does not wait for Temporal, which may be away.
-func Connect(target Target) (*Engine, error) {
+// Connect prepares a connection. It does not wait for Temporal, which may be away. The tracer may be nil.
+func Connect(target Target, tracer trace.Tracer) (_ *Engine, err error) {
 	options := target.options()
 	options.Logger = log.NewStructuredLogger(slog.New(warningsOnly{slog.Default().Handler()}))
+	if options.MetricsHandler, err = sdkMetrics(); err != nil {
+		return nil, err
+	}
+	if tracer != nil {
+		traced, err := opentelemetry.NewTracingInterceptor(opentelemetry.TracerOptions{Tracer: tracer, DisableBaggage: true})
+		if err != nil {
+			return nil, err
+		}
+		options.Interceptors = append(options.Interceptors, traced)
+	}
 	temporalClient, err := client.NewLazyClient(options)
-	return &Engine{client: temporalClient, namespace: target.Namespace}, err
+	return &Engine{client: temporalClient, namespace: target.Namespace, tracer: tracer}, err
 }
 
 // Close closes the connection.
@@ -48,12 +62,14 @@ func (e *Engine) Ping(ctx context.Context) error {
 
 // Redeem starts a redemption's own workflow.
 func (e *Engine) Redeem(ctx context.Context, redemption *coupon.Redemption) error {
+	ctx = tracing.Continue(ctx, redemption.Origin.TraceParent)
 	_, err := e.client.ExecuteWorkflow(ctx, eagerly(redeemOptions(redemption)), workflows.Redeem, redemption.ID)
 	return err
 }
 
 // Wake makes a redemption's workflow read its row, and starts the workflow if none is running.
 func (e *Engine) Wake(ctx context.Context, redemption *coupon.Redemption) error {
+	ctx = tracing.Continue(ctx, redemption.Origin.TraceParent)
 	options := redeemOptions(redemption)
 	_, err := e.client.SignalWithStartWorkflow(ctx, options.ID, workflows.WakeSignal, nil, options, workflows.Redeem, redemption.ID)
 	return err
@@ -61,6 +77,7 @@ func (e *Engine) Wake(ctx context.Context, redemption *coupon.Redemption) error 
 
 // RedeemBatch starts one workflow for several redemptions.
 func (e *Engine) RedeemBatch(ctx context.Context, redemptions []*coupon.Redemption) error {
+	ctx = e.traceSurge(ctx, redemptions)
 	options := about("redeem-batch-"+strings.ToLower(rand.Text()[:16]), fmt.Sprintf("Redeem %d orders of a surge", len(redemptions)), redemptions...)
 	_, err := e.client.ExecuteWorkflow(ctx, eagerly(options), workflows.RedeemBatch, idsOf(redemptions))
 	return err
@@ -68,6 +85,7 @@ func (e *Engine) RedeemBatch(ctx context.Context, redemptions []*coupon.Redempti
 
 // CancelUse starts the workflow that carries out a committed cancel.
 func (e *Engine) CancelUse(ctx context.Context, redemption *coupon.Redemption) error {
+	ctx = tracing.Continue(ctx, redemption.Origin.TraceParent)
 	options := about("cancel-"+redemption.ID, "Give back "+couponsOf(redemption), redemption)
 	_, err := e.client.ExecuteWorkflow(ctx, eagerly(options), workflows.CancelUse, redemption.ID)
 	return err
@@ -81,12 +99,13 @@ func (e *Engine) RunJob(ctx context.Context, job *coupon.Job) error {
 	} else if job.Kind == coupon.Import {
 		verb = "Import"
 	}
-	_, err := e.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+	ctx = tracing.Continue(ctx, job.Origin.TraceParent)
+	_, err := e.client.ExecuteWorkflow(ctx, withRequestIDs(client.StartWorkflowOptions{
 		ID:                    job.WorkflowID(),
 		TaskQueue:             TaskQueue,
 		StaticSummary:         fmt.Sprintf("%s %d codes of campaign %d", verb, job.Total, job.CampaignID),
 		TypedSearchAttributes: temporal.NewSearchAttributes(workflows.CampaignIDs.ValueSet([]string{strconv.FormatInt(job.CampaignID, 10)})),
-	}, workflows.CodeJob, job.ID)
+	}, job.Origin), workflows.CodeJob, job.ID)
 	return err
 }
 
@@ -117,12 +136,12 @@ func about(workflowID, summary string, redemptions ...*coupon.Redemption) client
 			}
 		}
 	}
-	return client.StartWorkflowOptions{
+	return withRequestIDs(client.StartWorkflowOptions{
 		ID:                    workflowID,
 		TaskQueue:             TaskQueue,
 		StaticSummary:         summary,
 		TypedSearchAttributes: temporal.NewSearchAttributes(workflows.CampaignIDs.ValueSet(campaignIDs), workflows.RedemptionIDs.ValueSet(idsOf(redemptions))),
-	}
+	}, originsOf(redemptions)...)
 }
 
 // eagerly hands the first task to this process's worker, if it has one, in the answer to the start.

@@ -1893,6 +1893,9 @@ type ServerInterface interface {
 	// GetHealth Check that the process is alive
 	// (GET /healthz)
 	GetHealth(c *fiber.Ctx) error
+	// GetMetrics Read this node's metrics
+	// (GET /metrics)
+	GetMetrics(c *fiber.Ctx) error
 	// GetOpenAPI Read this document
 	// (GET /openapi.yaml)
 	GetOpenAPI(c *fiber.Ctx) error
@@ -2192,6 +2195,24 @@ func (siw *ServerInterfaceWrapper) GetHealth(c *fiber.Ctx) error {
 
 	handler := func(c *fiber.Ctx) error {
 		return siw.Handler.GetHealth(c)
+	}
+
+	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
+		m := siw.HandlerMiddlewares[i]
+		next := handler
+		handler = func(c *fiber.Ctx) error {
+			return m(c, next)
+		}
+	}
+
+	return handler(c)
+}
+
+// GetMetrics operation middleware
+func (siw *ServerInterfaceWrapper) GetMetrics(c *fiber.Ctx) error {
+
+	handler := func(c *fiber.Ctx) error {
+		return siw.Handler.GetMetrics(c)
 	}
 
 	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
@@ -4232,6 +4253,8 @@ func RegisterHandlersWithOptions(router fiber.Router, si ServerInterface, option
 	router.Get(options.BaseURL+"/healthz", wrapper.GetHealth)
 
 	router.Get(options.BaseURL+"/readyz", wrapper.GetReadiness)
+
+	router.Get(options.BaseURL+"/metrics", wrapper.GetMetrics)
 
 	router.Get(options.BaseURL+"/openapi.yaml", wrapper.GetOpenAPI)
 

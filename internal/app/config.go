@@ -12,13 +12,15 @@ import (
 
 	"github.com/dibs/dibs/internal/admission"
 	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/internal/service"
 )
 
 const (
-	minAdminKeyChars  = 24
-	minJWTSecretBytes = 32
-	minWebhookLogDays = 4
-	maxDaysKept       = 36_500
+	minAdminKeyChars   = 24
+	minJWTSecretBytes  = 32
+	maxParticipantRate = 1_000_000
+	minWebhookLogDays  = 4
+	maxDaysKept        = 36_500
 )
 
 // Config is every setting of a node. The tags make each a flag and a DIBS_ variable.
@@ -26,6 +28,7 @@ type Config struct {
 	Stores `embed:"" group:"Stores"`
 	Work   `embed:"" group:"Work"`
 	Door   `embed:"" group:"API"`
+	Watch  `embed:"" group:"Monitoring"`
 	// Dev is no setting: only `dibs dev` turns it on. The node then has a link that signs in as the
 	// admin once, and makes up a user for any visitor of the participants' page.
 	Dev bool `kong:"-"`
@@ -57,15 +60,19 @@ type Work struct {
 
 // Door is how the API is served.
 type Door struct {
-	Listen       string        `default:"127.0.0.1:8080" help:"The address that the API listens on."`
-	AdminKey     string        `placeholder:"KEY" help:"A first admin key, of 24 characters or more."`
-	JWTSecret    string        `name:"jwt-secret" placeholder:"SECRET" help:"The HS256 secret of participants' tokens, of 32 bytes or more."`
-	JWKSURL      string        `name:"jwks-url" placeholder:"URL" help:"Where the public keys of participants' tokens are, in place of a secret."`
-	JWTIssuer    string        `name:"jwt-issuer" placeholder:"ISS" help:"The iss that tokens must have. Required with a JWKS."`
-	JWTAudience  string        `name:"jwt-audience" placeholder:"AUD" help:"The aud that tokens must have. Required with a JWKS."`
-	OpenEventAPI bool          `name:"open-event-api" help:"Let the Event API be used without a credential, behind a gateway that has checked the user."`
-	TemporalUI   string        `name:"temporal-ui" placeholder:"URL" help:"Where operators' browsers reach the Temporal UI, for the console's links to workflows."`
-	DrainDelay   time.Duration `default:"0s" help:"How long a stopping node goes on serving while /readyz says 503, for a load balancer to notice."`
+	Listen          string        `default:"127.0.0.1:8080" help:"The address that the API listens on."`
+	AdminKey        string        `placeholder:"KEY" help:"A first admin key, of 24 characters or more."`
+	JWTSecret       string        `name:"jwt-secret" placeholder:"SECRET" help:"The HS256 secret of participants' tokens, of 32 bytes or more."`
+	JWKSURL         string        `name:"jwks-url" placeholder:"URL" help:"Where the public keys of participants' tokens are, in place of a secret."`
+	JWTIssuer       string        `name:"jwt-issuer" placeholder:"ISS" help:"The iss that tokens must have. Required with a JWKS."`
+	JWTAudience     string        `name:"jwt-audience" placeholder:"AUD" help:"The aud that tokens must have. Required with a JWKS."`
+	OpenEventAPI    bool          `name:"open-event-api" help:"Let the Event API be used without a credential, behind a gateway that has checked the user."`
+	TemporalUI      string        `name:"temporal-ui" placeholder:"URL" help:"Where operators' browsers reach the Temporal UI, for the console's links to workflows."`
+	CORSOrigins     []string      `name:"cors-origins" placeholder:"ORIGIN" help:"The origins whose pages may call the API, or * for all."`
+	TrustedProxies  []string      `placeholder:"CIDR" help:"The addresses or networks whose X-Forwarded-* headers are believed."`
+	ParticipantRate int           `default:"10" help:"How many requests a second one user's tokens may send to a node, and five times that at once; 0 for no limit."`
+	RedemptionQueue int           `default:"4096" help:"How many redemptions may wait on a node before the next gets 503; at most 4096."`
+	DrainDelay      time.Duration `default:"0s" help:"How long a stopping node goes on serving while /readyz says 503, for a load balancer to notice."`
 }
 
 // mistakes collects what is wrong with the settings, so that one start names it all.
@@ -108,6 +115,8 @@ func (d Door) Check() error {
 	m.require(d.AdminKey == strings.TrimSpace(d.AdminKey), "DIBS_ADMIN_KEY must not begin or end with white space")
 	m.require(d.JWTSecret == "" || len(d.JWTSecret) >= minJWTSecretBytes, "DIBS_JWT_SECRET must have 32 bytes or more")
 	m.require(d.TemporalUI == "" || isWebURL(d.TemporalUI), "DIBS_TEMPORAL_UI must be an http or https URL")
+	m.require(d.ParticipantRate >= 0 && d.ParticipantRate <= maxParticipantRate, "DIBS_PARTICIPANT_RATE must be from 0 to 1000000")
+	m.require(d.RedemptionQueue >= 1 && d.RedemptionQueue <= service.MaxRedemptionsUnderWay, "DIBS_REDEMPTION_QUEUE must be from 1 to 4096")
 	m.require(d.DrainDelay >= 0, "DIBS_DRAIN_DELAY must not be negative")
 	if d.JWKSURL != "" {
 		m.require(isWebURL(d.JWKSURL), "DIBS_JWKS_URL must be an http or https URL")
@@ -115,7 +124,8 @@ func (d Door) Check() error {
 		// A provider signs the tokens of all its customers with the same keys.
 		m.require(d.JWTIssuer != "" && d.JWTAudience != "", "DIBS_JWKS_URL needs DIBS_JWT_ISSUER and DIBS_JWT_AUDIENCE")
 	}
-	return errors.Join(m...)
+	_, err := d.edge()
+	return errors.Join(append(m, err)...)
 }
 
 func isHostPort(address string) bool {

@@ -40,7 +40,7 @@ type Node struct {
 
 // Start returns once the node takes work. ctx bounds only the start: from then on it runs until Stop.
 func Start(ctx context.Context, config Config, parts Parts) (*Node, error) {
-	mistakes := []error{config.check(), config.Work.Check()}
+	mistakes := []error{config.check(), config.Work.Check(), config.Watch.Check()}
 	if parts.API {
 		mistakes = append(mistakes, config.Door.Check())
 	}
@@ -70,7 +70,11 @@ func (n *Node) Stop() {
 func (n *Node) atStop(step func()) { n.undo = append(n.undo, step) }
 
 func (n *Node) start(ctx context.Context, config Config, parts Parts) error {
-	stores, err := config.connect(ctx)
+	tracer, err := n.startTracing(ctx, config.Watch)
+	if err != nil {
+		return err
+	}
+	stores, err := config.connect(ctx, tracer)
 	if err != nil {
 		return err
 	}
@@ -91,7 +95,7 @@ func (n *Node) start(ctx context.Context, config Config, parts Parts) error {
 	}
 
 	services := service.New(stores.store, stores.redis, stores.engine, service.Settings{
-		AdminKey: config.AdminKey, TimeZone: config.TimeZone, SurgeAfter: config.SurgeAfter,
+		AdminKey: config.AdminKey, TimeZone: config.TimeZone, SurgeAfter: config.SurgeAfter, RedemptionQueue: config.RedemptionQueue,
 		DeliveryDeadline: config.DeliveryDeadline, AllowPrivateURLs: config.AllowPrivateURLs, HistoryMonths: config.HistoryMonths,
 		PersonalDataDays: config.PersonalDataDays, WebhookLogDays: config.WebhookLogDays,
 	})
@@ -108,6 +112,9 @@ func (n *Node) start(ctx context.Context, config Config, parts Parts) error {
 			}
 		}
 	}
+	if err := n.serveMetrics(config.MetricsListen, stores.metrics); err != nil {
+		return err
+	}
 	if parts.API {
 		return n.serve(ctx, config, stores, services)
 	}
@@ -121,7 +128,9 @@ func (n *Node) serve(ctx context.Context, config Config, stores *connections, se
 	}
 	life, end := context.WithCancel(context.Background())
 	n.atStop(end)
-	tokens, err := api.NewTokens(life, api.TokenSettings{Secret: door.JWTSecret, JWKSURL: door.JWKSURL, Issuer: door.JWTIssuer, Audience: door.JWTAudience})
+	tokens, err := api.NewTokens(life, api.TokenSettings{
+		Secret: door.JWTSecret, JWKSURL: door.JWKSURL, Issuer: door.JWTIssuer, Audience: door.JWTAudience, Rate: door.ParticipantRate,
+	})
 	if err != nil {
 		return fmt.Errorf("DIBS_JWKS_URL: %w", err)
 	}
@@ -129,9 +138,13 @@ func (n *Node) serve(ctx context.Context, config Config, stores *connections, se
 	if config.Dev {
 		pages.Invitation, guestSecret = console.Invite(door.AdminKey), door.JWTSecret
 	}
+	edge, err := door.edge()
+	if err != nil {
+		return err
+	}
 	server, err := api.New(services, api.Options{
 		Console: pages, GuestSecret: guestSecret,
-		Tokens: tokens, OpenEventAPI: door.OpenEventAPI,
+		Tokens: tokens, OpenEventAPI: door.OpenEventAPI, Edge: edge, Metrics: stores.metrics, Tracer: stores.tracer,
 		Probes: api.Probes{Postgres: stores.store.Ping, Redis: stores.redis.Ping, Temporal: stores.engine.Ping},
 	})
 	if err != nil {

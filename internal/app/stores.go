@@ -4,8 +4,11 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
+
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/dibs/dibs/db"
 	"github.com/dibs/dibs/internal/admission"
@@ -16,22 +19,26 @@ import (
 // connectLimit ends a start whose Postgres takes the connection and then says nothing.
 const connectLimit = 30 * time.Second
 
-// connections are a process's ways to the three stores.
+// connections are a process's ways to the three stores, and to those who watch it.
 type connections struct {
 	store  *db.Store
 	redis  *admission.Client
 	engine *worker.Engine
+
+	metrics http.Handler
+	// tracer is nil where nothing is traced.
+	tracer trace.Tracer
 }
 
 // connect needs Postgres, which says whose keys in Redis are ours. The other two may be away.
-func (s Stores) connect(ctx context.Context) (_ *connections, err error) {
+func (s Stores) connect(ctx context.Context, tracer trace.Tracer) (_ *connections, err error) {
 	ctx, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
 	store, err := s.openPostgres(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c := &connections{store: store}
+	c := &connections{store: store, tracer: tracer}
 	defer func() {
 		if err != nil {
 			c.close()
@@ -51,8 +58,11 @@ func (s Stores) connect(ctx context.Context) (_ *connections, err error) {
 	if c.redis, err = admission.Open(redis, id, secret); err != nil {
 		return nil, fmt.Errorf("DIBS_REDIS_URL %w", err)
 	}
-	c.engine, err = s.openTemporal(ctx)
-	return c, err
+	if c.engine, err = s.openTemporal(ctx, tracer); err != nil {
+		return nil, err
+	}
+	c.metrics = c.newMetrics()
+	return c, nil
 }
 
 func (s Stores) openPostgres(ctx context.Context) (*db.Store, error) {
@@ -67,7 +77,7 @@ func (s Stores) openPostgres(ctx context.Context) (*db.Store, error) {
 	return store, nil
 }
 
-func (s Stores) openTemporal(ctx context.Context) (_ *worker.Engine, err error) {
+func (s Stores) openTemporal(ctx context.Context, tracer trace.Tracer) (_ *worker.Engine, err error) {
 	// A key that was read from a file ends in a newline, which no header may have.
 	target := worker.Target{Address: s.TemporalAddress, Namespace: s.TemporalNamespace, APIKey: strings.TrimSpace(s.TemporalAPIKey)}
 	if target.TLS, err = s.TemporalTLS.load("DIBS_TEMPORAL_TLS"); err != nil {
@@ -79,7 +89,7 @@ func (s Stores) openTemporal(ctx context.Context) (_ *worker.Engine, err error) 
 	if err := target.CheckTLS(ctx); err != nil {
 		return nil, fmt.Errorf("DIBS_TEMPORAL_TLS_* do not fit the server at DIBS_TEMPORAL_ADDRESS: %w", err)
 	}
-	engine, err := worker.Connect(target)
+	engine, err := worker.Connect(target, tracer)
 	if err != nil {
 		return nil, fmt.Errorf("DIBS_TEMPORAL_ADDRESS: %w", err)
 	}
@@ -109,7 +119,7 @@ func Migrate(ctx context.Context, stores Stores) error {
 	if err := store.Migrate(ctx); err != nil {
 		return err
 	}
-	engine, err := stores.openTemporal(ctx)
+	engine, err := stores.openTemporal(ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -125,7 +135,7 @@ func Verify(ctx context.Context, stores Stores, repair bool) ([]string, error) {
 	if err := stores.check(); err != nil {
 		return nil, err
 	}
-	c, err := stores.connect(ctx)
+	c, err := stores.connect(ctx, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+
+	"github.com/dibs/dibs/internal/metrics"
 )
 
 // ErrFull says that the queue had no room. The item was not taken.
@@ -14,6 +16,8 @@ var ErrFull = errors.New("batch: the queue is full")
 
 // Limits bound the work of one key.
 type Limits struct {
+	// Name labels the queue's metrics.
+	Name string
 	// Size is the most items in a batch.
 	Size int
 	// Waiting is the most batches that may wait their turn.
@@ -25,8 +29,9 @@ type Limits struct {
 
 // Group batches items by key.
 type Group[Key comparable, In, Out any] struct {
-	limits Limits
-	run    func(Key, []In) ([]Out, error)
+	limits   Limits
+	run      func(Key, []In) ([]Out, error)
+	measured metrics.Queue
 
 	mu    sync.Mutex
 	lanes map[Key]*lane[In, Out]
@@ -52,7 +57,7 @@ type outcome[Out any] struct {
 // New makes a group. run returns a result for each item, in order, or one error for them all. It
 // serves many callers, so it sets its own deadline.
 func New[Key comparable, In, Out any](limits Limits, run func(Key, []In) ([]Out, error)) *Group[Key, In, Out] {
-	g := &Group[Key, In, Out]{limits: limits, run: run, lanes: map[Key]*lane[In, Out]{}}
+	g := &Group[Key, In, Out]{limits: limits, run: run, measured: metrics.NewQueue(limits.Name), lanes: map[Key]*lane[In, Out]{}}
 	g.idle.L = &g.mu
 	return g
 }
@@ -75,6 +80,7 @@ func (g *Group[Key, In, Out]) Add(key Key, item In) (Ticket[Out], error) {
 	}
 	if len(l.waiting) == 0 || len(l.waiting[len(l.waiting)-1].items) == g.limits.Size {
 		if len(l.waiting) == g.limits.Waiting {
+			g.measured.Full.Inc()
 			return Ticket[Out]{}, ErrFull
 		}
 		l.waiting = append(l.waiting, &batch[In, Out]{outcome: outcome[Out]{done: make(chan struct{})}})
@@ -123,6 +129,7 @@ func (g *Group[Key, In, Out]) Drain() {
 
 func (g *Group[Key, In, Out]) serve(key Key, l *lane[In, Out]) {
 	for next := g.take(key, l); next != nil; next = g.take(key, l) {
+		g.measured.Sizes.Observe(float64(len(next.items)))
 		next.results, next.err = g.runSafely(key, next.items)
 		close(next.done)
 	}

@@ -18,6 +18,7 @@ const (
 	TooLarge            Reason = "too_large"
 	UnsupportedEncoding Reason = "unsupported_encoding"
 	IdempotencyMismatch Reason = "idempotency_mismatch"
+	RateLimited         Reason = "rate_limited"
 	Unavailable         Reason = "unavailable"
 	OutcomeUnknown      Reason = "outcome_unknown"
 	Internal            Reason = "internal"

@@ -52,6 +52,7 @@ type Job struct {
 	RevokedThrough int64
 	Revoked        int64
 	CreatedAt      time.Time
+	Origin         Origin
 }
 
 // WorkflowID names the job's workflow.

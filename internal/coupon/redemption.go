@@ -56,6 +56,7 @@ type Redemption struct {
 	CancelReason  string
 	WorkflowID    string
 	CreatedAt     time.Time
+	Origin        Origin
 }
 
 // NewRedemptionID returns 80 random bits. It is no longer than that so that the ids of a whole

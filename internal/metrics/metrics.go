@@ -88,5 +88,8 @@ type Queue struct {
 
 // NewQueue takes the queue's label.
 func NewQueue(name string) Queue {
-	return Queue{Sizes: batchSize.WithLabelValues(name), Full: shed.WithLabelValues(name)}
+	return Queue{Sizes: batchSize.WithLabelValues(name), Full: QueueFull(name)}
 }
+
+// QueueFull counts what a queue has no room for.
+func QueueFull(name string) prometheus.Counter { return shed.WithLabelValues(name) }

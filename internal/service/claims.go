@@ -70,8 +70,8 @@ type commitKey struct {
 
 func newClaims(redis *admission.Client, directory *Directory, rounds *Rounds, winners *winnerSets, pulse *pulse) *Claims {
 	c := &Claims{redis: redis, directory: directory, rounds: rounds, winners: winners, pulse: pulse}
-	c.admissions = batch.New(batch.Limits{Size: admission.MaxClaimsPerCall, Waiting: 64}, c.admit)
-	c.commits = batch.New(batch.Limits{Size: 2000, Waiting: 32}, c.commit)
+	c.admissions = batch.New(batch.Limits{Name: "claim_admission", Size: admission.MaxClaimsPerCall, Waiting: 64}, c.admit)
+	c.commits = batch.New(batch.Limits{Name: "winner_commit", Size: 2000, Waiting: 32}, c.commit)
 	return c
 }
 

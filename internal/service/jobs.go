@@ -7,6 +7,7 @@ import (
 
 	"github.com/dibs/dibs/db"
 	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/internal/tracing"
 )
 
 // jobStint is how long one call works on a job. It is shorter than a stopping worker's patience.
@@ -50,14 +51,15 @@ func (j *Jobs) Generate(ctx context.Context, idempotencyKey string, campaignID, 
 func (j *Jobs) started(ctx context.Context, created db.Created) (Made[*coupon.Job], error) {
 	job, err := j.store.Job(ctx, created.ID)
 	if err == nil {
-		j.runSoon(job)
+		j.runSoon(ctx, job)
 	}
 	return Made[*coupon.Job]{job, created.Replayed}, err
 }
 
 // runSoon only logs a start that fails: the job is stored, and catch-up will find it.
-func (j *Jobs) runSoon(job *coupon.Job) {
+func (j *Jobs) runSoon(ctx context.Context, job *coupon.Job) {
 	if job.Unfinished() {
+		job.Origin = tracing.OriginOf(ctx)
 		j.chores.start("start a job's workflow", func(ctx context.Context) error { return j.engine.RunJob(ctx, job) })
 	}
 }
@@ -86,7 +88,7 @@ func (j *Jobs) Revoke(ctx context.Context, id int64) (*coupon.Job, error) {
 	}
 	job, err := j.Work(ctx, id)
 	if err == nil {
-		j.runSoon(job)
+		j.runSoon(ctx, job)
 	}
 	return job, err
 }

@@ -54,7 +54,7 @@ func newKeys(store *db.Store, adminKey string) *Keys {
 		k.adminHash = HashKey(adminKey)
 	}
 	k.table.Store(new(keyTable))
-	k.misses = batch.New(batch.Limits{Size: 10_000, Waiting: 1}, k.reloadForMisses)
+	k.misses = batch.New(batch.Limits{Name: "key_lookup", Size: 10_000, Waiting: 1}, k.reloadForMisses)
 	return k
 }
 

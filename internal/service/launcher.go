@@ -44,7 +44,7 @@ type launcher struct {
 
 func newLauncher(engine Engine, watcher *watcher, chores *chores, surgeAfter int) *launcher {
 	l := &launcher{engine: engine, watcher: watcher, chores: chores, surgeAfter: int64(surgeAfter)}
-	l.surge = batch.New(batch.Limits{Size: maxRedemptionsInBatch, Waiting: maxRedemptionsUnderWay / maxRedemptionsInBatch, Parallel: 4}, l.launchTogether)
+	l.surge = batch.New(batch.Limits{Name: "redemption_surge", Size: maxRedemptionsInBatch, Waiting: MaxRedemptionsUnderWay / maxRedemptionsInBatch, Parallel: 4}, l.launchTogether)
 	return l
 }
 

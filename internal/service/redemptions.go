@@ -1,24 +1,29 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/dibs/dibs/db"
 	"github.com/dibs/dibs/internal/batch"
 	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/internal/metrics"
+	"github.com/dibs/dibs/internal/tracing"
 )
 
 const (
 	// answerPatience is how long a request waits for its workflow before it is told 202.
 	answerPatience = 5 * time.Second
-	// maxRedemptionsUnderWay bounds the requests that may be waiting at once.
-	maxRedemptionsUnderWay = 4096
+	// MaxRedemptionsUnderWay bounds the requests that may be waiting at once.
+	MaxRedemptionsUnderWay = 4096
 	// maxIntakeTries bounds how often a request may lose to a twin that then vanishes.
 	maxIntakeTries = 5
 	// startedSurelyAfter is the age past which a repeat suspects that its workflow never started.
 	startedSurelyAfter = 2 * time.Second
 )
+
+var redemptionsShed = metrics.QueueFull("redemptions")
 
 // Redeemed is the outcome of a request to redeem that was not refused.
 type Redeemed struct {
@@ -38,11 +43,11 @@ type Redemptions struct {
 	room     chan struct{}
 }
 
-func newRedemptions(store *db.Store, gate *gate, launcher *launcher, watcher *watcher, pulse *pulse) *Redemptions {
+func newRedemptions(store *db.Store, gate *gate, launcher *launcher, watcher *watcher, pulse *pulse, room int) *Redemptions {
 	return &Redemptions{
 		store: store, gate: gate, launcher: launcher, watcher: watcher, pulse: pulse,
-		room: make(chan struct{}, maxRedemptionsUnderWay),
-		intake: batch.New(batch.Limits{Size: 256, Waiting: 32, Parallel: 2}, func(_ struct{}, applications []application) ([]ruling, error) {
+		room: make(chan struct{}, cmp.Or(room, MaxRedemptionsUnderWay)),
+		intake: batch.New(batch.Limits{Name: "redemption_intake", Size: 256, Waiting: 32, Parallel: 2}, func(_ struct{}, applications []application) ([]ruling, error) {
 			return takeIn(store, pulse, applications)
 		}),
 	}
@@ -72,6 +77,7 @@ func (r *Redemptions) Redeem(ctx context.Context, idempotencyKey string, in coup
 	case r.room <- struct{}{}:
 		defer func() { <-r.room }()
 	default:
+		redemptionsShed.Inc()
 		return Redeemed{}, errBusy
 	}
 
@@ -127,6 +133,7 @@ func (r *Redemptions) apply(ctx context.Context, request application) (ruling, e
 // seeThrough starts the workflow if need be, and waits for it as long as a request may.
 func (r *Redemptions) seeThrough(ctx context.Context, request application, ruled ruling) Redeemed {
 	if ruled.fresh != nil {
+		ruled.fresh.Origin = tracing.OriginOf(ctx)
 		return Redeemed{Redemption: r.watcher.await(ctx, ruled.fresh, answerPatience, func() { r.launcher.launch(ruled.fresh) })}
 	}
 	earlier := ruled.earlier

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dibs/dibs/db"
 	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/internal/tracing"
 )
 
 const maxCancelReasonChars = 500
@@ -114,6 +115,7 @@ func (r *Redemptions) change(ctx context.Context, id string, audited *coupon.Can
 	if err != nil {
 		return nil, false, err
 	}
+	changed.Origin = tracing.OriginOf(ctx)
 	r.watcher.announce(changed)
 	r.pulse.changed(changed)
 	if refusal != nil {

@@ -22,6 +22,8 @@ type Settings struct {
 	SurgeAfter       int
 	DeliveryDeadline time.Duration
 	AllowPrivateURLs bool
+	// RedemptionQueue is how many redemptions may be waiting at once. At 0 it is MaxRedemptionsUnderWay.
+	RedemptionQueue int
 	// HistoryMonths is how long the history is kept at least. At 0 it is kept for ever.
 	HistoryMonths int
 	// PersonalDataDays is how long names and phones outlast their campaign. At 0 they are kept for ever.
@@ -85,7 +87,7 @@ func New(store *db.Store, redis *admission.Client, engine Workflows, settings Se
 		Entrants:    &Entrants{store: store, redis: redis},
 		Coupons:     &Coupons{store: store},
 		Jobs:        newJobs(store, engine, chores),
-		Redemptions: newRedemptions(store, &gate{redis: redis, chores: chores}, launcher, watcher, pulse),
+		Redemptions: newRedemptions(store, &gate{redis: redis, chores: chores}, launcher, watcher, pulse, settings.RedemptionQueue),
 		Steps:       &Steps{store: store, sender: sender, watcher: watcher, launcher: launcher, pulse: pulse, DeliveryDeadline: settings.DeliveryDeadline},
 		Keys:        keys,
 		Endpoints:   &Endpoints{store: store, sender: sender},

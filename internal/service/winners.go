@@ -51,7 +51,7 @@ func newWinnerSets(store *db.Store, redis *admission.Client, chores *chores) *wi
 		// Even an empty set takes room.
 		Weigher: func(_ setKey, set winnerSet) uint32 { return uint32(len(set)) + 10 },
 	})
-	w.lookUps = batch.New(batch.Limits{Size: 1000, Waiting: 32}, w.lookUp)
+	w.lookUps = batch.New(batch.Limits{Name: "winner_lookup", Size: 1000, Waiting: 32}, w.lookUp)
 	return w
 }
 

@@ -58,6 +58,7 @@ func (s *Site) Config(t testing.TB) (config app.Config) {
 	require.NoError(t, err)
 	config.Stores = s.Stores
 	config.Listen, config.AdminKey, config.JWTSecret, config.AllowPrivateURLs = "127.0.0.1:0", AdminKey, JWTSecret, true
+	config.ParticipantRate = 0 // tests poll faster than people
 	return config
 }
 

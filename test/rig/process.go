@@ -37,6 +37,7 @@ func (s *Site) Env() []string {
 		"DIBS_DATABASE_URL=" + s.Stores.DatabaseURL, "DIBS_REDIS_URL=" + s.Stores.RedisURL, "DIBS_REDIS_MODE=" + string(s.Stores.RedisMode),
 		"DIBS_TEMPORAL_ADDRESS=" + s.Stores.TemporalAddress, "DIBS_TEMPORAL_NAMESPACE=" + s.Stores.TemporalNamespace,
 		"DIBS_LISTEN=127.0.0.1:0", "DIBS_ADMIN_KEY=" + AdminKey, "DIBS_JWT_SECRET=" + JWTSecret, "DIBS_ALLOW_PRIVATE_URLS=true",
+		"DIBS_PARTICIPANT_RATE=0",
 	}
 }
 

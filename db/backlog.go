@@ -1,0 +1,23 @@
+package db
+
+import (
+	"context"
+	"time"
+
+	"github.com/dibs/dibs/db/internal/query"
+	"github.com/dibs/dibs/internal/coupon"
+)
+
+// UnsettledRounds lists the rounds that may have winners in their journals.
+func (s *Store) UnsettledRounds(ctx context.Context) ([]coupon.RoundID, error) {
+	rows, err := s.q.BacklogRounds(ctx)
+	return column(rows, func(row query.BacklogRoundsRow) coupon.RoundID {
+		return coupon.RoundID{Campaign: row.CampaignID, Number: row.Number}
+	}), err
+}
+
+// RedemptionBacklog counts the redemptions that wait for a workflow's step, and says how long the oldest has.
+func (s *Store) RedemptionBacklog(ctx context.Context) (unfinished int64, oldest time.Duration, err error) {
+	row, err := s.q.BacklogRedemptions(ctx)
+	return row.Unfinished, time.Duration(row.OldestSeconds * float64(time.Second)), err
+}

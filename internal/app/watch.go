@@ -1,0 +1,83 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/dibs/dibs/internal/metrics"
+	"github.com/dibs/dibs/internal/tracing"
+)
+
+const (
+	scrapeLimit     = 15 * time.Second
+	scrapeIdleLimit = 2 * time.Minute
+)
+
+// Watch is how a node is observed.
+type Watch struct {
+	MetricsListen string  `placeholder:"HOST:PORT" help:"Serve /metrics and /healthz here, without a key. A worker has no other port."`
+	OTLPEndpoint  string  `name:"otlp-endpoint" placeholder:"URL" help:"Send traces to this OTLP/HTTP collector, as http://host:4318."`
+	TraceRatio    float64 `default:"1" help:"The share of traces to send, from 0 to 1, where the caller has not decided."`
+}
+
+// Check names each setting that is wrong.
+func (w Watch) Check() error {
+	var m mistakes
+	m.require(w.MetricsListen == "" || isHostPort(w.MetricsListen), "DIBS_METRICS_LISTEN must be a host and port, such as 127.0.0.1:9090")
+	m.require(w.OTLPEndpoint == "" || isWebURL(w.OTLPEndpoint), "DIBS_OTLP_ENDPOINT must be an http or https URL, such as http://127.0.0.1:4318")
+	m.require(w.TraceRatio >= 0 && w.TraceRatio <= 1, "DIBS_TRACE_RATIO must be from 0 to 1")
+	return errors.Join(m...)
+}
+
+// startTracing returns nil if no endpoint is set, and then no code of tracing runs at all.
+func (n *Node) startTracing(ctx context.Context, watch Watch) (trace.Tracer, error) {
+	if watch.OTLPEndpoint == "" {
+		return nil, nil
+	}
+	tracer, stop, err := tracing.Start(ctx, watch.OTLPEndpoint, watch.TraceRatio)
+	if err != nil {
+		return nil, fmt.Errorf("DIBS_OTLP_ENDPOINT: %w", err)
+	}
+	n.atStop(stop)
+	return tracer, nil
+}
+
+func (c *connections) newMetrics() http.Handler {
+	return metrics.Handler(metrics.Stores{
+		Pings:       map[string]func(context.Context) error{"postgres": c.store.Ping, "redis": c.redis.Ping, "temporal": c.engine.Ping},
+		Redemptions: c.store.RedemptionBacklog,
+		Schedules:   c.engine.LastSuccesses,
+		Journal: func(ctx context.Context) (int64, error) {
+			rounds, err := c.store.UnsettledRounds(ctx)
+			if err != nil {
+				return 0, err
+			}
+			return c.redis.Journaled(ctx, rounds)
+		},
+	})
+}
+
+func (n *Node) serveMetrics(address string, handler http.Handler) error {
+	if address == "" {
+		return nil
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return fmt.Errorf("DIBS_METRICS_LISTEN: %w", err)
+	}
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", handler)
+	routes.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
+	server := &http.Server{Handler: routes, ReadTimeout: scrapeLimit, WriteTimeout: scrapeLimit, IdleTimeout: scrapeIdleLimit}
+	go func() { _ = server.Serve(listener) }() // it ends only when it is closed
+	n.atStop(func() { _ = server.Close() })
+	slog.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
+	return nil
+}

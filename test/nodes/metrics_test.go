@@ -1,0 +1,137 @@
+package nodes_test
+
+import (
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/dibs/dibs/client"
+	"github.com/dibs/dibs/test/rig"
+)
+
+// exposition is what one scrape gave.
+type exposition string
+
+func scrape(t *testing.T, node rig.Caller) exposition {
+	t.Helper()
+	answer := node.Get("/metrics")
+	require.Equal(t, http.StatusOK, answer.Status, "%s", answer.Body)
+	return exposition(answer.Body)
+}
+
+// value returns -1 for a series that is not there.
+func (e exposition) value(t *testing.T, series string) float64 {
+	t.Helper()
+	for line := range strings.Lines(string(e)) {
+		if written, found := strings.CutPrefix(line, series+" "); found {
+			value, err := strconv.ParseFloat(strings.TrimSpace(written), 64)
+			require.NoError(t, err)
+			return value
+		}
+	}
+	return -1
+}
+
+func TestMetricsTellWhatANodeAndAWorkerDid(t *testing.T) {
+	t.Parallel()
+	site := rig.NewSite(t)
+	node, worker := site.Spawn(t, "serve", "--no-worker"), site.Spawn(t, "worker", "--metrics-listen=127.0.0.1:0")
+	workerPort := rig.Caller{URL: regexp.MustCompile(`(http://[\d.:]+)/metrics`).FindStringSubmatch(worker.Log())[1]}
+	began := time.Now().Unix()
+
+	event := node.Create(t, rig.Campaign(client.CampaignKindEvent, 1))
+	for _, user := range []string{"secret-user", "second", "third", "second"} {
+		node.Claim(event.ID, user)
+	}
+	node.Announce(t, event.ID, 1)
+	node.Claim(event.ID, "late")
+	code := rig.Expect[client.Result](t, node.Get(rig.Path(event.ID, "/results/secret-user")), http.StatusOK).CouponCode
+	first := node.Redeem(rig.Order("secret-user", "order-1", code))
+	redeem(t, node.Caller, rig.Order("secret-user", "order-1", code))
+	rig.Await(t, "the coupon is refused", func() bool {
+		return node.Redeem(rig.Order("secret-user", "order-2", code)).Outcome() == "409 coupon_used"
+	})
+	site.Trigger(t, "housekeeping")
+
+	require.Equal(t, "401 unauthorized", node.As("").Get("/metrics").Outcome())
+	require.Equal(t, "403 forbidden", node.AsUser(t, "second").Get("/metrics").Outcome())
+	served := scrape(t, node.AsRole(t, client.RoleViewer))
+	for series, want := range map[string]float64{
+		`dibs_claims_total{outcome="entered"}`:                                                          3,
+		`dibs_claims_total{outcome="already_entered"}`:                                                  1,
+		`dibs_claims_total{outcome="closed"}`:                                                           1,
+		`dibs_claims_total{outcome="issued"}`:                                                           0,
+		`dibs_redemptions_total{outcome="` + strings.ToLower(strings.Fields(first.Outcome())[1]) + `"}`: 1,
+		`dibs_redemptions_total{outcome="coupon_used"}`:                                                 1,
+		`dibs_http_requests_total{operation="createClaim",status="202"}`:                                3,
+		`dibs_http_request_duration_seconds_count{operation="createClaim"}`:                             5,
+		`dibs_batch_size_sum{queue="claim_admission"}`:                                                  5,
+		`dibs_store_up{store="redis"}`:                                                                  1,
+		`dibs_journal_backlog`:                                                                          0,
+		`dibs_oldest_unfinished_redemption_age_seconds`:                                                 0,
+	} {
+		require.Equal(t, want, served.value(t, series), series)
+	}
+	require.Positive(t, served.value(t, `dibs_redemptions_total{outcome="repeat"}`))
+	require.NotContains(t, served, code)
+	require.NotContains(t, served, "secret-user")
+
+	t.Run("a schedule's success is known to a node that did not run it", func(t *testing.T) {
+		// Temporal lists a run a moment after it has closed, and a node asks only once a minute.
+		rig.Await(t, "the success is listed", func() bool {
+			fresh := site.StartAPI(t)
+			defer fresh.Stop()
+			return scrape(t, fresh.Caller).value(t, `dibs_schedule_last_success_timestamp_seconds{schedule="housekeeping"}`) >= float64(began)
+		})
+	})
+
+	t.Run("every metric that the alerts and the manual name is served", func(t *testing.T) {
+		require.Equal(t, http.StatusOK, workerPort.Get("/healthz").Status)
+		all := served + scrape(t, workerPort)
+		var alerts struct {
+			Groups []struct{ Rules []struct{ Expr string } }
+		}
+		require.NoError(t, yaml.Unmarshal(read(t, "../../deploy/alerts.yml"), &alerts))
+		named := string(read(t, "../../docs/monitoring.md"))
+		for _, rule := range alerts.Groups[0].Rules {
+			require.NotEmpty(t, rule.Expr)
+			named += "\n" + rule.Expr
+		}
+		for _, name := range regexp.MustCompile(`\b(?:dibs|temporal)_\w+`).FindAllString(named, -1) {
+			require.True(t, regexp.MustCompile(`(?m)^`+name+`(_count)?[ {]`).MatchString(string(all)), "%s is not served", name)
+		}
+	})
+}
+
+func TestMetricsShowWhatIsLeftUndone(t *testing.T) {
+	t.Parallel()
+	site := rig.NewSite(t)
+	link, overLink := site.PostgresLink(t)
+	cutOff, healthy := site.StartAPI(t, overLink), site.StartAPI(t)
+	event := cutOff.Create(t, rig.Campaign(client.CampaignKindEvent, 10))
+	require.Equal(t, http.StatusOK, cutOff.Get(rig.Path(event.ID, "/state")).Status)
+	link.Cut()
+	for _, user := range []string{"first", "second"} {
+		require.Equal(t, "202 ENTERED", cutOff.Claim(event.ID, user).Outcome())
+	}
+	_, err := site.Postgres.Exec(t.Context(), `
+		INSERT INTO redemption (id, user_id, order_id, amount, currency, hold_seconds, lines, workflow_id, status, spent, created_at, hold_expires_at) VALUES
+		('waiting', 'u', 'a', 1, 'KRW', 0, '[]', 'w', 'PENDING', false, now() - interval '1 hour', NULL),
+		('holding', 'u', 'b', 1, 'KRW', 1, '[]', 'w', 'HELD', true, now() - interval '1 day', now() + interval '1 day')`)
+	require.NoError(t, err)
+
+	served := scrape(t, healthy.Caller)
+	require.EqualValues(t, 2, served.value(t, "dibs_journal_backlog"))
+	require.EqualValues(t, 1, served.value(t, "dibs_unfinished_redemptions"))
+	require.InDelta(t, 3600+300, served.value(t, "dibs_oldest_unfinished_redemption_age_seconds"), 300)
+
+	blind := scrape(t, cutOff.Caller)
+	require.Zero(t, blind.value(t, `dibs_store_up{store="postgres"}`))
+	require.EqualValues(t, -1, blind.value(t, "dibs_journal_backlog"))
+}
