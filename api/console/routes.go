@@ -64,6 +64,12 @@ var routes = []route{
 	{get, "/keys", admins, (*visit).listKeys},
 	{post, "/keys", admins, (*visit).createKey},
 	{post, "/keys/:id/revoke", admins, (*visit).revokeKey},
+	{get, "/endpoints", admins, (*visit).listEndpoints},
+	{post, "/endpoints", admins, (*visit).createEndpoint},
+	{get, "/endpoints/:id", admins, (*visit).showEndpoint},
+	{post, "/endpoints/:id", admins, (*visit).editEndpoint},
+	{post, "/endpoints/:id/delete", admins, (*visit).deleteEndpoint},
+	{post, "/endpoints/:id/replay", admins, (*visit).replayMessages},
 	{get, "/audit-log", admins, (*visit).listAuditLog},
 
 	{get, "/*", staff, func(*visit) error { return coupon.Missing("page") }},
