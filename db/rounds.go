@@ -20,6 +20,13 @@ func (s *Store) Round(ctx context.Context, id coupon.RoundID) (coupon.RoundProgr
 	return roundOf(row), orMissing(err, "round")
 }
 
+// NextEpoch waits for the coupons that are being issued, and lets no more come of earlier places.
+// A rebuild that reads the round's winners afterwards can therefore miss none.
+func (s *Store) NextEpoch(ctx context.Context, id coupon.RoundID) (int64, error) {
+	epoch, err := s.q.RoundNextEpoch(ctx, query.RoundNextEpochParams{CampaignID: id.Campaign, Number: id.Number})
+	return epoch, orMissing(err, "round")
+}
+
 // AnnounceNow brings a round's closing and announcement forward, and reports false if it has not opened.
 func (s *Store) AnnounceNow(ctx context.Context, id coupon.RoundID) (bool, error) {
 	return s.changeRound(ctx, id, func(tx *Store) (int64, error) {

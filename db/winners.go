@@ -14,10 +14,13 @@ import (
 	"github.com/dibs/dibs/internal/coupon"
 )
 
+// ErrStaleEpoch says that the round has been rebuilt since these places were read, so that Redis may no longer know of them.
+var ErrStaleEpoch = errors.New("the places are from before the round's last rebuild")
+
 // IssueCoupons is the one step that turns places into coupons, and is safe to repeat. It returns
 // the coupon of each winner who has one, new or not, by user and without its campaign. A winner
 // who is missing from the result has been refused.
-func (s *Store) IssueCoupons(ctx context.Context, id coupon.RoundID, winners []coupon.Winner) (coupons map[string]coupon.Coupon, err error) {
+func (s *Store) IssueCoupons(ctx context.Context, id coupon.RoundID, epoch int64, winners []coupon.Winner) (coupons map[string]coupon.Coupon, err error) {
 	err = s.transact(ctx, func(tx *Store) error {
 		round, err := tx.q.RoundLock(ctx, query.RoundLockParams{CampaignID: id.Campaign, Number: id.Number})
 		if errors.Is(err, pgx.ErrNoRows) {
@@ -29,7 +32,11 @@ func (s *Store) IssueCoupons(ctx context.Context, id coupon.RoundID, winners []c
 		if err != nil {
 			return err
 		}
-		return tx.mint(ctx, id, roundOf(round), firstWithoutCoupon(roundOf(round), winners, coupons), coupons)
+		picked := firstWithoutCoupon(roundOf(round), winners, coupons)
+		if len(picked) > 0 && round.Epoch != epoch {
+			return ErrStaleEpoch
+		}
+		return tx.mint(ctx, id, roundOf(round), picked, coupons)
 	})
 	return coupons, err
 }

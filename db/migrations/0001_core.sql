@@ -100,6 +100,8 @@ CREATE TABLE campaign_round (
     entries      bigint NOT NULL DEFAULT 0,
     final_at     timestamptz,
     archived     boolean NOT NULL DEFAULT false,
+    -- Counts the rebuilds of the round in Redis. Only places of the latest become coupons.
+    epoch        bigint NOT NULL DEFAULT 0,
     PRIMARY KEY (campaign_id, number),
     CONSTRAINT round_within_limit CHECK (winner_limit = -1 OR issued <= winner_limit),
     CONSTRAINT round_times_in_order CHECK (opens_at <= closes_at AND closes_at <= announce_at),

@@ -10,6 +10,9 @@ SELECT * FROM campaign_round WHERE campaign_id = @campaign_id AND number = @numb
 -- name: RoundLock :one
 SELECT * FROM campaign_round WHERE campaign_id = @campaign_id AND number = @number FOR NO KEY UPDATE;
 
+-- name: RoundNextEpoch :one
+UPDATE campaign_round SET epoch = epoch + 1 WHERE campaign_id = @campaign_id AND number = @number RETURNING epoch;
+
 -- Go's zero time stands for NULL in the arrays.
 -- name: RoundsSave :exec
 INSERT INTO campaign_round (campaign_id, number, opens_at, closes_at, announce_at, winner_limit, final_at, archived)

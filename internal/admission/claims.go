@@ -33,6 +33,8 @@ type Verdict struct {
 	Repeat  bool
 	// Journaled is set for a winner whom Postgres may not have yet.
 	Journaled *coupon.Winner
+	// Epoch names the rebuild of the round under which the entry was read.
+	Epoch int64
 }
 
 // verdicts are in the order of their numbers in claim.lua.
@@ -58,13 +60,14 @@ func (c *Client) Claim(ctx context.Context, id coupon.RoundID, claims []Claim) (
 		return nil, roundFailed(err)
 	}
 	decided := make([]Verdict, count)
-	for i, reply := range replies {
+	for i, reply := range replies[:count] {
 		switch reply := reply.(type) {
 		case int64:
 			decided[i] = verdicts[reply]
 		case string:
 			decided[i] = verdicts[reply[0]-'0']
 			decided[i].Journaled = new(decodeJournalEntry(claims[i].UserID, reply[1:]))
+			decided[i].Epoch = replies[count].(int64)
 		}
 	}
 	return decided, nil

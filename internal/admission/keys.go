@@ -26,7 +26,7 @@ func (k keyspace) catalog() string { return k.prefix + "catalog" }
 // roundKeys are the hashes of one round.
 type roundKeys struct {
 	control string
-	// state has the last rank, the places given, the seal and the rebuild's marks.
+	// state has the last rank, the places given, the seal, the epoch and the rebuild's marks.
 	state string
 	// entrants has every user's place, phones the holder of each hashed phone.
 	entrants string

@@ -15,7 +15,10 @@ const rebuildLease = 5 * time.Second
 // ErrRebuilding says that another node has the round's rebuild in hand, or that Redis lost this one's.
 var ErrRebuilding = fmt.Errorf("%w: the round is being rebuilt", ErrUnavailable)
 
-var rebuildScript = script("rebuild")
+var (
+	rebuildScript = script("rebuild")
+	unseedScript  = script("unseed")
+)
 
 // The answers of rebuild.lua.
 const (
@@ -31,14 +34,11 @@ type Stored struct {
 }
 
 // Rebuild makes a round ready, unless it is. It calls load, which passes all that Postgres has of
-// the round to merge, winners first. Whatever Redis still has is kept.
-func (c *Client) Rebuild(ctx context.Context, id coupon.RoundID, load func(merge func([]Stored) error) error) error {
+// the round to merge, winners first, and returns the round's new epoch. Whatever Redis still has is kept.
+func (c *Client) Rebuild(ctx context.Context, id coupon.RoundID, load func(merge func([]Stored) error) (int64, error)) error {
 	token := rand.Text()
-	step := func(name string, entrants []Stored) (ready bool, err error) {
-		args := append(make([]any, 0, 3+4*len(entrants)), name, token, rebuildLease.Milliseconds())
-		for _, entrant := range entrants {
-			args = append(args, entrant.UserID, encodePlace(entrant.Place), entrant.Won, c.keys.conceal(entrant.ComparablePhone))
-		}
+	step := func(name string, values ...any) (ready bool, err error) {
+		args := append([]any{name, token, rebuildLease.Milliseconds()}, values...)
 		answer, err := rebuildScript.Run(ctx, c.redis, c.keys.round(id).all(), args...).Int()
 		if answer == rebuildNotYours {
 			return false, ErrRebuilding
@@ -46,22 +46,26 @@ func (c *Client) Rebuild(ctx context.Context, id coupon.RoundID, load func(merge
 		return answer == rebuildReady, failed(err)
 	}
 
-	if ready, err := step("begin", nil); ready || err != nil {
+	if ready, err := step("begin"); ready || err != nil {
 		return err
 	}
-	err := load(func(entrants []Stored) error {
-		_, err := step("merge", entrants)
+	epoch, err := load(func(entrants []Stored) error {
+		values := make([]any, 0, 4*len(entrants))
+		for _, entrant := range entrants {
+			values = append(values, entrant.UserID, encodePlace(entrant.Place), entrant.Won, c.keys.conceal(entrant.ComparablePhone))
+		}
+		_, err := step("merge", values...)
 		return err
 	})
 	if err != nil {
-		_, _ = step("abandon", nil) // only spares the next node the wait for the lease
+		_, _ = step("abandon") // only spares the next node the wait for the lease
 		return err
 	}
-	_, err = step("finish", nil)
+	_, err = step("finish", epoch)
 	return err
 }
 
-// Unseed makes a round need a Rebuild, and keeps all that Redis has of it.
-func (c *Client) Unseed(ctx context.Context, id coupon.RoundID) error {
-	return failed(c.redis.HDel(ctx, c.keys.round(id).state, "ready").Err())
+// Unseed makes a round that is still in this epoch need a Rebuild, and keeps all that Redis has of it.
+func (c *Client) Unseed(ctx context.Context, id coupon.RoundID, epoch int64) error {
+	return failed(unseedScript.Run(ctx, c.redis, []string{c.keys.round(id).state}, epoch).Err())
 }

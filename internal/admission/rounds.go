@@ -25,6 +25,8 @@ type Counts struct {
 	Admitted  int64
 	Journaled int64
 	Entrants  int64
+	// Epoch names the round's last rebuild.
+	Epoch int64
 }
 
 // Counts reads a round's counts at one instant.
@@ -33,7 +35,7 @@ func (c *Client) Counts(ctx context.Context, id coupon.RoundID) (Counts, error) 
 	if err != nil {
 		return Counts{}, roundFailed(err)
 	}
-	return Counts{Admitted: counts[0], Journaled: counts[1], Entrants: counts[2]}, nil
+	return Counts{Admitted: counts[0], Journaled: counts[1], Entrants: counts[2], Epoch: counts[3]}, nil
 }
 
 // Seal shuts a round for good if its closing has come, and returns that closing, or else the zero

@@ -66,6 +66,7 @@ type Claims struct {
 type commitKey struct {
 	round coupon.RoundID
 	kind  coupon.Kind
+	epoch int64
 }
 
 func newClaims(redis *admission.Client, directory *Directory, rounds *Rounds, winners *winnerSets, pulse *pulse) *Claims {
@@ -122,7 +123,7 @@ func (c *Claims) refuse(campaign *coupon.Campaign, round coupon.Round, reason co
 // enter does not wait for a winner's commit, or the delay would tell who has won.
 func (c *Claims) enter(id coupon.RoundID, round coupon.Round, verdict admission.Verdict) Claim {
 	if verdict.Journaled != nil {
-		_, _ = c.commits.Add(commitKey{id, coupon.Event}, *verdict.Journaled) // if the queue is full, catch-up has the journal
+		_, _ = c.commits.Add(commitKey{id, coupon.Event, verdict.Epoch}, *verdict.Journaled) // if the queue is full, catch-up has the journal
 	}
 	if verdict.Repeat {
 		return Claim{Status: AlreadyEntered, Round: round}
@@ -137,7 +138,7 @@ func (c *Claims) take(ctx context.Context, campaign *coupon.Campaign, round coup
 	var won *coupon.Coupon
 	var err error
 	if id := campaign.RoundID(round); verdict.Journaled != nil {
-		won, err = c.commits.Do(ctx, commitKey{id, coupon.Drop}, *verdict.Journaled)
+		won, err = c.commits.Do(ctx, commitKey{id, coupon.Drop, verdict.Epoch}, *verdict.Journaled)
 	} else {
 		won, err = c.winners.couponOf(ctx, id, userID)
 	}
@@ -180,7 +181,7 @@ func (c *Claims) admit(id coupon.RoundID, claims []admission.Claim) ([]admission
 func (c *Claims) commit(key commitKey, winners []coupon.Winner) ([]*coupon.Coupon, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), storeCallLimit)
 	defer cancel()
-	coupons, err := c.rounds.store.IssueCoupons(ctx, key.round, winners)
+	coupons, err := c.rounds.issue(ctx, key.round, key.epoch, winners)
 	if err != nil {
 		warnIfFailed("issue the coupons of winners, who stay in the journal", err)
 		return nil, err

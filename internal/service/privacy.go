@@ -48,12 +48,20 @@ func (p *Privacy) Erase(ctx context.Context, userID string) error {
 // issueNameless gives a journaled winner their coupon. A node that has read the journal entry
 // already then finds the coupon issued, and writes nothing of what it read.
 func (p *Privacy) issueNameless(ctx context.Context, round db.LiveRound, userID string) error {
+	if _, journaled, err := p.redis.JournaledPlace(ctx, round.ID, userID); err != nil || !journaled {
+		return err
+	}
+	// A place counts only under an epoch that was read before it.
+	counts, err := p.rounds.counts(ctx, round.ID)
+	if err != nil {
+		return err
+	}
 	place, journaled, err := p.redis.JournaledPlace(ctx, round.ID, userID)
 	if err != nil || !journaled {
 		return err
 	}
 	winners := []coupon.Winner{{Place: place}}
-	coupons, err := p.store.IssueCoupons(ctx, round.ID, winners)
+	coupons, err := p.rounds.issue(ctx, round.ID, counts.Epoch, winners)
 	if err != nil {
 		return err
 	}

@@ -56,7 +56,7 @@ func (r *Rounds) Announce(ctx context.Context, id coupon.RoundID) (coupon.RoundP
 		return coupon.RoundProgress{}, err
 	}
 	if !round.Archived {
-		if _, err := r.settle(ctx, campaign, round, round.ClosesAt); err != nil {
+		if _, err := r.settle(ctx, campaign, round, round.ClosesAt); err != nil && !errors.Is(err, errArchived) {
 			return coupon.RoundProgress{}, err
 		}
 	}
@@ -134,8 +134,14 @@ func (r *Rounds) drainUnfinished(ctx context.Context, campaign *coupon.Campaign)
 }
 
 func (r *Rounds) drain(ctx context.Context, id coupon.RoundID, kind coupon.Kind) error {
+	counts, err := r.counts(ctx, id)
+	if errors.Is(err, errArchived) {
+		return nil
+	} else if err != nil || counts.Journaled == 0 {
+		return err
+	}
 	return r.redis.ScanJournal(ctx, id, func(winners []coupon.Winner) error {
-		coupons, err := r.store.IssueCoupons(ctx, id, winners)
+		coupons, err := r.issue(ctx, id, counts.Epoch, winners)
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dibs/dibs/db"
 	"github.com/dibs/dibs/internal/admission"
 	"github.com/dibs/dibs/internal/coupon"
 )
@@ -56,25 +57,46 @@ func (r *Rounds) seed(ctx context.Context, id coupon.RoundID) error {
 		return errArchived
 	}
 	for {
-		err := r.redis.Rebuild(ctx, id, func(merge func([]admission.Stored) error) error { return r.loadEntrants(ctx, campaign, id, merge) })
+		err := r.redis.Rebuild(ctx, id, func(merge func([]admission.Stored) error) (int64, error) {
+			briefly, cancel := context.WithTimeout(ctx, storeCallLimit)
+			defer cancel()
+			epoch, err := r.store.NextEpoch(briefly, id)
+			if err != nil {
+				return 0, err
+			}
+			return epoch, r.loadEntrants(ctx, campaign, id, merge)
+		})
 		if !errors.Is(err, admission.ErrRebuilding) || sleep(ctx, askBuilderEvery) != nil {
 			return err
 		}
 	}
 }
 
-// mergeLateWinners merges a round again if Redis lacks winners that Postgres has: those whose
-// commit was still on its way when the round was rebuilt.
+// issue turns places into coupons. Places from before the last rebuild wait until they are read
+// from the journal again, if Redis still has them: a coupon for one that it has lost would belong
+// to a user whom it takes for a stranger.
+func (r *Rounds) issue(ctx context.Context, id coupon.RoundID, epoch int64, winners []coupon.Winner) (map[string]coupon.Coupon, error) {
+	coupons, err := r.store.IssueCoupons(ctx, id, epoch, winners)
+	if errors.Is(err, db.ErrStaleEpoch) {
+		// Redis itself is stale if the last rebuild was that of another server, or was never finished.
+		return nil, errors.Join(admission.ErrRebuilding, err, r.redis.Unseed(ctx, id, epoch))
+	}
+	return coupons, err
+}
+
+// mergeLateWinners merges a round again if Redis lacks winners that Postgres has, as when a place
+// was given back just as a higher limit turned it into a coupon.
 func (r *Rounds) mergeLateWinners(ctx context.Context, id coupon.RoundID) error {
 	// Postgres is written second, so read first it can never rightly be ahead.
 	stored, err := r.store.Round(ctx, id)
 	if err != nil {
 		return err
 	}
-	if counts, err := r.counts(ctx, id); err != nil || counts.Admitted >= stored.Issued {
+	counts, err := r.counts(ctx, id)
+	if err != nil || counts.Admitted >= stored.Issued {
 		return err
 	}
-	if err := r.redis.Unseed(ctx, id); err != nil {
+	if err := r.redis.Unseed(ctx, id, counts.Epoch); err != nil {
 		return err
 	}
 	_, err = r.counts(ctx, id)
@@ -85,7 +107,8 @@ func (r *Rounds) loadEntrants(ctx context.Context, campaign *coupon.Campaign, id
 	err := mergePages(ctx, id, r.store.Winners, merge, func(winner coupon.Winner) admission.Stored {
 		return admission.Stored{Place: winner.Place, Won: true, ComparablePhone: campaign.ComparablePhone(winner.Phone)}
 	})
-	if err != nil {
+	// A drop has no losers. An entry without a coupon is a place that was lost, and must not bar its user.
+	if err != nil || campaign.Kind == coupon.Drop {
 		return err
 	}
 	return mergePages(ctx, id, r.store.Entries, merge, func(entry coupon.Entry) admission.Stored {

@@ -45,6 +45,7 @@ type CampaignRound struct {
 	Entries     int64
 	FinalAt     zeronull.Timestamptz
 	Archived    bool
+	Epoch       int64
 	Broadcast   bool
 	Anonymised  bool
 }

@@ -283,7 +283,7 @@ WHERE campaign_round.campaign_id = $1 AND number = ANY(ARRAY(
     SELECT r.number FROM campaign_round r
     WHERE r.campaign_id = $1 AND NOT r.broadcast AND r.final_at IS NOT NULL AND r.announce_at <= now()
     ORDER BY r.number FOR NO KEY UPDATE))
-RETURNING campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, broadcast, anonymised
+RETURNING campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised
 `
 
 func (q *Queries) RoundsMarkBroadcast(ctx context.Context, campaignID int64) ([]CampaignRound, error) {
@@ -306,6 +306,7 @@ func (q *Queries) RoundsMarkBroadcast(ctx context.Context, campaignID int64) ([]
 			&i.Entries,
 			&i.FinalAt,
 			&i.Archived,
+			&i.Epoch,
 			&i.Broadcast,
 			&i.Anonymised,
 		); err != nil {

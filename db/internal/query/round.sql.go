@@ -60,7 +60,7 @@ func (q *Queries) RoundAnnounceNow(ctx context.Context, arg RoundAnnounceNowPara
 }
 
 const roundGet = `-- name: RoundGet :one
-SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, broadcast, anonymised FROM campaign_round WHERE campaign_id = $1 AND number = $2
+SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised FROM campaign_round WHERE campaign_id = $1 AND number = $2
 `
 
 type RoundGetParams struct {
@@ -82,6 +82,7 @@ func (q *Queries) RoundGet(ctx context.Context, arg RoundGetParams) (CampaignRou
 		&i.Entries,
 		&i.FinalAt,
 		&i.Archived,
+		&i.Epoch,
 		&i.Broadcast,
 		&i.Anonymised,
 	)
@@ -89,7 +90,7 @@ func (q *Queries) RoundGet(ctx context.Context, arg RoundGetParams) (CampaignRou
 }
 
 const roundLock = `-- name: RoundLock :one
-SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, broadcast, anonymised FROM campaign_round WHERE campaign_id = $1 AND number = $2 FOR NO KEY UPDATE
+SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised FROM campaign_round WHERE campaign_id = $1 AND number = $2 FOR NO KEY UPDATE
 `
 
 type RoundLockParams struct {
@@ -111,6 +112,7 @@ func (q *Queries) RoundLock(ctx context.Context, arg RoundLockParams) (CampaignR
 		&i.Entries,
 		&i.FinalAt,
 		&i.Archived,
+		&i.Epoch,
 		&i.Broadcast,
 		&i.Anonymised,
 	)
@@ -157,8 +159,24 @@ func (q *Queries) RoundMarkFinal(ctx context.Context, arg RoundMarkFinalParams) 
 	return result.RowsAffected(), nil
 }
 
+const roundNextEpoch = `-- name: RoundNextEpoch :one
+UPDATE campaign_round SET epoch = epoch + 1 WHERE campaign_id = $1 AND number = $2 RETURNING epoch
+`
+
+type RoundNextEpochParams struct {
+	CampaignID int64
+	Number     int32
+}
+
+func (q *Queries) RoundNextEpoch(ctx context.Context, arg RoundNextEpochParams) (int64, error) {
+	row := q.db.QueryRow(ctx, roundNextEpoch, arg.CampaignID, arg.Number)
+	var epoch int64
+	err := row.Scan(&epoch)
+	return epoch, err
+}
+
 const roundsGet = `-- name: RoundsGet :many
-SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, broadcast, anonymised FROM campaign_round WHERE campaign_id = ANY($1::bigint[]) ORDER BY campaign_id, number
+SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised FROM campaign_round WHERE campaign_id = ANY($1::bigint[]) ORDER BY campaign_id, number
 `
 
 func (q *Queries) RoundsGet(ctx context.Context, campaignIds []int64) ([]CampaignRound, error) {
@@ -181,6 +199,7 @@ func (q *Queries) RoundsGet(ctx context.Context, campaignIds []int64) ([]Campaig
 			&i.Entries,
 			&i.FinalAt,
 			&i.Archived,
+			&i.Epoch,
 			&i.Broadcast,
 			&i.Anonymised,
 		); err != nil {

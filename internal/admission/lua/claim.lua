@@ -3,6 +3,7 @@
 --
 -- Returns false if the round is not seeded. Otherwise, for each claim, a verdict or, where the
 -- user has a place that Postgres may lack, the verdict's digit followed by the journal entry.
+-- The round's epoch comes last.
 local control_key, state_key, entrants_key, phones_key, journal_key = unpack(KEYS)
 local number, max_entrants = ARGV[1], tonumber(ARGV[2])
 -- Three lists follow: users, the hashes of their phones or '', and their details.
@@ -72,4 +73,5 @@ if #entrants > 0 then
   redis.call('HSET', entrants_key, unpack(entrants))
   redis.call('HSET', state_key, 'rank', round.rank, 'admitted', round.admitted)
 end
+verdicts[count + 1] = round.epoch
 return verdicts

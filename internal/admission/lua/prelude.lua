@@ -16,7 +16,7 @@ end
 local function seeded_round(control_key, state_key, number)
   local current = incarnation()
   local control = redis.call('HMGET', control_key, 'stamp', 'kind', 'barred', 'round:' .. number)
-  local state = redis.call('HMGET', state_key, 'ready', 'rank', 'admitted', 'sealed')
+  local state = redis.call('HMGET', state_key, 'ready', 'rank', 'admitted', 'sealed', 'epoch')
   if control[1] ~= current or not control[4] or state[1] ~= current then
     return nil
   end
@@ -29,6 +29,7 @@ local function seeded_round(control_key, state_key, number)
     limit = tonumber(limit),
     rank = tonumber(state[2]) or 0,
     admitted = tonumber(state[3]) or 0,
+    epoch = tonumber(state[5]) or 0,
     -- A seal holds for one closing time, so an edit that moves the closing lifts it.
     sealed = state[4] == closes,
   }

@@ -4,6 +4,7 @@
 local _, state_key, entrants_key, phones_key = unpack(KEYS)
 local step, token, lease_ms = ARGV[1], ARGV[2], tonumber(ARGV[3])
 -- For the step 'merge', four values follow for each entrant: user, place, '1' if a winner, phone hash or ''.
+-- For 'finish', the round's new epoch follows.
 
 local PROCEED, READY, NOT_YOURS = 0, 1, 2
 
@@ -25,7 +26,7 @@ if step == 'finish' or step == 'abandon' then
   if step == 'abandon' then
     return NOT_YOURS
   end
-  redis.call('HSET', state_key, 'ready', current)
+  redis.call('HSET', state_key, 'ready', current, 'epoch', ARGV[4])
   return READY
 end
 
