@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -95,13 +96,13 @@ func (d desk) codes(query string) []string {
 	return codesOf(everyItem[client.Coupon](d.t, d.Caller, d.path("/coupons?"+query)))
 }
 
-// spend redeems a code, and asks again while the redemption is pending.
+// spend redeems a code, and asks again until it is told of a redemption that is done.
 func (d desk) spend(userID, orderID, code string) client.Redemption {
 	d.t.Helper()
 	var answer rig.Answer
 	rig.Await(d.t, "the redemption is settled", func() bool {
 		answer = d.Redeem(rig.Order(userID, orderID, code))
-		return answer.Status != http.StatusAccepted && answer.Status != http.StatusCreated
+		return !slices.Contains([]int{http.StatusCreated, http.StatusAccepted, http.StatusServiceUnavailable}, answer.Status)
 	})
 	require.Equal(d.t, "200 COMPLETED", answer.Outcome())
 	return rig.Expect[client.Redemption](d.t, answer, http.StatusOK)
