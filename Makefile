@@ -4,7 +4,11 @@ RACE ?=
 TESTFLAGS ?=
 PACKAGES ?= ./...
 
-.PHONY: run build test test-browser generate lint bench
+# What make dist builds, and what it calls it.
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+VERSION ?= $(shell git describe --tags --always --dirty)
+
+.PHONY: run build dist test test-browser generate lint bench
 
 # exec leaves no shell in between, so signals reach dibs and it stops its servers.
 run: build
@@ -12,6 +16,17 @@ run: build
 
 build:
 	go build -o bin/dibs ./cmd/dibs
+
+dist:
+	rm -rf dist
+	set -e; for target in $(TARGETS); do \
+		os=$${target%/*} arch=$${target#*/}; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -o dist/dibs \
+			-ldflags "-s -w -X github.com/dibs/dibs/internal/cli.release=$(VERSION)" ./cmd/dibs; \
+		tar -C dist -czf "dist/dibs_$(VERSION)_$${os}_$$arch.tar.gz" dibs; \
+		rm dist/dibs; \
+	done
+	cd dist && openssl dgst -sha256 -r *.tar.gz >SHA256SUMS
 
 test:
 	go test $(if $(filter-out 0,$(RACE)),-race) $(TESTFLAGS) $(PACKAGES)
