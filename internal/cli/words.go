@@ -2,20 +2,14 @@ package cli
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 	"time"
 
-	"golang.org/x/text/currency"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
+	"github.com/dibs/dibs/api/web"
 	"github.com/dibs/dibs/client"
 )
 
-var english = message.NewPrinter(language.English)
-
-func countText(count int64) string { return english.Sprintf("%d", count) }
+func countText(count int64) string { return web.Count(count) }
 
 // idText is empty for 0, which is no id.
 func idText(id int64) string { return onlyIf(id != 0, strconv.FormatInt(id, 10)) }
@@ -52,14 +46,8 @@ func zoneOf(campaign client.Campaign) *time.Location {
 }
 
 // moneyText writes minor units as people read them: 1250 EUR is 12.50 EUR.
-func moneyText(minor int64, code string) string {
-	unit, err := currency.ParseISO(code)
-	if err != nil {
-		return countText(minor) + " minor units of " + code
-	}
-	decimals, _ := currency.Standard.Rounding(unit)
-	whole := int64(math.Pow10(decimals))
-	return countText(minor/whole) + onlyIf(decimals > 0, fmt.Sprintf(".%0*d", decimals, minor%whole)) + " " + code
+func moneyText(minor int64, currency string) string {
+	return web.Major(minor, currency) + " " + currency
 }
 
 func rewardText(reward client.Reward, currency string) string {
