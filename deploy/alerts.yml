@@ -39,6 +39,7 @@ groups:
         annotations:
           summary: "The queue {{ $labels.queue }} is full"
 
+      # The journal is seldom empty while winners pour in. Wait longer if a drop of yours takes over 5 minutes to sell out.
       - alert: DibsJournalStuck
         expr: max(dibs_journal_backlog) > 0
         for: 5m

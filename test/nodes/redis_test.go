@@ -33,7 +33,11 @@ func redisAt(url string, mode admission.Mode) rig.Option {
 func TestAFailoverToAStaleReplicaIsMergedFromPostgres(t *testing.T) {
 	t.Parallel()
 	site, sentinel := rig.NewSite(t), testkit.RedisSentinel(t)
-	site.Stores.RedisURL, site.Stores.RedisMode = sentinel.URL, admission.Sentinel
+	require.NoError(t, dial(t, sentinel.Watcher).Do(t.Context(), "ACL", "SETUSER", "shop", "on", ">password", "&*", "+@all").Err())
+	for _, server := range []*devstack.Server{sentinel.Master, sentinel.Replica} {
+		require.NoError(t, dial(t, server).ACLSetUser(t.Context(), "shop", "on", ">password", "~dibs:*", "&dibs:*", "+@all", "-@dangerous", "+info").Err())
+	}
+	site.Stores.RedisURL, site.Stores.RedisMode = strings.Replace(sentinel.URL, "//", "//shop:password@", 1), admission.Sentinel
 	require.Contains(t, refusedStart(t, site, redisAt(sentinel.Watcher.URL+"?master_name=other", admission.Sentinel)), "DIBS_REDIS_URL")
 	require.Contains(t, refusedStart(t, site, redisAt(sentinel.Watcher.URL, admission.Single)), "it runs in the mode sentinel")
 
@@ -62,6 +66,8 @@ func TestAFailoverToAStaleReplicaIsMergedFromPostgres(t *testing.T) {
 	require.Len(t, winners, 4)
 	require.Equal(t, "last", winners[3].UserID)
 	require.EqualValues(t, 4, winners[3].Rank)
+	redeem(t, node.Caller, rig.Order("early", "order", codes["early"]))
+	require.Contains(t, replica.ClientList(t.Context()).Val(), "user=shop")
 	site.RequirePromisesHold(t)
 }
 
