@@ -149,7 +149,7 @@ func (g *Group[Key, In, Out]) runSafely(key Key, items []In) (results []Out, err
 func (g *Group[Key, In, Out]) take(key Key, l *lane[In, Out]) *batch[In, Out] {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if len(l.waiting) > 0 {
+	if len(l.waiting) > 0 && (l.running == 1 || len(l.waiting[0].items) == g.limits.Size) {
 		next := l.waiting[0]
 		l.waiting[0] = nil
 		l.waiting = l.waiting[1:]
