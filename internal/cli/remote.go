@@ -101,17 +101,23 @@ func read[Body any](got answer, err error) (body Body, _ error) {
 	if err := succeeded(got, err); err != nil {
 		return body, err
 	}
-	if err := json.Unmarshal(got.GetBody(), &body); err != nil {
-		return body, fmt.Errorf("the answer is not from Dibs; check DIBS_URL: %w", err)
-	}
-	return body, nil
+	err = json.Unmarshal(got.GetBody(), &body)
+	return body, blameURL(err)
 }
 
 func succeeded(got answer, err error) error {
 	if err != nil || got.StatusCode() < http.StatusMultipleChoices {
-		return err
+		return blameURL(err)
 	}
 	return reason(got.StatusCode(), got.GetBody())
+}
+
+// blameURL explains a body that is not in the API's form.
+func blameURL(err error) error {
+	if errors.As(err, new(*json.SyntaxError)) || errors.As(err, new(*json.UnmarshalTypeError)) {
+		return fmt.Errorf("the answer is not from Dibs; check DIBS_URL: %w", err)
+	}
+	return err
 }
 
 // refusal is a problem whose words, which may quote a user's, are safe on a terminal.
