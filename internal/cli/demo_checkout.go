@@ -55,7 +55,7 @@ func (d *demo) expectCoupon(ctx context.Context, code string, want client.Coupon
 }
 
 func (d *demo) redeem(ctx context.Context) (err error) {
-	d.tell("%s pays %s with %s.", d.winner.UserID, moneyText(demoOrderAmount, demoCurrency), d.winner.CouponCode)
+	d.tell("%s uses %s on an order of %s.", d.winner.UserID, d.winner.CouponCode, moneyText(demoOrderAmount, demoCurrency))
 	if d.order, err = d.checkOut(ctx, d.winner.CouponCode, 1); err != nil {
 		return err
 	}
@@ -82,7 +82,8 @@ func (d *demo) cancel(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer d.link(order.WorkflowID)
+	// A refund has a workflow of its own, which the API does not name.
+	defer d.link("cancel-" + order.ID)
 	return errors.Join(
 		expect(d, "The redemption", order.Status, client.RedemptionStatusCANCELLED),
 		d.expectCoupon(ctx, d.winner.CouponCode, client.CouponStatusISSUED))

@@ -31,8 +31,10 @@ func TestDemo(t *testing.T) {
 		workflows := regexp.MustCompile(`Workflow: (\S+)`).FindAllStringSubmatch(told, -1)
 		require.Len(t, workflows, 3)
 		for _, workflow := range workflows {
-			_, err := site.Temporal.DescribeWorkflowExecution(t.Context(), workflow[1], "")
-			require.NoError(t, err)
+			rig.Await(t, workflow[1]+" exists", func() bool {
+				_, err := site.Temporal.DescribeWorkflowExecution(t.Context(), workflow[1], "")
+				return err == nil
+			})
 		}
 		require.Empty(t, rig.Expect[client.EndpointPage](t, node.Get("/v1/endpoints"), http.StatusOK).Items)
 	})
