@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/gofiber/fiber/v2/middleware/recover"
+	"github.com/segmentio/encoding/json"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/dibs/dibs/api/console"
@@ -44,10 +45,11 @@ type Options struct {
 
 // Server serves the API of one node.
 type Server struct {
-	app      *fiber.App
-	services *service.Services
-	options  Options
-	health   health
+	app       *fiber.App
+	services  *service.Services
+	options   Options
+	health    health
+	deadlines deadlines
 }
 
 // New builds a server, which says that it is starting until MarkReady.
@@ -60,6 +62,8 @@ func New(services *service.Services, options Options) (*Server, error) {
 		// Ids from a request go into queues and caches that outlive it.
 		Immutable:    true,
 		ErrorHandler: answerError,
+		// It writes what encoding/json writes, in a fraction of the time.
+		JSONEncoder: json.Marshal,
 		// A code file must not sit in memory. So every route enforces its own limit as it reads.
 		StreamRequestBody:            true,
 		BodyLimit:                    maxJSONBytes,

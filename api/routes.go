@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	_ "embed"
 	"fmt"
 	"slices"
@@ -14,9 +13,6 @@ import (
 	"github.com/dibs/dibs/internal/coupon"
 	"github.com/dibs/dibs/internal/metrics"
 )
-
-// requestLimit bounds a request's work, for Fiber does not say when a client has gone.
-const requestLimit = 15 * time.Second
 
 // public is the role of a route that needs no credential.
 const public coupon.Role = "public"
@@ -79,8 +75,7 @@ func (s *Server) guard(op operation, handler fiber.Handler) fiber.Handler {
 	credentialOptional := s.options.OpenEventAPI && (op.ID == "applyForEvent" || op.ID == "checkWinner")
 	return func(c *fiber.Ctx) error {
 		began := time.Now()
-		ctx, cancel := context.WithDeadline(context.Background(), began.Add(requestLimit))
-		defer cancel()
+		ctx := s.deadlines.from(began)
 		if s.options.Tracer != nil {
 			ctx = s.startSpan(ctx, c)
 			defer endSpan(ctx, c)
