@@ -50,7 +50,10 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/segmentio/encoding v0.5.4 // indirect
+require (
+	github.com/segmentio/asm v1.2.1 // indirect
+	github.com/segmentio/encoding v0.5.4 // indirect
+)
 
 require (
 	cel.dev/expr v0.25.3 // indirect

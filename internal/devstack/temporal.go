@@ -41,6 +41,9 @@ var temporalSettings = []string{
 	"system.enableEagerWorkflowStart=true",
 	// The default adds about 100 ms to every activity.
 	"history.transferProcessorMaxPollRPS=1000",
+	// On one server, more partitions only make a task wait for a poller on another.
+	"matching.numTaskqueueReadPartitions=1",
+	"matching.numTaskqueueWritePartitions=1",
 	// A new search attribute is unusable until these two caches have seen it.
 	"system.forceSearchAttributesCacheRefreshOnRead=true",
 	`system.namespaceCacheRefreshInterval="200ms"`,
@@ -48,8 +51,6 @@ var temporalSettings = []string{
 
 // disposableTemporalSettings suit a server on which namespaces come and go by the hundred.
 var disposableTemporalSettings = []string{
-	"matching.numTaskqueueReadPartitions=1",
-	"matching.numTaskqueueWritePartitions=1",
 	"worker.perNamespaceWorkerStartRate=1000",
 	"frontend.namespaceRPS.visibility=1000",
 	"frontend.namespaceRPS.namespaceReplicationInducingAPIs=1000",

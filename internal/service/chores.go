@@ -50,9 +50,12 @@ func (c *chores) close() {
 	c.running.Wait()
 }
 
+// warnings keeps an outage during a rush from writing a line for every request.
+var warnings = throttle[string]{period: time.Second}
+
 // warnIfFailed is for steps whose failure catch-up or the next try makes good.
 func warnIfFailed(what string, err error) {
-	if err != nil {
+	if err != nil && warnings.allow(what) {
 		slog.Warn("could not "+what, "error", err)
 	}
 }

@@ -36,7 +36,7 @@ type ruling struct {
 }
 
 // takeIn judges a batch of applications with four statements, however many they are.
-func takeIn(store *db.Store, pulse *pulse, applications []application) ([]ruling, error) {
+func takeIn(store *db.Store, pulse *pulse, launcher *launcher, applications []application) ([]ruling, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), storeCallLimit)
 	defer cancel()
 	orders := make([]coupon.Order, len(applications))
@@ -58,7 +58,9 @@ func takeIn(store *db.Store, pulse *pulse, applications []application) ([]ruling
 	var fresh []*coupon.Redemption
 	for i, a := range applications {
 		rulings[i] = judge(a, shelf, earlier[i])
-		if ruled := rulings[i]; ruled.fresh != nil {
+		if ruled := rulings[i]; ruled.fresh != nil && !launcher.hasRoomFor(ruled.fresh) {
+			rulings[i] = ruling{failure: errBusy}
+		} else if ruled.fresh != nil {
 			fresh = append(fresh, ruled.fresh)
 		} else if ruled.refusal != nil && a.turnedAway == nil {
 			refusals = append(refusals, shelf.Refusals(a.order, ruled.refusal.Reason, a.preview)...)

@@ -15,6 +15,12 @@ const (
 	maxRedemptionsInBatch = 100
 	// maxPace is how long a start counts as in flight when its outcome is slow to come.
 	maxPace = 250 * time.Millisecond
+	// maxStartsAtOnce keeps a rush of holds from sending Temporal more than it can answer in time,
+	// after which it would finish none. The rest wait their turn, up to maxStartsWaiting.
+	maxStartsAtOnce  = 16
+	maxStartsWaiting = 512
+	// maxStartWait is how long a start waits for its turn before it is left to catch-up.
+	maxStartWait = 30 * time.Second
 )
 
 // Engine starts workflows. Starting one that is running does nothing.
@@ -38,12 +44,13 @@ type launcher struct {
 	chores     *chores
 	surgeAfter int64
 	surge      *batch.Group[struct{}, *coupon.Redemption, struct{}]
+	turns      chan struct{}
 	// alone and riding count the redemptions whose start is in flight, each way.
 	alone, riding atomic.Int64
 }
 
 func newLauncher(engine Engine, watcher *watcher, chores *chores, surgeAfter int) *launcher {
-	l := &launcher{engine: engine, watcher: watcher, chores: chores, surgeAfter: int64(surgeAfter)}
+	l := &launcher{engine: engine, watcher: watcher, chores: chores, surgeAfter: int64(surgeAfter), turns: make(chan struct{}, maxStartsAtOnce)}
 	l.surge = batch.New(batch.Limits{Name: "redemption_surge", Size: maxRedemptionsInBatch, Waiting: MaxRedemptionsUnderWay / maxRedemptionsInBatch, Parallel: 4}, l.launchTogether)
 	return l
 }
@@ -60,8 +67,19 @@ func (l *launcher) launch(redemption *coupon.Redemption) {
 	l.alone.Add(1)
 	l.chores.running.Go(func() {
 		defer l.alone.Add(-1)
-		l.startAndPace([]*coupon.Redemption{redemption})
+		select {
+		case l.turns <- struct{}{}:
+			defer func() { <-l.turns }()
+			l.startAndPace([]*coupon.Redemption{redemption})
+		case <-time.After(maxStartWait):
+		case <-l.chores.life.Done():
+		}
 	})
+}
+
+// hasRoomFor reports whether a new redemption would get its workflow soon enough to be taken on.
+func (l *launcher) hasRoomFor(redemption *coupon.Redemption) bool {
+	return l.alone.Load() < maxStartsWaiting || l.surgeAfter > 0 && canRide(redemption)
 }
 
 func canRide(redemption *coupon.Redemption) bool {

@@ -48,7 +48,7 @@ func newRedemptions(store *db.Store, gate *gate, launcher *launcher, watcher *wa
 		store: store, gate: gate, launcher: launcher, watcher: watcher, pulse: pulse,
 		room: make(chan struct{}, cmp.Or(room, MaxRedemptionsUnderWay)),
 		intake: batch.New(batch.Limits{Name: "redemption_intake", Size: 256, Waiting: 32, Parallel: 2}, func(_ struct{}, applications []application) ([]ruling, error) {
-			return takeIn(store, pulse, applications)
+			return takeIn(store, pulse, launcher, applications)
 		}),
 	}
 }
