@@ -110,7 +110,11 @@ func (v *visit) listWinners() error {
 }
 
 func (v *visit) exportWinners() error {
-	return v.door.API.ListWinners(v.c, v.id(), wire.ListWinnersParams{Round: new(roundIn(v.c.Query("round"))), Format: v.fileFormat()})
+	params := wire.ListWinnersParams{Format: v.fileFormat()}
+	if round := v.c.Query("round"); round != "" {
+		params.Round = new(roundIn(round))
+	}
+	return v.door.API.ListWinners(v.c, v.id(), params)
 }
 
 func (v *visit) fileFormat() wire.ListFormat { return wire.ListFormat(v.c.Query("format", "csv")) }

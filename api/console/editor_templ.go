@@ -128,7 +128,7 @@ func (v *visit) editorPage(e editor) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = v.postTo(action, templ.Attributes{"class": "sections editor", "novalidate": true}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.postTo(action, templ.Attributes{"class": "sections editor"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

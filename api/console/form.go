@@ -1,10 +1,11 @@
 package console
 
 import (
-	"cmp"
 	"crypto/rand"
 	"net/url"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/a-h/templ"
 
@@ -83,9 +84,10 @@ func (v *visit) showAgain(err error, page func() error) error {
 
 // sentence turns a message that reads on from a field's name into one that stands alone.
 func sentence(message string) string {
-	message = cmp.Or(strings.TrimSuffix(message, "."), "?")
+	message = strings.TrimSuffix(message, ".")
 	if rest, found := strings.CutPrefix(message, "is "); found {
 		message = "this is " + rest
 	}
-	return strings.ToUpper(message[:1]) + message[1:] + "."
+	first, size := utf8.DecodeRuneInString(message)
+	return string(unicode.ToUpper(first)) + message[size:] + "."
 }

@@ -55,6 +55,7 @@ var routes = []route{
 	{get, "/search", staff, (*visit).search},
 	{post, "/coupons/grant", admins, (*visit).grantCoupon},
 	{post, "/coupons/revoke", admins, (*visit).revokeCoupon},
+	{post, "/users/erase", admins, (*visit).eraseUser},
 	{get, "/redemptions", staff, (*visit).listRedemptions},
 	{post, "/redemptions/:id/cancel", admins, (*visit).cancelRedemption},
 	{post, "/redemptions/:id/resume", admins, (*visit).resumeRedemption},

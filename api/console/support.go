@@ -40,6 +40,10 @@ func (v *visit) revokeCoupon() error {
 	return v.finish(err, "The coupon is revoked.", "")
 }
 
+func (v *visit) eraseUser() error {
+	return v.finish(v.Privacy.Erase(v.ctx, v.form.Get("userId")), "The user's name and phone are erased.", "")
+}
+
 func (v *visit) listRedemptions() error {
 	stuck, err := v.Redemptions.Stuck(v.ctx, coupon.PageRequest{Size: 1})
 	if err != nil {

@@ -20,7 +20,7 @@ type phrases struct {
 	name, phone, enter, claim, privacy                  string
 	entered, resultsAt, counting                        string
 	won, notWon, thanks, round, copy, copied, qr, until string
-	soldOut, nextRound, closed, paused, comeBack        string
+	soldOut, allTaken, closed, paused, comeBack         string
 	signIn, signInHow, tryAsGuest, tryAgainAs           string
 
 	badName, badPhone, phoneTaken, waiting, gaveUp string
@@ -38,7 +38,7 @@ var english = phrases{
 	entered: "You have entered", resultsAt: "Results on {time}", counting: "The results are being counted.",
 	won: "You have won!", notWon: "Not this time", thanks: "Thank you for taking part.", round: "Round {round}",
 	copy: "Copy the code", copied: "Copied", qr: "The code as a QR code", until: "Use it before {time}",
-	soldOut: "Sold out", nextRound: "Every coupon of this round has been taken.", closed: "Entry has closed",
+	soldOut: "Sold out", allTaken: "Every coupon has been taken.", closed: "Entry has closed",
 	paused: "Paused for a moment", comeBack: "This page will carry on by itself.",
 	signIn: "Sign in first", signInHow: "Open this page from the shop, after you have signed in there.",
 	tryAsGuest: "Try it as a made-up user", tryAgainAs: "Try as another user",
@@ -62,7 +62,7 @@ var korean = phrases{
 	entered: "응모가 완료되었습니다", resultsAt: "결과 발표: {time}", counting: "결과를 집계하고 있습니다.",
 	won: "당첨을 축하합니다!", notWon: "아쉽게도 당첨되지 않았습니다", thanks: "참여해 주셔서 감사합니다.", round: "{round}회차",
 	copy: "코드 복사", copied: "복사했습니다", qr: "쿠폰 QR 코드", until: "{time} 전까지 사용할 수 있습니다",
-	soldOut: "모두 소진되었습니다", nextRound: "이번 회차에 준비한 쿠폰이 모두 지급되었습니다.", closed: "응모가 마감되었습니다",
+	soldOut: "모두 소진되었습니다", allTaken: "준비한 쿠폰이 모두 지급되었습니다.", closed: "응모가 마감되었습니다",
 	paused: "잠시 중단되었습니다", comeBack: "다시 시작되면 이 화면에서 바로 참여할 수 있습니다.",
 	signIn: "로그인이 필요합니다", signInHow: "쇼핑몰에 로그인한 뒤 이벤트 링크를 다시 열어 주세요.",
 	tryAsGuest: "임시 사용자로 체험하기", tryAgainAs: "다른 사용자로 체험하기",

@@ -12,7 +12,8 @@ import (
 
 const (
 	// pulseLag leaves out the seconds that some node may not have flushed yet.
-	pulseLag = 1250 * time.Millisecond
+	pulseLag     = 1250 * time.Millisecond
+	maxSampleAge = 3 * time.Second
 	// paceSeconds is how far back the pace is measured that says when stock runs out.
 	paceSeconds = 5
 )
@@ -32,7 +33,8 @@ type Sample struct {
 	Campaign *coupon.Campaign
 	TakenAt  time.Time
 	admission.Pulse
-	// Round is the current round. It is nil where there is none, or Redis does not have it.
+	// Round is the open round or else the nearest, so that a rush stays in view once it is over. It
+	// is nil where there is none, or Redis does not have it.
 	Round *coupon.RoundProgress
 }
 
@@ -66,7 +68,7 @@ func (m *Monitor) Open(ctx context.Context, id int64) (*Sample, []coupon.RoundPr
 	sample.Tally = tally
 	rounds, err := m.rounds.progress(ctx, id)
 	if campaign.Kind.HasRounds() {
-		if current := int(campaign.CurrentRound(sample.TakenAt).Number); current <= len(rounds) {
+		if current := int(campaign.ClaimRound(sample.TakenAt).Number); current <= len(rounds) {
 			sample.Round = &rounds[current-1]
 		}
 	}
@@ -74,7 +76,14 @@ func (m *Monitor) Open(ctx context.Context, id int64) (*Sample, []coupon.RoundPr
 }
 
 // Watch returns the node's latest sample. However many watch, it is taken at most four times a second, from Redis.
-func (m *Monitor) Watch(id int64) (*Sample, error) { return m.samples.get(id) }
+func (m *Monitor) Watch(id int64) (*Sample, error) {
+	sample, err := m.samples.get(id)
+	// The cache lets the last value stand while Redis is away, but old figures must not pass for live ones.
+	if err == nil && time.Since(sample.TakenAt) > maxSampleAge {
+		return nil, errStoreAway
+	}
+	return sample, err
+}
 
 func (m *Monitor) sample(ctx context.Context, id int64, _ *Sample) (_ *Sample, err error) {
 	ctx, cancel := context.WithTimeout(ctx, cacheCallLimit)
@@ -90,7 +99,7 @@ func (m *Monitor) sample(ctx context.Context, id int64, _ *Sample) (_ *Sample, e
 	if !sample.Campaign.Kind.HasRounds() {
 		return sample, nil
 	}
-	round := sample.Campaign.CurrentRound(sample.TakenAt)
+	round := sample.Campaign.ClaimRound(sample.TakenAt)
 	counts, err := m.redis.Counts(ctx, sample.Campaign.RoundID(round))
 	switch {
 	case err == nil || !round.Opened(sample.TakenAt):

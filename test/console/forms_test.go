@@ -119,6 +119,29 @@ func TestForms(t *testing.T) {
 		require.NotContains(t, textOf(admin.post("/keys", form)), "dibs_")
 	})
 
+	t.Run("an endpoint is added, changed, sent a message again and deleted", func(t *testing.T) {
+		require.Contains(t, string(admin.post("/endpoints", url.Values{"url": {"shop"}}).Body), `class="problem" id="url-note"`)
+		receiver := node.NewEndpoint(t)
+		require.Contains(t, textOf(admin.post("/endpoints", url.Values{"url": {receiver.URL + "/unused"}})), "whsec_")
+		page := fmt.Sprint("/endpoints/", receiver.ID)
+		require.Equal(t, http.StatusSeeOther, admin.post(page, url.Values{"url": {receiver.URL}, "events": {"coupon.issued"}}).Status)
+		node.Win(t, node.Create(t, rig.Campaign(client.CampaignKindDrop, 5)).ID, "told")
+		admin.awaitText(t, page, "Delivered HTTP 200 1 attempt")
+		require.Equal(t, http.StatusSeeOther, admin.post(page+"/replay", url.Values{"message": {valueOf(t, admin.get(page), "message")}}).Status)
+		admin.awaitText(t, page, "Delivered HTTP 200 2 attempts")
+		require.Equal(t, http.StatusSeeOther, admin.post(page+"/delete", nil).Status)
+		require.Equal(t, http.StatusNotFound, admin.get(page).Status)
+	})
+
+	t.Run("a winner's name and phone are erased", func(t *testing.T) {
+		drop := node.Create(t, rig.Campaign(client.CampaignKindDrop, 5))
+		node.Win(t, drop.ID, "private")
+		winners := fmt.Sprint("/campaigns/", drop.ID, "/winners")
+		require.Contains(t, textOf(admin.get(winners)), "Test Entrant")
+		require.Equal(t, http.StatusSeeOther, admin.post("/users/erase", url.Values{"userId": {"private"}}).Status)
+		require.NotContains(t, textOf(admin.get(winners)), "Test Entrant")
+	})
+
 	t.Run("the participants' page speaks the browser's language", func(t *testing.T) {
 		require.Contains(t, textOf(node.With("Accept-Language", "ko-KR,en;q=0.8").Get("/e/1")), "12.5% 할인 매일 선착순 1,000명")
 		require.Contains(t, textOf(node.With("Accept-Language", "ko").Get("/e/1?lang=en")), "Up to 5.00 USD")
