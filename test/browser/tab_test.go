@@ -157,7 +157,10 @@ func (b *tab) tick(label string) {
 // search uses the shortcut.
 func (b *tab) search(text string) {
 	b.t.Helper()
-	b.leaving(func() { b.do(chromedp.KeyEvent("/"), chromedp.KeyEvent(text+"\r")) })
+	b.do(chromedp.KeyEvent("/"))
+	b.await(`document.activeElement.id === "q"`)
+	b.fill("Find a code, user or order", text)
+	b.leaving(func() { b.do(chromedp.KeyEvent("\r")) })
 }
 
 // confirm opens an action's dialog, reads what will happen, and goes ahead.
