@@ -53,7 +53,10 @@ func (p *Privacy) issueNameless(ctx context.Context, round db.LiveRound, userID 
 	}
 	// A place counts only under an epoch that was read before it.
 	counts, err := p.rounds.counts(ctx, round.ID)
-	if err != nil {
+	if round.Archived || errors.Is(err, errArchived) {
+		// A stale Redis has brought the entry back, and no coupon can come of it any more.
+		return p.redis.ClearJournal(ctx, round.ID, []string{userID})
+	} else if err != nil {
 		return err
 	}
 	place, journaled, err := p.redis.JournaledPlace(ctx, round.ID, userID)
