@@ -81,6 +81,7 @@ func (s *Server) guard(op operation, handler fiber.Handler) fiber.Handler {
 			defer endSpan(ctx, c)
 		}
 		c.SetUserContext(ctx)
+		dropBlankParameters(c)
 
 		var err error
 		if !isPublic {

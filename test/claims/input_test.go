@@ -119,6 +119,15 @@ func TestBadInput(t *testing.T) {
 		}
 	})
 
+	t.Run("a blank parameter of a read counts as left out", func(t *testing.T) {
+		id := node.Create(t, rig.Campaign(event, 1)).ID
+		require.Equal(t, "in", claim(node, id, "YQ=="))
+		assert.Len(t, get[client.EntryPage](t, node, rig.Path(id, "/entries?round=&userId=YQ==&limit=")).Items, 1)
+		assert.EqualValues(t, 1, get[client.WinnerCheckEnvelope](t, node, checkPath(id, "u&round=")).Data.Round)
+		assert.EqualValues(t, 10, get[client.EventListEnvelope](t, node, "/api/events?page=&size=").Data.Page.Size)
+		assert.Equal(t, "dryRun", fieldsOf(t, node.Post(rig.Path(id, "/coupons/import?dryRun="), "CODE1")))
+	})
+
 	t.Run("any user id finds its way through a path and a query", func(t *testing.T) {
 		id := node.Create(t, rig.Campaign(drop, -1)).ID
 		for _, userID := range []string{"a/b", "a%2Fb", "a b", "a+b", "a,b", "a;b=c", "auth0|1?#", "..", "coupons", "사용자", "A", "a", " a", strings.Repeat("é", 64)} {
