@@ -38,6 +38,8 @@ services:
       DIBS_LISTEN: 0.0.0.0:8080
       DIBS_ADMIN_KEY: ${DIBS_ADMIN_KEY:?set it in .env}
       DIBS_JWT_SECRET: ${DIBS_JWT_SECRET:-}
+      # As a browser reaches it, for the links in the console.
+      DIBS_TEMPORAL_UI: http://127.0.0.1:8233
     ports: ["127.0.0.1:8080:8080"]
     ulimits: {nofile: 65536}
     healthcheck:

@@ -71,7 +71,8 @@ func TestTheDibsCommandsOfTheComposeFileRunWithItsSettings(t *testing.T) {
 		for name, value := range service.Environment {
 			require.Contains(t, help, "($"+name+")", "dibs %s has no such setting", service.Command[0])
 			moved := outside.Replace(value)
-			if strings.Contains(value, ":") {
+			// Nothing calls the UI: its URL is only put in links.
+			if strings.Contains(value, ":") && name != "DIBS_TEMPORAL_UI" {
 				require.NotEqual(t, value, moved, "%s names no container that this test knows", name)
 			}
 			container = container.with(name + "=" + moved)
