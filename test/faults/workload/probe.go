@@ -3,7 +3,6 @@ package workload
 import (
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -12,7 +11,11 @@ import (
 	"github.com/dibs/dibs/test/rig"
 )
 
-const probeEvery = 250 * time.Millisecond
+const (
+	probeEvery = 250 * time.Millisecond
+	// maxProbeTries bounds the requests for one order, of which each waits 5 seconds.
+	maxProbeTries = 6
+)
 
 // AwaitService returns once each API node has given a new user a coupon and has redeemed it. That
 // takes Redis, Postgres, Temporal and a worker.
@@ -21,14 +24,14 @@ func (w *Workload) AwaitService() {
 	served := rig.AtOnce(len(w.urls), func(node int) bool {
 		probing, done := context.WithTimeout(w.t.Context(), operationLimit)
 		defer done()
-		// Tries overlap, so that one that hangs hides no recovery.
-		for {
+		// Tries overlap, so that one that hangs hides no recovery. They thin out, or they would be what overloads a slow machine.
+		for began := time.Now(); ; {
 			w.clients.Go(func() {
 				if w.probe(node) {
 					done()
 				}
 			})
-			if !sleep(probing, probeEvery) {
+			if !sleep(probing, max(probeEvery, time.Since(began)/5)) {
 				return errors.Is(probing.Err(), context.Canceled)
 			}
 		}
@@ -42,6 +45,10 @@ func (w *Workload) probe(node int) bool {
 	if won.Code == "" {
 		return false
 	}
-	redeemed, _ := w.send(w.newOrder(userID, []string{won.Code}, 0), node, patientTimeout, false)
-	return redeemed.Status == http.StatusCreated
+	order := w.newOrder(userID, []string{won.Code}, 0)
+	redeemed, _ := w.send(order, node, patientTimeout, false)
+	for tries := 1; redeemed.Word == "PENDING" && tries < maxProbeTries; tries++ {
+		redeemed, _ = w.send(order, node, patientTimeout, true)
+	}
+	return redeemed.Word == "COMPLETED"
 }

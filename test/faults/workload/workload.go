@@ -16,9 +16,8 @@ import (
 )
 
 const (
-	// Past these numbers under way, arrivals are left out.
-	maxVisitors  = 600
-	maxCheckouts = 48
+	// maxVisitors is how many may be waiting for an answer. Past it, arrivals are left out.
+	maxVisitors = 600
 	// visitorsPerCheckout keeps the checkouts within what Temporal's dev server can run.
 	visitorsPerCheckout = 40
 	arrivalTick         = 10 * time.Millisecond
@@ -67,10 +66,9 @@ func Start(t testing.TB, urls []string, seed uint64, rate int) *Workload {
 	crowd, checkouts, shelver := w.newUser(random), w.newUser(random), w.newUser(random)
 	w.clients.Go(func() { operator.runCampaigns(arrivals) })
 	w.clients.Go(func() { shelver.shelveCoupons(arrivals) })
-	w.clients.Go(func() { w.arrive(arrivals, crowd.random, float64(rate), maxVisitors, (*user).visit) })
-	w.clients.Go(func() {
-		w.arrive(arrivals, checkouts.random, max(float64(rate)/visitorsPerCheckout, 8), maxCheckouts, (*user).checkOut)
-	})
+	w.clients.Go(func() { w.arrive(arrivals, crowd.random, rate, maxVisitors, (*user).visit) })
+	orders := max(rate/visitorsPerCheckout, 8)
+	w.clients.Go(func() { w.arrive(arrivals, checkouts.random, orders, 2*orders, (*user).checkOut) })
 	return w
 }
 
@@ -83,10 +81,10 @@ func UsualReply(call rig.Call) int {
 }
 
 // arrive starts users at a steady rate, whether or not the earlier ones have had their answers.
-func (w *Workload) arrive(ctx context.Context, random *rand.Rand, perSecond float64, atOnce int, act func(*user)) {
+func (w *Workload) arrive(ctx context.Context, random *rand.Rand, perSecond, atOnce int, act func(*user)) {
 	room := make(chan struct{}, atOnce)
 	for began, arrived := time.Now(), 0.0; sleep(ctx, arrivalTick); {
-		for ; arrived < time.Since(began).Seconds()*perSecond; arrived++ {
+		for ; arrived < time.Since(began).Seconds()*float64(perSecond); arrived++ {
 			select {
 			case room <- struct{}{}:
 				arrival := w.newUser(random)
