@@ -59,12 +59,12 @@ func TestLiveFigures(t *testing.T) {
 		require.Equal(t, "409 user_limit_reached", busy.Redeem(rig.Order("shopper", "order-2", shared.Code)).Outcome())
 		admin.awaitText(t, live, "Stock left 9 of 10", "Discounts given 1,000 KRW", "User has no uses left at checkout 1")
 		id := rig.Expect[client.Redemption](t, busy.Redeem(order), http.StatusOK).ID
-		require.Equal(t, http.StatusSeeOther, admin.post("/redemptions/"+id+"/cancel", url.Values{"reason": {"returned"}}).Status)
+		require.Equal(t, http.StatusSeeOther, admin.at(busy).post("/redemptions/"+id+"/cancel", url.Values{"reason": {"returned"}}).Status)
 		admin.awaitText(t, live, "Stock left 10 of 10")
 	})
 
 	t.Run("cost Postgres nothing, and Redis the same however many watch", func(t *testing.T) {
-		// Each query that the console could make of a campaign is prepared, and so named, on the wire.
+		// pgx prepares every query, and so names it on the wire.
 		statements := regexp.MustCompile(`stmtcache_\w+`)
 		statementsOf := func(work func()) map[string]bool {
 			found := map[string]bool{}
@@ -75,6 +75,11 @@ func TestLiveFigures(t *testing.T) {
 		}
 		rig.Await(t, "the winners are stored", func() bool { return busy.Stats(t, event.ID).Issued == 30 })
 		require.Greater(t, len(statementsOf(func() { admin.get(page) })), 1, "the recording misses the queries of a whole page")
+		var keyPoll map[string]bool
+		rig.Await(t, "the node polls the keys, as it does unwatched", func() bool {
+			keyPoll = statementsOf(func() { time.Sleep(500 * time.Millisecond) })
+			return len(keyPoll) == 1
+		})
 
 		began, before := time.Now(), redisCalls(t, site, "hgetall")
 		watchedStatements := statementsOf(func() {
@@ -88,7 +93,7 @@ func TestLiveFigures(t *testing.T) {
 				require.Equal(t, map[string]int{"200": 50}, rig.Tally(answers))
 			}
 		})
-		require.LessOrEqual(t, len(watchedStatements), 1, "a node's own poll of the keys is the only query")
+		require.Subset(t, keyPoll, watchedStatements)
 		const readsInSample, sampleEvery = 4, 250 * time.Millisecond
 		reads := redisCalls(t, site, "hgetall") - before
 		require.LessOrEqual(t, reads, readsInSample*int(time.Since(began)/sampleEvery+2))
