@@ -27,7 +27,7 @@ var baselineSchema string
 func (b *bench) startBaselines() *stage.Node {
 	must(b.postgres.Exec(b.ctx, baselineSchema))
 	cmd := exec.CommandContext(b.ctx, must(os.Executable()))
-	cmd.Env = append(b.stage.Command(b.ctx).Env, asBaselines+"=1")
+	cmd.Env = append([]string{asBaselines + "=1"}, b.stage.Command(b.ctx).Env...)
 	return must(stage.StartNode(cmd))
 }
 

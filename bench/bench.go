@@ -104,7 +104,7 @@ func (b *bench) announce(campaignID int64) {
 // fill gives a campaign its first claimants, who are called winner-0, winner-1 and so on.
 func (b *bench) fill(campaignID int64, count int) {
 	for i := range count {
-		input := client.ClaimInput{UserID: client.ExternalID(fmt.Sprint("winner-", i)), Name: "Test Entrant", Phone: "010-2345-6789"}
+		input := client.ClaimInput{UserID: fmt.Sprint("winner-", i), Name: "Test Entrant", Phone: "010-2345-6789"}
 		if answer := must(b.api.CreateClaimWithResponse(b.ctx, campaignID, input)); answer.StatusCode() >= http.StatusBadRequest {
 			panic(answer.ApplicationProblemJSONDefault)
 		}

@@ -36,14 +36,14 @@ func (b *bench) carry(entriesAMinute, minutes int) {
 	loads.Go(func() {
 		select {
 		case <-time.After(time.Duration(minutes) * time.Minute / 2):
-			b.trigger("persist-entries")
+			b.persistEntries()
 		case <-b.ctx.Done():
 		}
 	})
 	loads.Wait()
 
 	b.announce(event)
-	b.trigger("persist-entries")
+	b.persistEntries()
 	persisted := b.count(fmt.Sprint("SELECT count(*) FROM round_entry WHERE campaign_id = ", event))
 	must(grouped.Printf("  %d winners, %d entrants persisted; the server's memory peaked at %d MB\n\n", b.stats(event).Issued, persisted, b.restart()))
 }

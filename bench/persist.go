@@ -15,7 +15,7 @@ import (
 
 // persist measures what an entrant costs Redis, and what persist-entries takes to move them all.
 func (b *bench) persist() {
-	b.trigger("persist-entries") // whatever earlier parts have left
+	b.persistEntries() // whatever earlier parts have left
 	server := redis.NewClient(must(redis.ParseURL(b.stage.RedisURL)))
 	defer server.Close()
 	used := func() int {
@@ -30,7 +30,7 @@ func (b *bench) persist() {
 	b.announce(event)
 	b.restart()
 	began := time.Now()
-	b.trigger("persist-entries")
+	b.persistEntries()
 	took := time.Since(began).Round(100 * time.Millisecond)
 	persisted := b.count(fmt.Sprint("SELECT count(*) FROM round_entry WHERE campaign_id = ", event))
 	must(grouped.Printf("persist-entries moved %d in %s; the server's memory peaked at %d MB.\n", persisted, took, b.restart()))
@@ -52,9 +52,9 @@ func (b *bench) enterDirectly(eventID int64, count int) {
 	}
 }
 
-// trigger runs a schedule and waits for its end.
-func (b *bench) trigger(scheduleID string) {
-	schedule := b.temporal.ScheduleClient().GetHandle(b.ctx, scheduleID)
+// persistEntries triggers the schedule and waits for its end.
+func (b *bench) persistEntries() {
+	schedule := b.temporal.ScheduleClient().GetHandle(b.ctx, "persist-entries")
 	info := must(schedule.Describe(b.ctx)).Info
 	before := info.NumActions
 	check(schedule.Trigger(b.ctx, temporal.ScheduleTriggerOptions{}))

@@ -56,7 +56,8 @@ func (b *bench) race(contenders ...*contender) {
 func (c *contender) median() speed { return c.rounds[len(c.rounds)/2] }
 
 func (b *bench) profile(name string) {
-	answer := must(http.Get(fmt.Sprintf("http://%s/debug/pprof/profile?seconds=%.0f", profileAddress, b.Each.Seconds())))
+	answer, err := http.Get(fmt.Sprintf("http://%s/debug/pprof/profile?seconds=%.0f", profileAddress, b.Each.Seconds()))
+	check(err)
 	defer answer.Body.Close()
 	check(os.WriteFile(filepath.Join(b.Profiles, name+".pprof"), must(io.ReadAll(answer.Body)), 0o600))
 }

@@ -97,7 +97,7 @@ func (b *bench) oneAtATime() {
 	var redeemed, empty []time.Duration
 	for _, code := range b.generate(loneRedemptions) {
 		redeemed = append(redeemed, timeAlone(func() {
-			id := client.ExternalID(b.unique())
+			id := b.unique()
 			order := client.RedemptionInput{Codes: []string{code}, UserID: id, OrderID: id, Amount: new(int64(10_000)), Currency: "KRW"}
 			if answer := must(b.api.CreateRedemptionWithResponse(b.ctx, nil, order)); answer.StatusCode() != http.StatusCreated {
 				panic(string(answer.Body))

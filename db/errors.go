@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
-	"strings"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -26,7 +26,7 @@ func Unavailable(err error) bool {
 	}
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
 		// Connection trouble, a deadlock, no resources, a shutdown, an I/O error; or a standby.
-		return strings.Contains("08 40 53 57 58", failure.Code[:2]) || failure.Code == "25006" || failure.Code == "25P03"
+		return slices.Contains([]string{"08", "40", "53", "57", "58"}, failure.Code[:2]) || failure.Code == "25006" || failure.Code == "25P03"
 	}
 	_, network := errors.AsType[net.Error](err)
 	return network || pgconn.SafeToRetry(err) || errors.Is(err, context.Canceled) ||

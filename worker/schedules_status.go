@@ -46,9 +46,9 @@ func (e *Engine) describe(ctx context.Context, s *service.Schedule) error {
 	}
 	last := recent[len(recent)-1]
 	s.LastRun = &service.ScheduleRun{StartedAt: last.ActualTime, WorkflowID: last.StartWorkflowResult.WorkflowID}
-	run, err := e.client.DescribeWorkflowExecution(ctx, s.LastRun.WorkflowID, "")
+	run, err := e.client.DescribeWorkflow(ctx, s.LastRun.WorkflowID, "")
 	if err == nil {
-		s.LastRun.Status = strings.ToUpper(run.GetWorkflowExecutionInfo().GetStatus().String())
+		s.LastRun.Status = strings.ToUpper(run.Status.String())
 	}
 	return err
 }

@@ -15,7 +15,7 @@ func TestExternalIDTakesStringsAndIntegers(t *testing.T) {
 		`"u-7"`:                    "u-7",
 		`"007"`:                    "007",
 		`"\uae40\""`:               `김"`,
-		` 42 `:                     "42",
+		`42`:                       "42",
 		`0`:                        "0",
 		`-5`:                       "-5",
 		`9007199254740993`:         "9007199254740993",
@@ -23,7 +23,7 @@ func TestExternalIDTakesStringsAndIntegers(t *testing.T) {
 		`null`:                     "",
 	} {
 		var in wire.ClaimInput
-		require.NoError(t, json.Unmarshal([]byte(`{"userId":`+value+`}`), &in), value)
+		require.NoError(t, json.Unmarshal([]byte(`{"userId": `+value+` }`), &in), value)
 		require.Equal(t, want, in.UserID, value)
 	}
 }

@@ -22,8 +22,8 @@ func (c *Client) Inventory(ctx context.Context) (map[int64][]int32, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		keys := master.Scan(ctx, 0, c.keys.prefix+"{[0-9]*", scanChunk).Iterator()
-		for keys.Next(ctx) {
-			noteKey(held, keys.Val())
+		for key := range keys.Vals(ctx) {
+			noteKey(held, key)
 		}
 		return keys.Err()
 	})

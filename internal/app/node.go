@@ -86,11 +86,12 @@ func (n *Node) start(ctx context.Context, config Config, parts Parts) error {
 	briefly, cancel := context.WithTimeout(ctx, temporalPatience)
 	defer cancel()
 	temporalErr := stores.engine.CheckSearchAttributes(briefly)
-	if worker.Misconfigured(temporalErr) {
+	switch {
+	case worker.Misconfigured(temporalErr):
 		return fmt.Errorf("DIBS_TEMPORAL_NAMESPACE: %w", temporalErr)
-	} else if worker.Denied(temporalErr) {
+	case worker.Denied(temporalErr):
 		return fmt.Errorf("DIBS_TEMPORAL_API_KEY or DIBS_TEMPORAL_TLS_CERT is not let into DIBS_TEMPORAL_NAMESPACE: %w", temporalErr)
-	} else if temporalErr != nil {
+	case temporalErr != nil:
 		slog.Warn("Temporal does not answer, so redemptions will wait", "error", temporalErr)
 	}
 

@@ -91,11 +91,12 @@ func (r *Redemption) Use(shelf *Shelf) {
 	}
 	shelf.Take(r.Order)
 	r.Lines, r.Spent = lines, true
-	if r.Order.HoldSeconds > 0 {
+	switch {
+	case r.Order.HoldSeconds > 0:
 		r.Status, r.HoldExpiresAt = Held, shelf.Now.Add(time.Duration(r.Order.HoldSeconds)*time.Second)
-	} else if lines.NeedDelivery() {
+	case lines.NeedDelivery():
 		r.Delivery = DeliveryPending
-	} else {
+	default:
 		r.Status = Completed
 	}
 }

@@ -92,7 +92,7 @@ func (d *Directory) publish(ctx context.Context, id int64) (*coupon.Campaign, er
 	if err != nil {
 		return nil, err
 	}
-	d.unknown.Invalidate(id)
+	_, _ = d.unknown.Invalidate(id)
 	defer d.campaigns.expire(id)
 	if err := d.redis.PublishCampaign(ctx, campaign); err != nil {
 		return campaign, err
@@ -118,7 +118,7 @@ func (d *Directory) loadCampaign(ctx context.Context, id int64, known *coupon.Ca
 		}
 		campaign, err := d.store.Campaign(ctx, id)
 		if coupon.ReasonOf(err) == coupon.NotFound {
-			d.unknown.Set(id, err)
+			_, _ = d.unknown.Set(id, err)
 		}
 		return campaign, err
 	}

@@ -32,7 +32,7 @@ func (g *gate) enter(ctx context.Context, order coupon.Order) (*admission.Lease,
 // widen lets others at a shared code without waiting for this order's workflow, which may be slow.
 func (g *gate) widen(ctx context.Context, lease *admission.Lease, usesLeft map[string]int64) {
 	if lease != nil && lease.Narrow(usesLeft) {
-		g.ask(func() error { return lease.Widen(ctx, usesLeft) })
+		_, _ = g.ask(func() error { return lease.Widen(ctx, usesLeft) })
 	}
 }
 
@@ -50,7 +50,7 @@ func (g *gate) checkGuessing(ctx context.Context, userID string) *coupon.Error {
 
 func (g *gate) countMisses(ctx context.Context, userID string, codes []string) {
 	if len(codes) > 0 {
-		g.ask(func() error { return g.redis.CountMisses(ctx, userID, codes) })
+		_, _ = g.ask(func() error { return g.redis.CountMisses(ctx, userID, codes) })
 	}
 }
 

@@ -32,7 +32,7 @@ func TestDemo(t *testing.T) {
 		require.Len(t, workflows, 3)
 		for _, workflow := range workflows {
 			rig.Await(t, workflow[1]+" exists", func() bool {
-				_, err := site.Temporal.DescribeWorkflowExecution(t.Context(), workflow[1], "")
+				_, err := site.Temporal.DescribeWorkflow(t.Context(), workflow[1], "")
 				return err == nil
 			})
 		}

@@ -59,7 +59,7 @@ func TestExports(t *testing.T) {
 	t.Run("a winner's name and phone stay text", func(t *testing.T) {
 		event := admin.Create(t, rig.Campaign(client.CampaignKindEvent, 2))
 		for i, name := range []string{"=1+1", "가나다"} {
-			entry := client.ClaimInput{UserID: client.ExternalID(fmt.Sprint("user-", i)), Name: name, Phone: "01023456789"}
+			entry := client.ClaimInput{UserID: fmt.Sprint("user-", i), Name: name, Phone: "01023456789"}
 			require.Equal(t, "202 ENTERED", admin.Post(rig.Path(event.ID, "/claims"), rig.JSON(entry)).Outcome())
 		}
 		admin.Announce(t, event.ID, 1)

@@ -53,7 +53,7 @@ func (d desk) issue(userID string) rig.Answer {
 }
 
 func owner(userID string) string {
-	return rig.JSON(client.OwnerInput{UserID: client.ExternalID(userID)})
+	return rig.JSON(client.OwnerInput{UserID: userID})
 }
 
 func jobPath(id int64, under string) string { return fmt.Sprintf("/v1/jobs/%d%s", id, under) }

@@ -58,9 +58,9 @@ func requestIDsOf(t *testing.T, site *rig.Site, workflowID string) (ids []string
 	rig.Await(t, workflowID+" has finished", func() bool {
 		return site.Temporal.GetWorkflow(t.Context(), workflowID, "").Get(t.Context(), nil) == nil
 	})
-	described, err := site.Temporal.DescribeWorkflowExecution(t.Context(), workflowID, "")
+	described, err := site.Temporal.DescribeWorkflow(t.Context(), workflowID, "")
 	require.NoError(t, err)
-	require.NoError(t, converter.GetDefaultDataConverter().FromPayload(described.WorkflowExecutionInfo.Memo.GetFields()["RequestIds"], &ids))
+	require.NoError(t, converter.GetDefaultDataConverter().FromPayload(described.RawResponse.WorkflowExecutionInfo.Memo.GetFields()["RequestIds"], &ids))
 	return ids
 }
 

@@ -77,7 +77,7 @@ func (s shop) begin(t *testing.T, order client.RedemptionInput) client.Redemptio
 
 func (s shop) redemptionsOf(t *testing.T, order client.RedemptionInput) []client.Redemption {
 	t.Helper()
-	return rig.Expect[client.RedemptionPage](t, s.Get("/v1/redemptions?orderId="+string(order.OrderID)), http.StatusOK).Items
+	return rig.Expect[client.RedemptionPage](t, s.Get("/v1/redemptions?orderId="+order.OrderID), http.StatusOK).Items
 }
 
 func (s shop) preview(order client.RedemptionInput) rig.Answer {

@@ -84,13 +84,13 @@ func theFirstRefusalThatAppliesIsGiven(t *testing.T, s shop) {
 		require.Equal(t, refusal.outcome, s.redeem(order).Outcome())
 		require.Empty(t, s.redemptionsOf(t, order))
 
-		rows := s.history(t, "orderId="+string(order.OrderID))
+		rows := s.history(t, "orderId="+order.OrderID)
 		require.Len(t, rows, 2*len(vouchers))
 		for at, row := range rows {
 			v := vouchers[at%len(vouchers)]
 			require.Equal(t, client.HistoryRecord{
 				ID: row.ID, CreatedAt: row.CreatedAt, Action: "USE", Status: "FAIL", FailReason: strings.Fields(refusal.outcome)[1],
-				Preview: at < len(vouchers), Code: v.code, CampaignID: v.campaign, UserID: buyer, OrderID: string(order.OrderID),
+				Preview: at < len(vouchers), Code: v.code, CampaignID: v.campaign, UserID: buyer, OrderID: order.OrderID,
 			}, row)
 		}
 	}
@@ -158,7 +158,7 @@ func badOrdersNameTheirFieldAndSpendNothing(t *testing.T, s shop) {
 		{"codes[1]", func(o *order) { o.Codes = append(o.Codes, v.code[:5]+"%") }},
 		{"userId", func(o *order) { o.UserID = "a\x00b" }},
 		{"orderId", func(o *order) { o.OrderID = "" }},
-		{"orderId", func(o *order) { o.OrderID = client.ExternalID(strings.Repeat("x", 129)) }},
+		{"orderId", func(o *order) { o.OrderID = strings.Repeat("x", 129) }},
 		{"amount", func(o *order) { o.Amount = nil }},
 		{"amount", func(o *order) { o.Amount = new(int64(-1)) }},
 		{"currency", func(o *order) { o.Currency = "won!" }},

@@ -54,7 +54,7 @@ func (s shop) owned(t *testing.T, terms ...term) voucher {
 
 func (s shop) issue(t *testing.T, campaignID int64, userID string) voucher {
 	t.Helper()
-	answer := s.Post(rig.Path(campaignID, "/coupons"), rig.JSON(client.OwnerInput{UserID: client.ExternalID(userID)}))
+	answer := s.Post(rig.Path(campaignID, "/coupons"), rig.JSON(client.OwnerInput{UserID: userID}))
 	return voucher{rig.Expect[client.Coupon](t, answer, http.StatusCreated).Code, campaignID}
 }
 

@@ -36,8 +36,10 @@ func (s shop) awaitRunEnd(t *testing.T, workflowID, runID string) string {
 	t.Helper()
 	var status enums.WorkflowExecutionStatus
 	rig.Await(t, workflowID+" has ended", func() bool {
-		described, err := s.Temporal.DescribeWorkflowExecution(t.Context(), workflowID, runID)
-		status = described.GetWorkflowExecutionInfo().GetStatus()
+		described, err := s.Temporal.DescribeWorkflow(t.Context(), workflowID, runID)
+		if err == nil {
+			status = described.Status
+		}
 		return err == nil && status != enums.WORKFLOW_EXECUTION_STATUS_RUNNING
 	})
 	return status.String()

@@ -55,7 +55,7 @@ func (c Caller) Stats(t testing.TB, campaignID int64) client.CampaignStats {
 
 // Claim enters an event or claims a drop.
 func (c Caller) Claim(campaignID int64, userID string) Answer {
-	return c.Post(Path(campaignID, "/claims"), JSON(client.ClaimInput{UserID: client.ExternalID(userID), Name: "Test Entrant", Phone: "010-2345-6789"}))
+	return c.Post(Path(campaignID, "/claims"), JSON(client.ClaimInput{UserID: userID, Name: "Test Entrant", Phone: "010-2345-6789"}))
 }
 
 // Win claims a drop, asking again while it is PENDING, and returns the code.
@@ -80,7 +80,7 @@ func (c Caller) Announce(t testing.TB, campaignID int64, round int) client.Round
 
 // Order describes an order of 10,000 KRW.
 func Order(userID, orderID string, codes ...string) client.RedemptionInput {
-	return client.RedemptionInput{Codes: codes, UserID: client.ExternalID(userID), OrderID: client.ExternalID(orderID), Amount: new(int64(10_000)), Currency: "KRW"}
+	return client.RedemptionInput{Codes: codes, UserID: userID, OrderID: orderID, Amount: new(int64(10_000)), Currency: "KRW"}
 }
 
 // Redeem sends an order once. On a busy machine the answer may be 202 PENDING.
