@@ -105,7 +105,10 @@ func (c *Campaign) changeLimit(edited *Campaign, uptake Uptake, now time.Time) e
 	if edited.Limit == c.Limit {
 		return nil
 	}
-	taken := uptake.Total
+	var taken int64
+	if !edited.Kind.HasRounds() {
+		taken = uptake.Total
+	}
 	for i, round := range edited.OpenedRounds(now) {
 		applies := edited.Kind == Drop && !round.Closed(now) && !round.Final()
 		if applies {

@@ -196,6 +196,7 @@ func (p *Problems) checkOffer(c *Campaign) {
 
 // checkKind tidies and checks the fields that only some kinds have.
 func (p *Problems) checkKind(c *Campaign) {
+	c.Prefix = strings.ToUpper(strings.TrimSpace(c.Prefix))
 	switch c.Kind {
 	case Shared:
 		p.Require(c.Code != "", "code", "is required")
@@ -210,7 +211,6 @@ func (p *Problems) checkKind(c *Campaign) {
 		p.Add("kind", "must be event, drop, codes or shared")
 		return
 	}
-	c.Prefix = strings.ToUpper(strings.TrimSpace(c.Prefix))
 	p.Require(len(c.Prefix) <= maxPrefixLength && strings.Trim(c.Prefix, capitals+"0123456789") == "", "prefix", "must be 1 to 5 of A-Z and 0-9")
 
 	table := c.Timetable
