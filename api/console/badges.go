@@ -41,6 +41,8 @@ func campaignBadge(c *coupon.Campaign, stock coupon.Stock, now time.Time) badge 
 		return badge{"Expired", plain}
 	case c.ClaimsPaused:
 		return badge{"Claims paused", warning}
+	case c.Kind.HasRounds() && c.Rounds[0].Opened(now) && !c.CurrentRound(now).Opened(now):
+		return badge{"Between rounds", waiting}
 	case c.Kind.HasRounds():
 		return roundBadge(c, coupon.RoundProgress{Round: c.CurrentRound(now), Issued: stock.Taken}, now)
 	case now.Before(c.ValidFrom):
