@@ -48,7 +48,7 @@ func (s *Server) authenticate(c *fiber.Ctx) (coupon.Caller, error) {
 		return caller, nil
 	}
 	if strings.Count(credential, ".") == 2 {
-		return s.options.Tokens.participant(c.UserContext(), credential, hash)
+		return s.options.Tokens.participant(credential, hash)
 	}
 	return s.services.Keys.Authenticate(c.UserContext(), credential)
 }

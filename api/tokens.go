@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/MicahParks/keyfunc/v3"
 	"github.com/golang-jwt/jwt/v5"
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/time/rate"
@@ -19,9 +18,6 @@ const (
 	// A participant polls with one token, and a signature by a public key is dear to check.
 	maxCheckedTokens = 100_000
 	checkedTokenLife = time.Minute
-	// keySetRefetchGap bounds how often tokens under unknown key ids make a node fetch the key set.
-	keySetRefetchGap = 10 * time.Second
-	keySetCallLimit  = 5 * time.Second
 )
 
 // TokenSettings say which JWTs are the shop's. Issuer and Audience are checked if they are set.
@@ -37,7 +33,7 @@ type TokenSettings struct {
 // Tokens checks participants' JWTs.
 type Tokens struct {
 	parser  *jwt.Parser
-	keys    func(context.Context) jwt.Keyfunc
+	keyOf   jwt.Keyfunc
 	checked *otter.Cache[db.KeyHash, checkedToken]
 	paces   paces
 }
@@ -65,16 +61,14 @@ func NewTokens(life context.Context, settings TokenSettings) (*Tokens, error) {
 	case settings.Secret != "":
 		options = append(options, jwt.WithValidMethods([]string{"HS256"}))
 		secret := []byte(settings.Secret)
-		t.keys = func(context.Context) jwt.Keyfunc { return func(*jwt.Token) (any, error) { return secret, nil } }
+		t.keyOf = func(*jwt.Token) (any, error) { return secret, nil }
 	case settings.JWKSURL != "":
 		options = append(options, jwt.WithValidMethods([]string{"RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"}))
-		keySet, err := keyfunc.NewDefaultOverrideCtx(life, []string{settings.JWKSURL}, keyfunc.Override{
-			HTTPTimeout: keySetCallLimit, RateLimitWaitMax: keySetCallLimit, RefreshUnknownKID: rate.NewLimiter(rate.Every(keySetRefetchGap), 1),
-		})
+		keys, err := newKeySet(life, settings.JWKSURL)
 		if err != nil {
 			return nil, err
 		}
-		t.keys = keySet.KeyfuncCtx
+		t.keyOf = keys.keyOf
 	default:
 		return nil, nil
 	}
@@ -85,7 +79,7 @@ func NewTokens(life context.Context, settings TokenSettings) (*Tokens, error) {
 	return t, nil
 }
 
-func (t *Tokens) participant(ctx context.Context, token string, hash db.KeyHash) (coupon.Caller, error) {
+func (t *Tokens) participant(token string, hash db.KeyHash) (coupon.Caller, error) {
 	if t == nil {
 		return coupon.Caller{}, coupon.Refuse(coupon.Unauthorized, "This server takes no participant tokens: neither DIBS_JWT_SECRET nor DIBS_JWKS_URL is set.")
 	}
@@ -94,7 +88,9 @@ func (t *Tokens) participant(ctx context.Context, token string, hash db.KeyHash)
 		return known.admit(now)
 	}
 	var claims tokenClaims
-	if _, err := t.parser.ParseWithClaims(token, &claims, t.keys(ctx)); err != nil {
+	if _, err := t.parser.ParseWithClaims(token, &claims, t.keyOf); errors.Is(err, errKeySetAway) {
+		return coupon.Caller{}, errKeySetAway
+	} else if err != nil {
 		return coupon.Caller{}, coupon.Refuse(coupon.Unauthorized, whyRefused(err))
 	}
 	userID := string(claims.Subject)

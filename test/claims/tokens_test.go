@@ -33,7 +33,9 @@ func (s signer) token(t *testing.T, changes jwt.MapClaims) string {
 	maps.Copy(claims, changes)
 	maps.DeleteFunc(claims, func(_ string, value any) bool { return value == nil })
 	token := jwt.NewWithClaims(s.method, claims)
-	token.Header["kid"] = s.keyID
+	if s.keyID != "" {
+		token.Header["kid"] = s.keyID
+	}
 	signed, err := token.SignedString(s.key)
 	require.NoError(t, err)
 	return signed
@@ -59,11 +61,18 @@ func TestParticipantsTokens(t *testing.T) {
 	stranger, _ := newKeyPair(t, "first")
 	var keySet atomic.Pointer[string]
 	keySet.Store(keySetOf("first", public))
-	login := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(*keySet.Load())) }))
+	login := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if keys := keySet.Load(); keys != nil {
+			_, _ = w.Write([]byte(*keys))
+		} else {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+	}))
 	t.Cleanup(login.Close)
 
 	named := func(config *app.Config) { config.JWTIssuer, config.JWTAudience = "shop", "dibs" }
-	byKeySet := site.StartAPI(t, named, func(config *app.Config) { config.JWTSecret, config.JWKSURL = "", login.URL })
+	fetched := func(config *app.Config) { config.JWTSecret, config.JWKSURL = "", login.URL }
+	byKeySet := site.StartAPI(t, named, fetched)
 	bySecret, secret := site.StartAPI(t, named), signer{jwt.SigningMethodHS256, []byte(rig.JWTSecret), ""}
 	unsigned := signer{jwt.SigningMethodNone, jwt.UnsafeAllowNoneSignatureType, "first"}
 
@@ -94,10 +103,34 @@ func TestParticipantsTokens(t *testing.T) {
 		})
 	}
 
-	t.Run("a key that the shop has rotated in works without a restart", func(t *testing.T) {
+	t.Run("a key that the shop has rotated in works without a restart, for a whole crowd", func(t *testing.T) {
 		rotated, public := newKeyPair(t, "second")
 		keySet.Store(keySetOf("second", public))
-		require.Equal(t, "200", byKeySet.As(rotated.token(t, nil)).Get(wallet).Outcome())
+		caller := byKeySet.As(rotated.token(t, nil))
+		for _, answer := range rig.AtOnce(30, func(int) rig.Answer { return caller.Get(wallet) }) {
+			require.Equal(t, "200", answer.Outcome())
+		}
+		require.Equal(t, "401 unauthorized", byKeySet.As(shop.token(t, jwt.MapClaims{"jti": "unseen"})).Get(wallet).Outcome(), "the key that was rotated out")
+	})
+
+	t.Run("while the keys cannot be fetched, a token is told to come again", func(t *testing.T) {
+		keySet.Store(keySetOf("first", public))
+		withKeys := site.StartAPI(t, named, fetched)
+		keySet.Store(nil)
+		without, askedLater := site.StartAPI(t, named, fetched), site.StartAPI(t, named, fetched)
+		newer, _ := newKeyPair(t, "newer")
+		unnamed := signer{shop.method, shop.key, ""}
+
+		for _, caller := range []rig.Caller{without.As(shop.token(t, nil)), without.As(unnamed.token(t, nil)), withKeys.As(newer.token(t, nil))} {
+			answer := caller.Get(wallet)
+			require.Equal(t, "503 unavailable", answer.Outcome())
+			require.NotEmpty(t, answer.Header.Get("Retry-After"))
+		}
+		require.Equal(t, "200", withKeys.As(shop.token(t, nil)).Get(wallet).Outcome())
+		require.Equal(t, "401 unauthorized", withKeys.As(stranger.token(t, nil)).Get(wallet).Outcome())
+
+		keySet.Store(keySetOf("first", public))
+		require.Equal(t, "200", askedLater.As(unnamed.token(t, nil)).Get(wallet).Outcome())
 	})
 
 	t.Run("a token that has worked stops at its expiry", func(t *testing.T) {
