@@ -21,3 +21,9 @@ func (s *Store) RedemptionBacklog(ctx context.Context) (unfinished int64, oldest
 	row, err := s.q.BacklogRedemptions(ctx)
 	return row.Unfinished, time.Duration(row.OldestSeconds * float64(time.Second)), err
 }
+
+// WebhookBacklog counts the messages that their endpoints have yet to take, and says how old the oldest is.
+func (s *Store) WebhookBacklog(ctx context.Context) (pending int64, oldest time.Duration, err error) {
+	row, err := s.q.BacklogWebhooks(ctx)
+	return row.Pending, time.Duration(row.OldestSeconds * float64(time.Second)), err
+}

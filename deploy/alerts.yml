@@ -55,6 +55,14 @@ groups:
         annotations:
           summary: "A redemption has been unfinished for {{ $value | humanizeDuration }}"
 
+      # A message is given up after about three days. One that is replayed keeps its age.
+      - alert: DibsWebhooksLate
+        expr: max(dibs_oldest_pending_webhook_age_seconds) > 15 * 60
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A webhook has been undelivered for {{ $value | humanizeDuration }}"
+
       - alert: DibsCatchUpStopped
         expr: time() - max(dibs_schedule_last_success_timestamp_seconds{schedule="catch-up"}) > 5 * 60
         for: 3m

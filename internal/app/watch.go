@@ -53,6 +53,7 @@ func (c *connections) newMetrics() http.Handler {
 	return metrics.Handler(metrics.Stores{
 		Pings:       map[string]func(context.Context) error{"postgres": c.store.Ping, "redis": c.redis.Ping, "temporal": c.engine.Ping},
 		Redemptions: c.store.RedemptionBacklog,
+		Webhooks:    c.store.WebhookBacklog,
 		Schedules:   c.engine.LastSuccesses,
 		Journal: func(ctx context.Context) (int64, error) {
 			rounds, err := c.store.UnsettledRounds(ctx)

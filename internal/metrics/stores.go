@@ -20,19 +20,25 @@ const (
 )
 
 var (
-	storeUp     = prometheus.NewDesc("dibs_store_up", "Whether this node got an answer from the store.", []string{"store"}, nil)
-	journaled   = prometheus.NewDesc("dibs_journal_backlog", "Winners in Redis's journal, whom Postgres may not have yet.", nil, nil)
-	unfinished  = prometheus.NewDesc("dibs_unfinished_redemptions", "Redemptions that wait for a workflow's step. A running hold does not.", nil, nil)
-	oldest      = prometheus.NewDesc("dibs_oldest_unfinished_redemption_age_seconds", "How long the oldest of them has waited, or 0.", nil, nil)
-	lastSuccess = prometheus.NewDesc("dibs_schedule_last_success_timestamp_seconds", "When a run of the schedule last succeeded, or 0 if none is known.", []string{"schedule"}, nil)
+	storeUp      = prometheus.NewDesc("dibs_store_up", "Whether this node got an answer from the store.", []string{"store"}, nil)
+	journaled    = prometheus.NewDesc("dibs_journal_backlog", "Winners in Redis's journal, whom Postgres may not have yet.", nil, nil)
+	unfinished   = prometheus.NewDesc("dibs_unfinished_redemptions", "Redemptions that wait for a workflow's step. A running hold does not.", nil, nil)
+	oldest       = prometheus.NewDesc("dibs_oldest_unfinished_redemption_age_seconds", "How long the oldest of them has waited, or 0.", nil, nil)
+	unsent       = prometheus.NewDesc("dibs_webhook_backlog", "Webhooks that wait to be sent or retried, up to 100,000 for each endpoint.", nil, nil)
+	oldestUnsent = prometheus.NewDesc("dibs_oldest_pending_webhook_age_seconds", "How long ago the oldest of them was written, or 0.", nil, nil)
+	lastSuccess  = prometheus.NewDesc("dibs_schedule_last_success_timestamp_seconds", "When a run of the schedule last succeeded, or 0 if none is known.", []string{"schedule"}, nil)
 )
+
+// Backlog counts what waits, and says how long the oldest has.
+type Backlog func(context.Context) (count int64, oldest time.Duration, err error)
 
 // Stores reads what is true of the whole installation, and so the same on every node.
 type Stores struct {
 	// Pings has a check for each store, by its name.
 	Pings       map[string]func(context.Context) error
 	Journal     func(context.Context) (int64, error)
-	Redemptions func(context.Context) (unfinished int64, oldest time.Duration, err error)
+	Redemptions Backlog
+	Webhooks    Backlog
 	// Schedules gives the zero time for one that has no success on record.
 	Schedules func(context.Context) (map[string]time.Time, error)
 }
@@ -57,7 +63,7 @@ type collector struct {
 }
 
 func (c *collector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{storeUp, journaled, unfinished, oldest, lastSuccess} {
+	for _, desc := range []*prometheus.Desc{storeUp, journaled, unfinished, oldest, unsent, oldestUnsent, lastSuccess} {
 		out <- desc
 	}
 }
@@ -101,12 +107,14 @@ func (c *collector) read() (reading []prometheus.Metric) {
 			add(journaled, float64(count))
 		}
 	})
-	asking.Go(func() {
-		if count, age, err := c.stores.Redemptions(ctx); err == nil {
-			add(unfinished, float64(count))
-			add(oldest, age.Seconds())
+	addBacklog := func(read Backlog, countDesc, ageDesc *prometheus.Desc) {
+		if count, age, err := read(ctx); err == nil {
+			add(countDesc, float64(count))
+			add(ageDesc, age.Seconds())
 		}
-	})
+	}
+	asking.Go(func() { addBacklog(c.stores.Redemptions, unfinished, oldest) })
+	asking.Go(func() { addBacklog(c.stores.Webhooks, unsent, oldestUnsent) })
 	if time.Since(c.schedulesReadAt) >= schedulesLife {
 		asking.Go(func() { c.readSchedules(ctx) })
 	}

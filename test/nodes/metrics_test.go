@@ -125,8 +125,17 @@ func TestMetricsShowWhatIsLeftUndone(t *testing.T) {
 		('waiting', 'u', 'a', 1, 'KRW', 0, '[]', 'w', 'PENDING', false, now() - interval '1 hour', NULL),
 		('holding', 'u', 'b', 1, 'KRW', 1, '[]', 'w', 'HELD', true, now() - interval '1 day', now() + interval '1 day')`)
 	require.NoError(t, err)
+	_, err = site.Postgres.Exec(t.Context(), `
+		INSERT INTO outbox (endpoint_id, topic, data, status, created_at, due_at) VALUES
+		($1::bigint, 'job.finished', '{}', 'FAILED', now() - interval '4 days', NULL),
+		($1 + 1, 'job.finished', '{"endpoint": "deleted"}', 'PENDING', now() - interval '1 day', now()),
+		($1, 'job.finished', '{}', 'PENDING', now() - interval '2 hours', now() + interval '1 hour'),
+		($1, 'job.finished', '{}', 'PENDING', now(), now())`, healthy.NewEndpoint(t).ID)
+	require.NoError(t, err)
 
 	served := scrape(t, healthy.Caller)
+	require.EqualValues(t, 2, served.value(t, "dibs_webhook_backlog"))
+	require.InDelta(t, 7200+300, served.value(t, "dibs_oldest_pending_webhook_age_seconds"), 300)
 	require.EqualValues(t, 2, served.value(t, "dibs_journal_backlog"))
 	require.EqualValues(t, 1, served.value(t, "dibs_unfinished_redemptions"))
 	require.InDelta(t, 3600+300, served.value(t, "dibs_oldest_unfinished_redemption_age_seconds"), 300)

@@ -56,3 +56,23 @@ func (q *Queries) BacklogRounds(ctx context.Context) ([]BacklogRoundsRow, error)
 	}
 	return items, nil
 }
+
+const backlogWebhooks = `-- name: BacklogWebhooks :one
+SELECT count(*) AS pending, coalesce(extract(epoch FROM now() - min(waiting.created_at)), 0)::float8 AS oldest_seconds
+FROM endpoint e CROSS JOIN LATERAL (
+    SELECT o.created_at FROM outbox o WHERE o.endpoint_id = e.id AND o.due_at IS NOT NULL ORDER BY o.due_at, o.id LIMIT 100000
+) waiting
+`
+
+type BacklogWebhooksRow struct {
+	Pending       int64
+	OldestSeconds float64
+}
+
+// A deleted endpoint's messages wait for nobody. Only the head of each queue is read, so that a scrape stays cheap in a long outage.
+func (q *Queries) BacklogWebhooks(ctx context.Context) (BacklogWebhooksRow, error) {
+	row := q.db.QueryRow(ctx, backlogWebhooks)
+	var i BacklogWebhooksRow
+	err := row.Scan(&i.Pending, &i.OldestSeconds)
+	return i, err
+}
