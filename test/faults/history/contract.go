@@ -7,7 +7,7 @@ import (
 
 var (
 	// setbacks may meet any request while something is down.
-	setbacks = []string{"no answer", "503 unavailable", "504 outcome_unknown"}
+	setbacks = []string{"no answer", "408 request_timeout", "503 unavailable", "504 outcome_unknown"}
 
 	claimRefusals = []string{"409 closed", "409 campaign_paused"}
 	orderRefusals = []string{

@@ -46,7 +46,7 @@ func claim(kind history.Kind, campaignID int64, userID string) operation {
 	return operation{
 		Request: history.Request{Kind: kind, Campaign: campaignID, User: userID},
 		method:  http.MethodPost, path: rig.Path(campaignID, "/claims"),
-		body: rig.JSON(client.ClaimInput{UserID: client.ExternalID(userID), Name: "Test Entrant", Phone: "010-2345-6789"}),
+		body: rig.JSON(client.ClaimInput{UserID: userID, Name: "Test Entrant", Phone: "010-2345-6789"}),
 	}
 }
 

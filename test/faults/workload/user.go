@@ -65,34 +65,38 @@ func (u *user) do(op operation) *history.Call {
 }
 
 func final(call *history.Call) bool {
-	if call.Status == http.StatusAccepted {
+	switch call.Status {
+	case http.StatusAccepted:
 		return call.Kind == history.Enter
+	case 0, http.StatusRequestTimeout, http.StatusTooManyRequests:
+		return false
+	default:
+		return call.Status < http.StatusInternalServerError
 	}
-	return call.Status != 0 && call.Status != http.StatusTooManyRequests && call.Status < http.StatusInternalServerError
 }
 
 // send makes one request, and records it.
 func (w *Workload) send(op operation, node int, timeout time.Duration, repeat bool) (call *history.Call, retryAfter time.Duration) {
 	call = &history.Call{Request: op.Request, Node: node, Repeat: repeat, Span: history.Span{From: w.Now()}}
 	call.Keyed = op.key != ""
-	response, body, err := w.exchange(op, node, timeout)
+	answer := w.exchange(op, node, timeout)
 	call.To = w.Now()
 	defer w.record(call)
-	if err != nil {
+	if answer.Err != nil {
 		return call, reconnectAfter
 	}
-	call.Status = response.StatusCode
-	assert.NoError(w.t, read(call, body), "%s", body)
-	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // 0 if there is none
+	call.Status = answer.Status
+	assert.NoError(w.t, read(call, answer.Body), "%s", answer.Body)
+	seconds, _ := strconv.Atoi(answer.Header.Get("Retry-After")) // 0 if there is none
 	return call, cmp.Or(time.Duration(seconds)*time.Second, reconnectAfter)
 }
 
-func (w *Workload) exchange(op operation, node int, timeout time.Duration) (*http.Response, []byte, error) {
+func (w *Workload) exchange(op operation, node int, timeout time.Duration) rig.Answer {
 	ctx, cancel := context.WithTimeout(w.t.Context(), timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, op.method, w.urls[node]+op.path, strings.NewReader(op.body))
 	if err != nil {
-		return nil, nil, err
+		return rig.Answer{Err: err}
 	}
 	request.Header.Set("Authorization", "Bearer "+rig.AdminKey)
 	request.Header.Set("Content-Type", "application/json")
@@ -102,11 +106,11 @@ func (w *Workload) exchange(op operation, node int, timeout time.Duration) (*htt
 	}
 	response, err := w.web.Do(request)
 	if err != nil {
-		return nil, nil, err
+		return rig.Answer{Err: err}
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	return response, body, err
+	return rig.Answer{Status: response.StatusCode, Header: response.Header, Body: body, Err: err}
 }
 
 // read fills in the answer from a problem or from any resource.

@@ -19,7 +19,7 @@ const (
 	// maxVisitors is how many may be waiting for an answer. Past it, arrivals are left out.
 	maxVisitors = 600
 	// visitorsPerCheckout keeps the checkouts within what Temporal's dev server can run.
-	visitorsPerCheckout = 40
+	visitorsPerCheckout = 50
 	arrivalTick         = 10 * time.Millisecond
 )
 
