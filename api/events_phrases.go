@@ -49,6 +49,7 @@ var korean = phrases{
 		coupon.Forbidden:           "권한이 없습니다.",
 		coupon.NotFound:            "요청하신 이벤트나 회차를 찾을 수 없습니다.",
 		coupon.MethodNotAllowed:    "지원하지 않는 요청 방식입니다.",
+		coupon.RequestTimeout:      "요청 시간이 초과되었습니다. 다시 시도해 주세요.",
 		coupon.TooLarge:            "요청이 너무 큽니다.",
 		coupon.UnsupportedEncoding: "압축된 요청은 받을 수 없습니다.",
 		coupon.TooManyAttempts:     "요청이 너무 많습니다. 잠시 후 다시 시도해 주세요.",

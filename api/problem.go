@@ -27,6 +27,8 @@ func statusOf(reason coupon.Reason) int {
 		return http.StatusNotFound
 	case coupon.MethodNotAllowed:
 		return http.StatusMethodNotAllowed
+	case coupon.RequestTimeout:
+		return http.StatusRequestTimeout
 	case coupon.TooLarge:
 		return http.StatusRequestEntityTooLarge
 	case coupon.UnsupportedEncoding:
@@ -88,6 +90,8 @@ func explain(err error) *coupon.Error {
 		return coupon.Missing("route")
 	case http.StatusMethodNotAllowed:
 		return coupon.Refuse(coupon.MethodNotAllowed, "The route does not take this method.")
+	case http.StatusRequestTimeout:
+		return coupon.Refuse(coupon.RequestTimeout, "The request came too slowly, and was not acted on. Send it again.")
 	case http.StatusRequestHeaderFieldsTooLarge:
 		return coupon.Refuse(coupon.TooLarge, "The request line and headers may have at most 8 KiB.")
 	case http.StatusRequestEntityTooLarge:
@@ -96,5 +100,5 @@ func explain(err error) *coupon.Error {
 	if match := refusedParameter.FindStringSubmatch(early.Message); match != nil {
 		return service.Explain(coupon.Invalid(match[1]+match[2], "is missing, repeated or not of its type"))
 	}
-	return service.Explain(coupon.Invalid("request", "is not well-formed HTTP, or came too slowly"))
+	return service.Explain(coupon.Invalid("request", "is not well-formed HTTP"))
 }

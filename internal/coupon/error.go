@@ -15,6 +15,7 @@ const (
 	Forbidden           Reason = "forbidden"
 	NotFound            Reason = "not_found"
 	MethodNotAllowed    Reason = "method_not_allowed"
+	RequestTimeout      Reason = "request_timeout"
 	TooLarge            Reason = "too_large"
 	UnsupportedEncoding Reason = "unsupported_encoding"
 	IdempotencyMismatch Reason = "idempotency_mismatch"
