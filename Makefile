@@ -8,7 +8,7 @@ PACKAGES ?= ./...
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION ?= $(shell git describe --tags --always --dirty)
 
-.PHONY: run build dist test test-browser generate lint bench
+.PHONY: run build dist test test-browser faults generate lint bench
 
 # exec leaves no shell in between, so signals reach dibs and it stops its servers.
 run: build
@@ -35,12 +35,17 @@ test:
 test-browser:
 	go test -tags browser $(TESTFLAGS) ./test/browser
 
+# Takes about 12 minutes. FAULTFLAGS shapes a run; see docs/faults.md:
+#   make faults FAULTFLAGS='-seeds 7 -faults 20 -length 1m'
+faults:
+	go test -tags faults -v -count=1 -timeout 2h ./test/faults $(FAULTFLAGS)
+
 generate:
 	go tool sqlc generate
 	go generate ./...
 
 lint:
-	go vet -tags browser ./...
+	go vet -tags browser,faults ./...
 	golangci-lint run ./...
 	go tool workflowcheck ./...
 
