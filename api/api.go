@@ -50,11 +50,12 @@ type Server struct {
 	options   Options
 	health    health
 	deadlines deadlines
+	events    encodedEvents
 }
 
 // New builds a server, which says that it is starting until MarkReady.
 func New(services *service.Services, options Options) (*Server, error) {
-	s := &Server{services: services, options: options}
+	s := &Server{services: services, options: options, events: newEncodedEvents()}
 	s.health.phase = wire.ReadinessStatusSTARTING
 	s.app = fiber.New(fiber.Config{
 		DisableStartupMessage: true,

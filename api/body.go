@@ -2,15 +2,15 @@ package api
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/gofiber/fiber/v2"
+	"github.com/segmentio/encoding/json"
 
 	"github.com/dibs/dibs/api/wire"
 	"github.com/dibs/dibs/internal/coupon"
@@ -59,15 +59,15 @@ func readJSON[Input any](c *fiber.Ctx) (input Input, err error) {
 	if err != nil || len(data) == 0 {
 		return input, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	// Entry pages that were written for other servers send fields of their own.
-	if !inEventAPI(c) {
-		decoder.DisallowUnknownFields()
+	strictness := json.DisallowUnknownFields
+	if inEventAPI(c) {
+		strictness = 0 // entry pages that were written for other servers send fields of their own
 	}
-	if err := decoder.Decode(&input); err != nil {
+	rest, err := json.Parse(data, &input, strictness)
+	if err != nil {
 		return input, explainJSON(err)
 	}
-	if decoder.InputOffset() != int64(len(data)) {
+	if len(rest) > 0 {
 		return input, coupon.Invalid("body", "must be one JSON object with nothing after it")
 	}
 	return input, nil
@@ -78,10 +78,16 @@ func jsonBytes(c *fiber.Ctx) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.Request().Header.ContentLength() > maxJSONBytes {
+	var data []byte
+	switch length := c.Request().Header.ContentLength(); {
+	case length > maxJSONBytes:
 		return nil, errJSONTooLarge
+	case length >= 0:
+		data = make([]byte, length)
+		_, err = io.ReadFull(body, data)
+	default:
+		data, err = io.ReadAll(io.LimitReader(body, maxJSONBytes+1))
 	}
-	data, err := io.ReadAll(io.LimitReader(body, maxJSONBytes+1))
 	switch {
 	case err != nil:
 		return nil, errCutShort
@@ -92,22 +98,21 @@ func jsonBytes(c *fiber.Ctx) ([]byte, error) {
 	}
 }
 
+var arrayIndex = regexp.MustCompile(`\.\d+`)
+
 func explainJSON(err error) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if mismatch.Field == "" {
 			return coupon.Invalid("body", "must be a JSON object")
 		}
-		return coupon.Invalid(mismatch.Field, "must be "+jsonTypeOf(mismatch.Type))
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return coupon.Invalid("body", fmt.Sprintf("is not valid JSON at byte %d", syntax.Offset))
+		return coupon.Invalid(arrayIndex.ReplaceAllString(mismatch.Field, ""), "must be "+jsonTypeOf(mismatch.Type))
 	}
 	// The decoder has no type for this error.
 	if quoted, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
 		field, _ := strconv.Unquote(quoted)
 		return coupon.Invalid(field, "is not a field of this request")
 	}
-	return coupon.Invalid("body", "ends in the middle of its JSON")
+	return coupon.Invalid("body", "is not valid JSON")
 }
 
 func jsonTypeOf(goType reflect.Type) string {

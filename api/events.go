@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gofiber/fiber/v2"
+	"github.com/segmentio/encoding/json"
 
 	"github.com/dibs/dibs/api/wire"
 	"github.com/dibs/dibs/internal/coupon"
@@ -39,10 +40,9 @@ func (s *Server) ListEvents(c *fiber.Ctx, params wire.ListEventsParams) error {
 		return err
 	}
 	info.TotalElements, info.TotalPages = total, (total+info.Size-1)/info.Size
-	return c.JSON(&wire.EventListEnvelope{
-		Code: http.StatusOK, Message: phrasesFor(c).done, Timestamp: time.Now().UTC(),
-		Data: wire.EventList{Content: showEach(events, showEvent), Page: info},
-	})
+	now := time.Now()
+	content := showEach(events, func(event *coupon.Campaign) json.RawMessage { return s.events.of(event, now) })
+	return answerEvents(c, eventList{Content: content, Page: info}, now)
 }
 
 func (s *Server) GetEvent(c *fiber.Ctx, id int64) error {
@@ -53,7 +53,8 @@ func (s *Server) GetEvent(c *fiber.Ctx, id int64) error {
 	if event.Status == coupon.Ended {
 		return coupon.Missing("event")
 	}
-	return c.JSON(&wire.EventEnvelope{Code: http.StatusOK, Message: phrasesFor(c).done, Timestamp: time.Now().UTC(), Data: showEvent(event)})
+	now := time.Now()
+	return answerEvents(c, s.events.of(event, now), now)
 }
 
 func (s *Server) ApplyForEvent(c *fiber.Ctx) error {
@@ -100,13 +101,4 @@ func answerEventError(c *fiber.Ctx, status int, refusal *coupon.Error) error {
 	envelope := wire.ErrorEnvelope{Code: status, ErrorCode: string(refusal.Reason), Message: phrasesFor(c).ofRefusal(refusal), Timestamp: time.Now().UTC()}
 	envelope.Data.SetNull()
 	return c.JSON(&envelope)
-}
-
-func showEvent(event *coupon.Campaign) wire.Event {
-	round := event.CurrentRound(time.Now())
-	return wire.Event{
-		ID: event.ID, EventName: event.Name, EventContent: event.Description, MaxParticipants: round.Limit,
-		StartTime: round.OpensAt.UTC(), EndTime: round.ClosesAt.UTC(), AnnounceTime: round.AnnounceAt.UTC(),
-		CreatedAt: event.CreatedAt.UTC(), UpdatedAt: event.UpdatedAt.UTC(),
-	}
 }
