@@ -90,7 +90,7 @@ func (s *Store) mint(ctx context.Context, id coupon.RoundID, round coupon.RoundP
 
 // CouponsOfWinners returns the coupons that these users won in a round, by user and without their campaign.
 func (s *Store) CouponsOfWinners(ctx context.Context, id coupon.RoundID, userIDs []string) (map[string]coupon.Coupon, error) {
-	rows, err := s.q.CouponsOfWinners(ctx, query.CouponsOfWinnersParams{CampaignID: id.Campaign, Round: zeronull.Int4(id.Number), UserIDs: userIDs})
+	rows, err := s.q.CouponsOfWinners(ctx, query.CouponsOfWinnersParams{CampaignID: id.Campaign, Round: id.Number, UserIDs: userIDs})
 	coupons := make(map[string]coupon.Coupon, len(userIDs))
 	for _, row := range rows {
 		coupons[string(row.UserID)] = *couponOf(row, nil)

@@ -1,8 +1,11 @@
 -- name: CouponsGet :many
 SELECT sqlc.embed(coupon_view), clock_timestamp()::timestamptz AS now FROM coupon_view WHERE code = ANY(@codes::text[]);
 
+-- The statistics take a new campaign to have no coupons, so Postgres would gladly read all of them
+-- for each batch of a rush. The arithmetic leaves it only the index on the user.
 -- name: CouponsOfWinners :many
-SELECT * FROM coupon_view WHERE campaign_id = @campaign_id AND round = @round AND user_id = ANY(@user_ids::text[]);
+SELECT * FROM coupon_view
+WHERE user_id = ANY(@user_ids::text[]) AND campaign_id + 0 = @campaign_id::bigint AND coalesce(round, 0) = @round::integer;
 
 -- name: CouponsIssueToWinners :one
 WITH issued AS (

@@ -10,6 +10,7 @@ WHERE campaign_round.campaign_id = @campaign_id::bigint AND number = @round::int
 
 -- Winners reach Postgres at once and the other entrants at night, so the list draws on both.
 -- A rank can be given twice after Redis has lost its tail; the user breaks the tie.
+-- A user's win is looked up as in CouponsOfWinners, here and below.
 -- name: EntryList :many
 SELECT user_id::text, rank::bigint, entered_at::timestamptz, won::boolean FROM (
     (SELECT c.user_id, c.rank, c.entered_at, true AS won FROM coupon c
@@ -20,7 +21,7 @@ SELECT user_id::text, rank::bigint, entered_at::timestamptz, won::boolean FROM (
     (SELECT e.user_id, e.rank, e.entered_at, false AS won FROM round_entry e
      WHERE e.campaign_id = @campaign_id AND e.round = @round::integer
        AND e.rank >= @after_rank::bigint AND (e.rank > @after_rank::bigint OR e.user_id > @after_user::text)
-       AND (SELECT w.id FROM coupon w WHERE w.campaign_id = e.campaign_id AND w.round = e.round AND w.user_id = e.user_id) IS NULL
+       AND (SELECT w.id FROM coupon w WHERE w.user_id = e.user_id AND w.campaign_id + 0 = e.campaign_id AND coalesce(w.round, 0) = e.round) IS NULL
      ORDER BY e.rank, e.user_id LIMIT @size)
 ) entrants
 ORDER BY rank, user_id LIMIT @size;
@@ -31,6 +32,6 @@ SELECT round::integer, rank::bigint, entered_at::timestamptz, won::boolean FROM 
     WHERE e.campaign_id = @campaign_id AND e.user_id = @user_id
     UNION ALL
     SELECT c.round, c.rank, c.entered_at, true AS won FROM coupon c
-    WHERE c.campaign_id = @campaign_id AND c.user_id = @user_id AND c.round IS NOT NULL
+    WHERE c.user_id = @user_id AND c.campaign_id + 0 = @campaign_id AND coalesce(c.round, 0) > 0
 ) entries
 ORDER BY round, won;

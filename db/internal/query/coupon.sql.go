@@ -467,17 +467,20 @@ func (q *Queries) CouponsMove(ctx context.Context, arg CouponsMoveParams) (int64
 }
 
 const couponsOfWinners = `-- name: CouponsOfWinners :many
-SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld FROM coupon_view WHERE campaign_id = $1 AND round = $2 AND user_id = ANY($3::text[])
+SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld FROM coupon_view
+WHERE user_id = ANY($1::text[]) AND campaign_id + 0 = $2::bigint AND coalesce(round, 0) = $3::integer
 `
 
 type CouponsOfWinnersParams struct {
-	CampaignID int64
-	Round      zeronull.Int4
 	UserIDs    []string
+	CampaignID int64
+	Round      int32
 }
 
+// The statistics take a new campaign to have no coupons, so Postgres would gladly read all of them
+// for each batch of a rush. The arithmetic leaves it only the index on the user.
 func (q *Queries) CouponsOfWinners(ctx context.Context, arg CouponsOfWinnersParams) ([]CouponView, error) {
-	rows, err := q.db.Query(ctx, couponsOfWinners, arg.CampaignID, arg.Round, arg.UserIDs)
+	rows, err := q.db.Query(ctx, couponsOfWinners, arg.UserIDs, arg.CampaignID, arg.Round)
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ SELECT round::integer, rank::bigint, entered_at::timestamptz, won::boolean FROM 
     WHERE e.campaign_id = $1 AND e.user_id = $2
     UNION ALL
     SELECT c.round, c.rank, c.entered_at, true AS won FROM coupon c
-    WHERE c.campaign_id = $1 AND c.user_id = $2 AND c.round IS NOT NULL
+    WHERE c.user_id = $2 AND c.campaign_id + 0 = $1 AND coalesce(c.round, 0) > 0
 ) entries
 ORDER BY round, won
 `
@@ -98,7 +98,7 @@ SELECT user_id::text, rank::bigint, entered_at::timestamptz, won::boolean FROM (
     (SELECT e.user_id, e.rank, e.entered_at, false AS won FROM round_entry e
      WHERE e.campaign_id = $1 AND e.round = $2::integer
        AND e.rank >= $3::bigint AND (e.rank > $3::bigint OR e.user_id > $4::text)
-       AND (SELECT w.id FROM coupon w WHERE w.campaign_id = e.campaign_id AND w.round = e.round AND w.user_id = e.user_id) IS NULL
+       AND (SELECT w.id FROM coupon w WHERE w.user_id = e.user_id AND w.campaign_id + 0 = e.campaign_id AND coalesce(w.round, 0) = e.round) IS NULL
      ORDER BY e.rank, e.user_id LIMIT $5)
 ) entrants
 ORDER BY rank, user_id LIMIT $5
@@ -121,6 +121,7 @@ type EntryListRow struct {
 
 // Winners reach Postgres at once and the other entrants at night, so the list draws on both.
 // A rank can be given twice after Redis has lost its tail; the user breaks the tie.
+// A user's win is looked up as in CouponsOfWinners, here and below.
 func (q *Queries) EntryList(ctx context.Context, arg EntryListParams) ([]EntryListRow, error) {
 	rows, err := q.db.Query(ctx, entryList,
 		arg.CampaignID,
