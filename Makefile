@@ -51,3 +51,4 @@ lint:
 
 bench:
 	go run ./bench
+	go run ./bench/bulk
