@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -26,6 +28,7 @@ import (
 var (
 	seeds  = flag.String("seeds", "1,2,3", "the seeds, each for a new cluster")
 	faults = flag.Int("faults", 2*len(nemesis.Faults), "the faults of each seed")
+	only   = flag.String("only", "", "a regular expression for the names of the faults to deal")
 	length = flag.Duration("length", 30*time.Second, "the least time over which a seed's faults are spread")
 	rate   = flag.Int("rate", 900, "the visitors who arrive each second")
 )
@@ -36,16 +39,21 @@ const catchUps = 8
 func TestFaults(t *testing.T) {
 	require.Positive(t, *rate, "-rate")
 	require.Positive(t, *faults, "-faults")
+	wanted, err := regexp.Compile(*only)
+	require.NoError(t, err, "-only")
+	kinds := slices.DeleteFunc(slices.Clone(nemesis.Faults), func(fault nemesis.Fault) bool { return !wanted.MatchString(fault.Name) })
+	require.NotEmpty(t, kinds, "-only matches no fault")
+
 	totals := newReport()
 	for typed := range strings.SplitSeq(*seeds, ",") {
 		seed, err := strconv.ParseUint(strings.TrimSpace(typed), 10, 64)
 		require.NoError(t, err, "-seeds")
-		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { runSeed(t, seed, totals) })
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { runSeed(t, seed, kinds, totals) })
 	}
 	totals.print(t.Output())
 }
 
-func runSeed(t *testing.T, seed uint64, totals *report) {
+func runSeed(t *testing.T, seed uint64, kinds []nemesis.Fault, totals *report) {
 	evidence, err := os.MkdirTemp("", fmt.Sprintf("dibs-faults-seed-%d-", seed))
 	require.NoError(t, err)
 	t.Cleanup(func() {
@@ -53,8 +61,8 @@ func runSeed(t *testing.T, seed uint64, totals *report) {
 			require.NoError(t, os.RemoveAll(evidence))
 			return
 		}
-		t.Logf("Seed %d has failed. Its history and logs are in %s. For the same faults again:\nmake faults FAULTFLAGS='-seeds %[1]d -faults %[3]d -length %s -rate %d'",
-			seed, evidence, *faults, *length, *rate)
+		t.Logf("Seed %d has failed. Its history and logs are in %s. For the same faults again:\nmake faults FAULTFLAGS='-seeds %[1]d -faults %[3]d -length %s -rate %d -only %q'",
+			seed, evidence, *faults, *length, *rate, *only)
 	})
 	site := cluster.Start(t, evidence)
 	clients := workload.Start(t, site.URLs(), seed, *rate)
@@ -67,7 +75,7 @@ func runSeed(t *testing.T, seed uint64, totals *report) {
 
 	var run history.History
 	striker := nemesis.Nemesis{T: t, Cluster: site, Workload: clients}
-	steps, began := nemesis.Schedule(seed, *faults), time.Now()
+	steps, began := nemesis.Schedule(seed, kinds, *faults), time.Now()
 	clients.AwaitService()
 	for i, step := range steps {
 		time.Sleep(time.Until(began.Add(*length * time.Duration(i+1) / time.Duration(len(steps)))))

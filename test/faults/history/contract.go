@@ -28,7 +28,7 @@ var expected = map[Kind]struct{ successes, others []string }{
 	Hold:     {[]string{"201 HELD"}, slices.Concat([]string{"200 HELD"}, orderLater, orderRefusals)},
 	Confirm:  {[]string{"200 COMPLETED"}, []string{"409 redemption_cancelled"}},
 	Cancel:   {[]string{"200 CANCELLED"}, []string{"202 CANCELLING", "200 FAILED"}},
-	Poll:     {[]string{"200 CANCELLED"}, []string{"200 HELD", "200 CANCELLING"}},
+	Poll:     {[]string{"200 HELD"}, []string{"200 CANCELLING", "200 CANCELLED"}},
 	LookUp:   {[]string{"200 ISSUED"}, []string{"200 HELD", "200 USED"}},
 	Create:   {[]string{"201 ACTIVE"}, nil},
 	Edit:     {[]string{"200 ACTIVE"}, []string{"200 PAUSED"}},

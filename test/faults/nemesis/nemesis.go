@@ -17,7 +17,8 @@ import (
 )
 
 // part is what a fault strikes. Faults that strike together strike different parts, in this order,
-// and heal in the reverse: a node cannot start, nor an edit get through, before the stores are back.
+// and heal in the reverse: a node cannot start, nor an edit get through, before the stores are back,
+// and Redis is most dangerous to lose while commits are held up.
 type part int
 
 const (
@@ -25,9 +26,9 @@ const (
 	workflows
 	nodes
 	shop
-	redis
 	temporal
 	postgres
+	redis
 )
 
 // Fault is one kind of harm.
@@ -59,16 +60,17 @@ func (s Step) String() string {
 	return strings.Join(names, " + ")
 }
 
-// Schedule deals count faults from two shuffled decks: two alone from one, then a pair from the
+// Schedule deals count faults of these kinds from two shuffled decks: two alone from one, then a pair from the
 // other. So twice as many as there are kinds bring each kind alone, and nearly each in a pair.
-func Schedule(seed uint64, count int) (steps []Step) {
+func Schedule(seed uint64, kinds []Fault, count int) (steps []Step) {
 	random := rand.New(rand.NewPCG(seed, 1))
+	canPair := slices.ContainsFunc(kinds, func(fault Fault) bool { return fault.part != kinds[0].part })
 	var alone, paired []Fault
 	draw := func(deck *[]Fault, beside []Fault) Fault {
 		fits := func(fault Fault) bool { return beside == nil || fault.part != beside[0].part }
 		if !slices.ContainsFunc(*deck, fits) {
-			for _, i := range random.Perm(len(Faults)) {
-				*deck = append(*deck, Faults[i])
+			for _, i := range random.Perm(len(kinds)) {
+				*deck = append(*deck, kinds[i])
 			}
 		}
 		at := slices.IndexFunc(*deck, fits)
@@ -78,7 +80,7 @@ func Schedule(seed uint64, count int) (steps []Step) {
 	}
 	for count > 0 {
 		step := Step{For: time.Duration(300+random.IntN(1200)) * time.Millisecond, seed: random.Uint64()}
-		if len(steps)%3 == 2 && count > 1 {
+		if len(steps)%3 == 2 && count > 1 && canPair {
 			step.Faults = []Fault{draw(&paired, nil)}
 			step.Faults = append(step.Faults, draw(&paired, step.Faults))
 			slices.SortFunc(step.Faults, func(a, b Fault) int { return cmp.Compare(a.part, b.part) })

@@ -10,9 +10,9 @@ import (
 func TestASeedDealsTheSameScheduleWithEveryKindAlone(t *testing.T) {
 	count := 2 * len(Faults)
 	for seed := range uint64(20) {
-		steps := Schedule(seed, count)
-		require.Equal(t, fmt.Sprint(steps), fmt.Sprint(Schedule(seed, count)))
-		require.NotEqual(t, fmt.Sprint(steps), fmt.Sprint(Schedule(seed+1, count)))
+		steps := Schedule(seed, Faults, count)
+		require.Equal(t, fmt.Sprint(steps), fmt.Sprint(Schedule(seed, Faults, count)))
+		require.NotEqual(t, fmt.Sprint(steps), fmt.Sprint(Schedule(seed+1, Faults, count)))
 		alone, dealt := map[string]bool{}, 0
 		for _, step := range steps {
 			if dealt += len(step.Faults); len(step.Faults) == 1 {
@@ -24,4 +24,8 @@ func TestASeedDealsTheSameScheduleWithEveryKindAlone(t *testing.T) {
 		require.Equal(t, count, dealt)
 		require.Len(t, alone, len(Faults))
 	}
+}
+
+func TestFaultsOfOnePartNeverPair(t *testing.T) {
+	require.Len(t, Schedule(1, redisFaults, 12), 12)
 }

@@ -57,6 +57,9 @@ func (w *Workload) newOrder(userID string, codes []string, holdSeconds int64) op
 
 // resolve confirms a hold, cancels it, does both at once, or watches it expire.
 func (u *user) resolve(held *history.Call) {
+	if u.oneIn(2) {
+		u.do(about(held, history.Poll))
+	}
 	sleep(u.t.Context(), time.Duration(u.random.IntN(1100))*time.Millisecond/time.Duration(1+u.random.IntN(8)))
 	switch u.random.IntN(8) {
 	case 0:

@@ -66,6 +66,7 @@ func (u *user) runCampaigns(ctx context.Context) {
 		} else if u.oneIn(2) {
 			u.meanwhile(edit(drop.id, client.CampaignInput{TotalLimit: new(drop.limit * 3 / 2)}))
 		}
+		u.meanwhile(edit(event.id, client.CampaignInput{Description: new("Replaced")}))
 		u.openSales()
 	}
 }
