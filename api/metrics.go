@@ -23,7 +23,7 @@ func countRedemption(redeemed service.Redeemed, err error) {
 	switch {
 	case err != nil:
 		metrics.Redemptions.Count(string(service.Explain(err).Reason))
-	case redeemed.Repeat:
+	case redeemed.Repeat || redeemed.Replayed:
 		metrics.Redemptions.Count("REPEAT")
 	default:
 		metrics.Redemptions.Count(string(redeemed.Status))

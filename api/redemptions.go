@@ -26,7 +26,7 @@ func (s *Server) CreateRedemption(c *fiber.Ctx, params wire.CreateRedemptionPara
 	}
 	if redeemed.Status == coupon.Pending {
 		c.Status(http.StatusAccepted)
-	} else if redeemed.Replayed || !redeemed.Repeat {
+	} else if !redeemed.Repeat {
 		c.Status(http.StatusCreated)
 	}
 	return c.JSON(viewOf(c).redemption(redeemed.Redemption))

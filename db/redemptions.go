@@ -51,10 +51,29 @@ func (s *Store) Redemption(ctx context.Context, id string) (*coupon.Redemption, 
 	return redemptionOf(row), nil
 }
 
-// RedemptionsByKeyOrOrder finds the redemptions that have one of the keys, or occupy one of the orders.
-func (s *Store) RedemptionsByKeyOrOrder(ctx context.Context, keys, orderIDs []string) ([]*coupon.Redemption, error) {
+// RedemptionsByKeyOrOrder finds the redemptions that the keys stand for, and those that occupy the orders.
+func (s *Store) RedemptionsByKeyOrOrder(ctx context.Context, keys, orderIDs []string) (byKey, byOrder map[string]*coupon.Redemption, err error) {
 	rows, err := s.q.RedemptionsByKeyOrOrder(ctx, query.RedemptionsByKeyOrOrderParams{Keys: keys, OrderIDs: orderIDs})
-	return column(rows, redemptionOf), err
+	byKey, byOrder = map[string]*coupon.Redemption{}, map[string]*coupon.Redemption{}
+	for _, row := range rows {
+		redemption := redemptionOf(row.Redemption)
+		for _, key := range row.Keys {
+			// If two requests raced for a key, the one that spent coupons under it keeps it.
+			if byKey[key] == nil || key == redemption.IdempotencyKey {
+				byKey[key] = redemption
+			}
+		}
+		if redemption.Status.Live() {
+			byOrder[redemption.Order.OrderID] = redemption
+		}
+	}
+	return byKey, byOrder, err
+}
+
+// AddRedemptionKey makes a further key stand for a redemption. It reports false if the key is taken.
+func (s *Store) AddRedemptionKey(ctx context.Context, id, key string) (bool, error) {
+	added, err := s.q.RedemptionAddKey(ctx, query.RedemptionAddKeyParams{Key: key, RedemptionID: id})
+	return added == 1, err
 }
 
 // RedemptionsAtRest reads those of the redemptions that are not in flux.

@@ -208,6 +208,12 @@ CREATE INDEX redemption_by_user ON redemption (user_id, seq);
 CREATE INDEX redemption_by_status ON redemption (status, seq);
 CREATE INDEX redemption_unfinished ON redemption (id) WHERE unfinished;
 
+-- The keys of requests that found their order already redeemed. After a cancel they must not redeem anew.
+CREATE TABLE redemption_later_key (
+    key           text COLLATE "C" PRIMARY KEY,
+    redemption_id text COLLATE "C" NOT NULL
+);
+
 -- Append-only. Its monthly partitions are made by migrate and kept ahead by housekeeping.
 CREATE TABLE coupon_usage_history (
     id             bigserial NOT NULL,

@@ -25,6 +25,8 @@ type ruling struct {
 	refusal *coupon.Error
 	// earlier is the redemption that has the application's key or order, whether or not it is the same request.
 	earlier *coupon.Redemption
+	// replayed is true if earlier was found by the key.
+	replayed bool
 	// fresh is the new row. Its version is 0 if a twin request was stored first.
 	fresh *coupon.Redemption
 	lines coupon.Lines
@@ -48,7 +50,7 @@ func takeIn(store *db.Store, pulse *pulse, launcher *launcher, applications []ap
 	if err != nil {
 		return nil, err
 	}
-	earlier, err := findEarlier(ctx, store, applications)
+	byKey, byOrder, err := findEarlier(ctx, store, applications)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +59,7 @@ func takeIn(store *db.Store, pulse *pulse, launcher *launcher, applications []ap
 	var refusals []coupon.Usage
 	var fresh []*coupon.Redemption
 	for i, a := range applications {
-		rulings[i] = judge(a, shelf, earlier[i])
+		rulings[i] = judge(a, shelf, byKey[a.idempotencyKey], byOrder[a.order.OrderID])
 		if ruled := rulings[i]; ruled.fresh != nil && !launcher.hasRoomFor(ruled.fresh) {
 			rulings[i] = ruling{failure: errBusy}
 		} else if ruled.fresh != nil {
@@ -82,37 +84,22 @@ func takeIn(store *db.Store, pulse *pulse, launcher *launcher, applications []ap
 	return rulings, nil
 }
 
-// findEarlier returns, for each application, the redemption under its key, else the one on its order, else nil.
-func findEarlier(ctx context.Context, store *db.Store, applications []application) ([]*coupon.Redemption, error) {
+func findEarlier(ctx context.Context, store *db.Store, applications []application) (byKey, byOrder map[string]*coupon.Redemption, err error) {
 	var keys, orderIDs []string
 	for _, a := range applications {
 		if orderIDs = append(orderIDs, a.order.OrderID); a.idempotencyKey != "" {
 			keys = append(keys, a.idempotencyKey)
 		}
 	}
-	found, err := store.RedemptionsByKeyOrOrder(ctx, keys, orderIDs)
-	byKey, byOrder := map[string]*coupon.Redemption{}, map[string]*coupon.Redemption{}
-	for _, redemption := range found {
-		if redemption.IdempotencyKey != "" {
-			byKey[redemption.IdempotencyKey] = redemption
-		}
-		if redemption.Status.Live() {
-			byOrder[redemption.Order.OrderID] = redemption
-		}
-	}
-	earlier := make([]*coupon.Redemption, len(applications))
-	for i, a := range applications {
-		earlier[i] = cmp.Or(byKey[a.idempotencyKey], byOrder[a.order.OrderID])
-	}
-	return earlier, err
+	return store.RedemptionsByKeyOrOrder(ctx, keys, orderIDs)
 }
 
-func judge(a application, shelf *coupon.Shelf, earlier *coupon.Redemption) ruling {
-	if earlier != nil {
+func judge(a application, shelf *coupon.Shelf, underKey, onOrder *coupon.Redemption) ruling {
+	if earlier := cmp.Or(underKey, onOrder); earlier != nil {
 		switch {
 		case earlier.Order.Equal(a.order):
-			return ruling{earlier: earlier, lines: earlier.Lines}
-		case a.replays(earlier):
+			return ruling{earlier: earlier, replayed: underKey != nil, lines: earlier.Lines}
+		case underKey != nil:
 			return ruling{earlier: earlier, refusal: coupon.ErrIdempotencyMismatch}
 		default:
 			return ruling{earlier: earlier, refusal: errOrderTaken}
@@ -136,8 +123,4 @@ func judge(a application, shelf *coupon.Shelf, earlier *coupon.Redemption) rulin
 		}
 	}
 	return ruled
-}
-
-func (a application) replays(earlier *coupon.Redemption) bool {
-	return a.idempotencyKey != "" && a.idempotencyKey == earlier.IdempotencyKey
 }

@@ -28,7 +28,8 @@ var redemptionsShed = metrics.QueueFull("redemptions")
 // Redeemed is the outcome of a request to redeem that was not refused.
 type Redeemed struct {
 	*coupon.Redemption
-	// Repeat is true if an earlier request made it, and Replayed if that had the same Idempotency-Key.
+	// Repeat is true if another request made it. Replayed is true if this one has been answered
+	// before under its Idempotency-Key, and Repeat is then as it was that first time.
 	Repeat, Replayed bool
 }
 
@@ -123,6 +124,11 @@ func (r *Redemptions) apply(ctx context.Context, request application) (ruling, e
 		case ruled.refusal != nil:
 			r.gate.countMisses(ctx, request.order.UserID, ruled.unknown)
 			return ruled, ruled.refusal
+		case ruled.earlier != nil && request.idempotencyKey != "" && !ruled.replayed:
+			// A key that is new to a live order must give this same answer after a cancel.
+			if added, err := r.store.AddRedemptionKey(ctx, ruled.earlier.ID, request.idempotencyKey); added || err != nil {
+				return ruled, err
+			}
 		case ruled.fresh == nil || ruled.fresh.Version > 0:
 			return ruled, nil
 		}
@@ -144,7 +150,8 @@ func (r *Redemptions) seeThrough(ctx context.Context, request application, ruled
 			}
 		})
 	}
-	return Redeemed{Redemption: earlier, Repeat: true, Replayed: request.replays(earlier)}
+	madeIt := ruled.replayed && request.idempotencyKey == earlier.IdempotencyKey
+	return Redeemed{Redemption: earlier, Repeat: !madeIt, Replayed: ruled.replayed}
 }
 
 // refusal keeps a redemption that came to nothing from being answered as a success. A replay

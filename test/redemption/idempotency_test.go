@@ -1,6 +1,7 @@
 package redemption_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -43,6 +44,24 @@ func aKeyGivesTheFirstAnswerEvenAcrossACancel(t *testing.T, s shop) {
 	cancelled := s.refund(t, r)
 	require.Equal(t, cancelled, rig.Expect[client.Redemption](t, checkout.settled(order), http.StatusCreated))
 	require.Equal(t, "422 idempotency_mismatch", checkout.settled(orderOf(v)).Outcome())
+	s.requireCoupon(t, v, client.CouponStatusISSUED)
+}
+
+func aKeyThatFoundItsOrderRedeemedOutlastsACancel(t *testing.T, s shop) {
+	v := s.owned(t)
+	order := orderOf(v)
+	r := s.spend(t, order)
+	checkout := func(i int) shop { return s.keyed(fmt.Sprint(t.Name(), i%2)) }
+	require.Empty(t, checkout(0).settled(order).Header.Get(replayedHeader))
+	answers := rig.AtOnce(6, func(i int) rig.Answer { return checkout(i).settled(order) })
+	require.Equal(t, map[string]int{"200 COMPLETED": 6}, rig.Tally(answers))
+
+	cancelled := s.refund(t, r)
+	for _, replay := range rig.AtOnce(2, func(i int) rig.Answer { return checkout(i).settled(order) }) {
+		require.Equal(t, cancelled, rig.Expect[client.Redemption](t, replay, http.StatusOK))
+		require.Equal(t, "true", replay.Header.Get(replayedHeader))
+	}
+	require.Equal(t, "422 idempotency_mismatch", checkout(0).settled(orderOf(v)).Outcome())
 	s.requireCoupon(t, v, client.CouponStatusISSUED)
 }
 

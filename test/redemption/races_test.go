@@ -25,6 +25,7 @@ func TestRacesAndRepeats(t *testing.T) {
 		oneOrderSentManyTimesIsOneUse,
 		anOrderHasOneLiveRedemption,
 		aKeyGivesTheFirstAnswerEvenAcrossACancel,
+		aKeyThatFoundItsOrderRedeemedOutlastsACancel,
 		aKeyReplaysAFailure,
 		aKeyServesOneOfTheRequestsThatRaceForIt,
 

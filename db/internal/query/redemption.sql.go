@@ -10,6 +10,23 @@ import (
 	"time"
 )
 
+const redemptionAddKey = `-- name: RedemptionAddKey :execrows
+INSERT INTO redemption_later_key (key, redemption_id) VALUES ($1, $2) ON CONFLICT DO NOTHING
+`
+
+type RedemptionAddKeyParams struct {
+	Key          string
+	RedemptionID string
+}
+
+func (q *Queries) RedemptionAddKey(ctx context.Context, arg RedemptionAddKeyParams) (int64, error) {
+	result, err := q.db.Exec(ctx, redemptionAddKey, arg.Key, arg.RedemptionID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const redemptionGet = `-- name: RedemptionGet :one
 SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at FROM redemption WHERE id = $1
 `
@@ -265,9 +282,12 @@ func (q *Queries) RedemptionsAtRest(ctx context.Context, ids []string) ([]Redemp
 }
 
 const redemptionsByKeyOrOrder = `-- name: RedemptionsByKeyOrOrder :many
-SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at FROM redemption r WHERE r.idempotency_key = ANY($1::text[])
+SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, ARRAY[r.idempotency_key]::text[] AS keys FROM redemption r WHERE r.idempotency_key = ANY($1::text[])
 UNION ALL
-SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at FROM redemption r WHERE r.order_id = ANY($2::text[]) AND r.status IN ('PENDING', 'HELD', 'COMPLETED')
+SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, ARRAY(SELECT k.key FROM redemption_later_key k WHERE k.key = ANY($1::text[]) AND k.redemption_id = r.id)
+FROM redemption r WHERE r.id = ANY(ARRAY(SELECT k.redemption_id FROM redemption_later_key k WHERE k.key = ANY($1::text[])))
+UNION ALL
+SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, '{}' FROM redemption r WHERE r.order_id = ANY($2::text[]) AND r.status IN ('PENDING', 'HELD', 'COMPLETED')
 `
 
 type RedemptionsByKeyOrOrderParams struct {
@@ -275,36 +295,42 @@ type RedemptionsByKeyOrOrderParams struct {
 	OrderIDs []string
 }
 
-func (q *Queries) RedemptionsByKeyOrOrder(ctx context.Context, arg RedemptionsByKeyOrOrderParams) ([]Redemption, error) {
+type RedemptionsByKeyOrOrderRow struct {
+	Redemption Redemption
+	Keys       []string
+}
+
+func (q *Queries) RedemptionsByKeyOrOrder(ctx context.Context, arg RedemptionsByKeyOrOrderParams) ([]RedemptionsByKeyOrOrderRow, error) {
 	rows, err := q.db.Query(ctx, redemptionsByKeyOrOrder, arg.Keys, arg.OrderIDs)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Redemption
+	var items []RedemptionsByKeyOrOrderRow
 	for rows.Next() {
-		var i Redemption
+		var i RedemptionsByKeyOrOrderRow
 		if err := rows.Scan(
-			&i.ID,
-			&i.Seq,
-			&i.Version,
-			&i.IdempotencyKey,
-			&i.UserID,
-			&i.OrderID,
-			&i.Amount,
-			&i.Currency,
-			&i.HoldSeconds,
-			&i.Lines,
-			&i.Status,
-			&i.Spent,
-			&i.Unfinished,
-			&i.HoldExpiresAt,
-			&i.Delivery,
-			&i.FailureCode,
-			&i.CancelReason,
-			&i.WorkflowID,
-			&i.CreatedAt,
-			&i.UpdatedAt,
+			&i.Redemption.ID,
+			&i.Redemption.Seq,
+			&i.Redemption.Version,
+			&i.Redemption.IdempotencyKey,
+			&i.Redemption.UserID,
+			&i.Redemption.OrderID,
+			&i.Redemption.Amount,
+			&i.Redemption.Currency,
+			&i.Redemption.HoldSeconds,
+			&i.Redemption.Lines,
+			&i.Redemption.Status,
+			&i.Redemption.Spent,
+			&i.Redemption.Unfinished,
+			&i.Redemption.HoldExpiresAt,
+			&i.Redemption.Delivery,
+			&i.Redemption.FailureCode,
+			&i.Redemption.CancelReason,
+			&i.Redemption.WorkflowID,
+			&i.Redemption.CreatedAt,
+			&i.Redemption.UpdatedAt,
+			&i.Keys,
 		); err != nil {
 			return nil, err
 		}
