@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
 
@@ -53,6 +54,13 @@ var (
 	errNoCodes      = badFile("has no codes")
 )
 
+// encodingLabels gives the WHATWG label for the names that Windows, Java and Python use instead.
+var encodingLabels = map[string]string{
+	"cp949": "euc-kr", "ms949": "euc-kr", "uhc": "euc-kr",
+	"cp932": "shift_jis", "cp936": "gbk", "cp950": "big5", "cp874": "windows-874",
+	"utf-8-sig": "utf-8", "latin-1": "latin1",
+}
+
 // Read calls visit for each row of a CSV, TSV, plain list or xlsx file, and returns the headings
 // of the columns that it had no use for. The encoding applies to text without a byte-order mark;
 // empty means UTF-8.
@@ -63,7 +71,7 @@ func Read(file io.ReaderAt, size int64, encoding string, visit func(Row) error) 
 	if err := CheckSize(size); err != nil {
 		return nil, err
 	}
-	charset, err := htmlindex.Get(cmp.Or(encoding, "utf-8"))
+	charset, err := htmlindex.Get(cmp.Or(encodingLabels[strings.ToLower(encoding)], encoding, "utf-8"))
 	if err != nil {
 		return nil, coupon.Invalid("encoding", "must be a name such as utf-8, utf-16le, euc-kr or windows-1252")
 	}

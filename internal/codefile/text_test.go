@@ -46,6 +46,17 @@ func TestEveryFormOfAFileGivesTheSameCodes(t *testing.T) {
 	}
 }
 
+func TestAnEncodingGoesByItsWindowsName(t *testing.T) {
+	// 똠 is in code page 949 and not in the original EUC-KR.
+	rows, _, err := readAll([]byte("code,user_id\nAAA111,\x8c\x63\n"), "CP949")
+	require.NoError(t, err)
+	require.Equal(t, []Row{issued(2, "AAA111", "똠")}, rows)
+	for name := range encodingLabels {
+		_, _, err := readAll([]byte("AAA111"), name)
+		require.NoError(t, err, name)
+	}
+}
+
 func TestTextRowsAndIgnoredColumns(t *testing.T) {
 	for name, test := range map[string]struct {
 		file    string
