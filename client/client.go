@@ -46,12 +46,14 @@ func dropUnset(req *http.Request) {
 	req.URL.RawQuery = query.Encode()
 }
 
-// Error gives the problem's code, its detail and any fields at fault, on one line.
+// Error gives the problem's code, its detail and any fields at fault that the detail leaves out, on one line.
 func (p *Problem) Error() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: %s", p.Code, cmp.Or(p.Detail, p.Title))
 	for _, e := range p.Errors {
-		fmt.Fprintf(&b, " (%s: %s)", e.Field, e.Message)
+		if !strings.Contains(p.Detail, e.Field+" "+e.Message) {
+			fmt.Fprintf(&b, " (%s: %s)", e.Field, e.Message)
+		}
 	}
 	return b.String()
 }

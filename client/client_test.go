@@ -89,4 +89,6 @@ func TestProblemErrorNamesFields(t *testing.T) {
 		Errors: []client.FieldError{{Field: "name", Message: "is required"}, {Field: "prefix", Message: "is too long"}},
 	}
 	require.EqualError(t, problem, "invalid_request: Bad Request (name: is required) (prefix: is too long)")
+	problem.Detail = "name is required; prefix is too long."
+	require.EqualError(t, problem, "invalid_request: name is required; prefix is too long.")
 }
