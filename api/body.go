@@ -102,10 +102,7 @@ var arrayIndex = regexp.MustCompile(`\.\d+`)
 
 func explainJSON(err error) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		if mismatch.Field == "" {
-			return coupon.Invalid("body", "must be a JSON object")
-		}
-		return coupon.Invalid(arrayIndex.ReplaceAllString(mismatch.Field, ""), "must be "+jsonTypeOf(mismatch.Type))
+		return explainMismatch(mismatch)
 	}
 	// The decoder has no type for this error.
 	if quoted, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
@@ -113,6 +110,20 @@ func explainJSON(err error) error {
 		return coupon.Invalid(field, "is not a field of this request")
 	}
 	return coupon.Invalid("body", "is not valid JSON")
+}
+
+func explainMismatch(mismatch *json.UnmarshalTypeError) error {
+	field := arrayIndex.ReplaceAllString(mismatch.Field, "")
+	switch {
+	case field == "":
+		return coupon.Invalid("body", "must be a JSON object")
+	case strings.HasSuffix(mismatch.Value, " overflows"):
+		return coupon.Invalid(field, "has too many digits")
+	case field != mismatch.Field:
+		return coupon.Invalid(field, "must be an array, each item "+jsonTypeOf(mismatch.Type))
+	default:
+		return coupon.Invalid(field, "must be "+jsonTypeOf(mismatch.Type))
+	}
 }
 
 func jsonTypeOf(goType reflect.Type) string {

@@ -19,8 +19,9 @@ info:
     What remains is 4 to 64 letters of any script, digits or `_`.
 
     **Errors** are a `Problem` with a stable `code`, except in the Event API. Any route may answer 400 `invalid_request`
-    (also for an unknown field in a `/v1` body), 404 for an unknown id, 413 for a JSON body over 64 KiB, or 503 with
-    `Retry-After`. Each operation lists its own refusals. After a 5xx or a timeout, send the same request again.
+    (also for an unknown field in a `/v1` body, or an unknown query parameter of a `/v1` write), 404 for an unknown id,
+    413 for a JSON body over 64 KiB, or 503 with `Retry-After`. Each operation lists its own refusals. After a 5xx or a
+    timeout, send the same request again.
 
     **Lists** page by keyset: pass `nextCursor` as `cursor` until an answer has none.
 servers:

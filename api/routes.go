@@ -22,9 +22,13 @@ var document []byte
 
 // operation is what the server needs to know of one route of the document.
 type operation struct {
-	ID    string        `yaml:"operationId"`
-	Roles []coupon.Role `yaml:"x-roles"`
+	ID         string        `yaml:"operationId"`
+	Roles      []coupon.Role `yaml:"x-roles"`
+	Parameters []parameter
 }
+
+// parameter is empty where the document refers to a shared one, as no write does for its query.
+type parameter struct{ Name, In string }
 
 // readOperations returns the document's operations by method and route, as in "GET /v1/keys/:id".
 func readOperations() (map[string]operation, error) {
@@ -86,6 +90,9 @@ func (s *Server) guard(op operation, handler fiber.Handler) fiber.Handler {
 		var err error
 		if !isPublic {
 			err = s.authorize(c, op.Roles, credentialOptional)
+		}
+		if err == nil {
+			err = op.checkQuery(c)
 		}
 		if err == nil {
 			if needsActor {

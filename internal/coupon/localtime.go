@@ -48,7 +48,8 @@ func parseTime(typed string, zone *time.Location, dateMeans edge) (time.Time, er
 }
 
 func parseInstant(text string, zone *time.Location, dateMeans edge) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
+	// strftime writes an offset as +0900, and Postgres as +09.
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07"} {
 		if instant, err := time.Parse(layout, text); err == nil {
 			return instant, nil
 		}

@@ -128,6 +128,33 @@ func TestBadInput(t *testing.T) {
 		assert.Equal(t, "dryRun", fieldsOf(t, node.Post(rig.Path(id, "/coupons/import?dryRun="), "CODE1")))
 	})
 
+	t.Run("a write refuses a parameter that it would ignore", func(t *testing.T) {
+		id := node.Create(t, rig.Campaign(client.CampaignKindCodes, 10)).ID
+		assert.Equal(t, "dry_run", fieldsOf(t, node.Post(rig.Path(id, "/coupons/import?skipInvalid=true&dry_run=true"), "CODE1")))
+		assert.Equal(t, "onlyIfHeld", fieldsOf(t, node.Post("/v1/redemptions/any/cancel?onlyIfHeld=true", "")))
+		assert.Empty(t, get[client.JobPage](t, node, rig.Path(id, "/jobs?_=1")).Items, "a read lets a cache-buster pass")
+		rig.Expect[client.Job](t, node.Post(rig.Path(id, "/coupons/import?dryRun=true&skipInvalid=true&encoding=cp949"), "CODE1"), http.StatusAccepted)
+	})
+
+	t.Run("a wrong value is told what it lacks", func(t *testing.T) {
+		for body, detail := range map[string]string{
+			`{"codes": [123456]}`:              "codes must be an array, each item a string.",
+			`{"codes": "AAA111"}`:              "codes must be an array.",
+			`{"amount": 99999999999999999999}`: "amount has too many digits.",
+			`{"amount": 1.5}`:                  "amount must be an integer.",
+		} {
+			assert.Equal(t, detail, rig.Expect[client.Problem](t, node.Post("/v1/redemptions", body), http.StatusBadRequest).Detail)
+		}
+	})
+
+	t.Run("an offset may be written as strftime or Postgres writes it", func(t *testing.T) {
+		id := node.Create(t, rig.Campaign(client.CampaignKindCodes, 10)).ID
+		for _, typed := range []string{"2131-03-10T13:00:00+0900", "2131-03-10 13:00:00+09", "2131-03-09T22:30:00.000-0530"} {
+			edited := rig.Expect[client.Campaign](t, node.Patch(rig.Path(id, ""), fmt.Sprintf(`{"validUntil": %q}`, typed)), http.StatusOK)
+			assert.Equal(t, "2131-03-10T04:00:00Z", edited.ValidUntil.Format(time.RFC3339), typed)
+		}
+	})
+
 	t.Run("any user id finds its way through a path and a query", func(t *testing.T) {
 		id := node.Create(t, rig.Campaign(drop, -1)).ID
 		for _, userID := range []string{"a/b", "a%2Fb", "a b", "a+b", "a,b", "a;b=c", "auth0|1?#", "..", "coupons", "사용자", "A", "a", " a", strings.Repeat("é", 64)} {
