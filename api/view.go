@@ -29,10 +29,8 @@ func (v view) campaign(c *coupon.Campaign) wire.Campaign {
 	} else {
 		shown.TotalLimit = c.Limit
 	}
-	if len(c.Rounds) > 0 {
-		first := c.Rounds[0]
-		shown.OpensAt, shown.ClosesAt, shown.AnnounceAt = optionalTime(first.OpensAt), optionalTime(first.ClosesAt), optionalTime(first.AnnounceAt)
-	}
+	times := c.ShownTimes()
+	shown.OpensAt, shown.ClosesAt, shown.AnnounceAt = optionalTime(times.OpensAt), optionalTime(times.ClosesAt), optionalTime(times.AnnounceAt)
 	return shown
 }
 

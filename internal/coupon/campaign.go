@@ -1,6 +1,7 @@
 package coupon
 
 import (
+	"cmp"
 	"sort"
 	"time"
 )
@@ -85,6 +86,19 @@ func (c *Campaign) Round(number int32) (Round, error) {
 		return Round{}, Missing("round")
 	}
 	return c.Rounds[number-1], nil
+}
+
+// ShownTimes returns the times that answers give as the campaign's own. Those of a repeating one
+// are what its rounds to come will follow, which an opened round 1 does not once they have moved.
+func (c *Campaign) ShownTimes() Round {
+	if len(c.Rounds) == 0 {
+		return Round{}
+	}
+	first, table := c.Rounds[0], c.Timetable
+	if !table.Repeats() {
+		return first
+	}
+	return Round{OpensAt: table.OpensAt, ClosesAt: cmp.Or(table.ClosesAt, first.ClosesAt), AnnounceAt: table.AnnounceAt}
 }
 
 // RoundID names one of the campaign's rounds.

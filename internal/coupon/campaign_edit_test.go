@@ -53,6 +53,17 @@ func TestTimesMoveOnlyForRoundsNotYetOpen(t *testing.T) {
 	assert.Equal(t, at("2027-02-03T08:00:00Z"), edited.Rounds[2].OpensAt)
 }
 
+func TestDailyTimesThatHaveMovedCanMoveBack(t *testing.T) {
+	const later = `{"opensAt": "2027-02-01T11:00", "closesAt": "2027-02-01T12:00", "announceAt": "2027-02-01T19:00"}`
+	campaign := campaignOf(t, eventJSON)
+	moved, err := campaign.Edit(inputOf(t, later), fourTaken, duringRoundTwo)
+	require.NoError(t, err)
+	assert.Equal(t, Round{OpensAt: at("2027-02-01T11:00:00Z"), ClosesAt: at("2027-02-01T12:00:00Z"), AnnounceAt: at("2027-02-01T19:00:00Z")}, moved.ShownTimes())
+	restored, err := moved.Edit(inputOf(t, eventJSON), fourTaken, duringRoundTwo)
+	require.NoError(t, err)
+	assert.Equal(t, campaign, restored)
+}
+
 func TestLimitEdits(t *testing.T) {
 	for name, c := range map[string]struct {
 		base, change string

@@ -53,7 +53,7 @@ func (in CampaignInput) applyTo(c Campaign) (*Campaign, error) {
 	if in.Kind != nil && *in.Kind != c.Kind {
 		c.becomeKind(*in.Kind)
 	}
-	repeated := c.Timetable.Repeats()
+	repeated, shown := c.Timetable.Repeats(), c.ShownTimes()
 	in.applyPlainFields(&c)
 	problems.checkOffer(&c)
 
@@ -62,7 +62,7 @@ func (in CampaignInput) applyTo(c Campaign) (*Campaign, error) {
 		problems.Add("timeZone", err.Error())
 		zone = time.UTC
 	}
-	in.applyTimes(&c, zone, &problems)
+	in.applyTimes(&c, shown, zone, &problems)
 	in.applyLimit(&c, repeated, &problems)
 	problems.checkKind(&c)
 
@@ -88,7 +88,7 @@ func (c *Campaign) becomeKind(kind Kind) {
 		c.Timetable.AnnounceAt = time.Time{}
 	}
 	if !kind.HasRounds() {
-		c.Timetable, c.UniquePhone = Timetable{TimeZone: c.Timetable.TimeZone}, false
+		c.Timetable, c.Rounds, c.UniquePhone = Timetable{TimeZone: c.Timetable.TimeZone}, nil, false
 	}
 }
 
@@ -117,13 +117,8 @@ func setIfSent[T any](field, sent *T) {
 	}
 }
 
-func (in CampaignInput) applyTimes(c *Campaign, zone *time.Location, problems *Problems) {
-	// Answers show the first round's actual times, which may differ from the timetable's. Sending
-	// one back as it was shown changes nothing.
-	var shown Round
-	if len(c.Rounds) > 0 && c.Kind.HasRounds() {
-		shown = c.Rounds[0]
-	}
+// applyTimes takes a time that is sent back as it was shown for no change, even where the timetable has another or none.
+func (in CampaignInput) applyTimes(c *Campaign, shown Round, zone *time.Location, problems *Problems) {
 	set := func(field string, typed *string, dateMeans edge, target *time.Time, shown time.Time) {
 		if typed == nil {
 			return

@@ -71,6 +71,10 @@ func TestEditingCampaigns(t *testing.T) {
 		require.Equal(t, before[0].OpensAt, after[0].OpensAt)
 		require.Equal(t, before[1].OpensAt.Add(time.Minute), after[1].OpensAt)
 		require.Equal(t, client.CampaignStats{Entries: 3, Issued: 1}, a.Stats(t, made.ID))
+
+		require.Equal(t, made.OpensAt.Add(time.Minute), *get[client.Campaign](t, a, rig.Path(made.ID, "")).OpensAt)
+		edit(t, b, made.ID, `{"opensAt": `+rig.JSON(made.OpensAt)+`}`)
+		require.Equal(t, before[1].OpensAt, roundsOf(t, a, made.ID)[1].OpensAt, "the move can be undone")
 	})
 
 	t.Run("another node shows an edit within a second", func(t *testing.T) {
