@@ -14,13 +14,14 @@ SELECT * FROM redemption WHERE id = @id;
 SELECT sqlc.embed(redemption), clock_timestamp()::timestamptz AS now
 FROM redemption WHERE id = ANY(@ids::text[]) ORDER BY id FOR NO KEY UPDATE;
 
+-- The status is hidden from its index, which old statistics would make look like the shorter way.
 -- name: RedemptionsByKeyOrOrder :many
 SELECT sqlc.embed(r), ARRAY[r.idempotency_key]::text[] AS keys FROM redemption r WHERE r.idempotency_key = ANY(@keys::text[])
 UNION ALL
 SELECT sqlc.embed(r), ARRAY(SELECT k.key FROM redemption_later_key k WHERE k.key = ANY(@keys::text[]) AND k.redemption_id = r.id)
 FROM redemption r WHERE r.id = ANY(ARRAY(SELECT k.redemption_id FROM redemption_later_key k WHERE k.key = ANY(@keys::text[])))
 UNION ALL
-SELECT sqlc.embed(r), '{}' FROM redemption r WHERE r.order_id = ANY(@order_ids::text[]) AND r.status IN ('PENDING', 'HELD', 'COMPLETED');
+SELECT sqlc.embed(r), '{}' FROM redemption r WHERE r.order_id = ANY(@order_ids::text[]) AND r.status || '' IN ('PENDING', 'HELD', 'COMPLETED');
 
 -- name: RedemptionAddKey :execrows
 INSERT INTO redemption_later_key (key, redemption_id) VALUES (@key, @redemption_id) ON CONFLICT DO NOTHING;

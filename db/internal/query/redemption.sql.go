@@ -287,7 +287,7 @@ UNION ALL
 SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, ARRAY(SELECT k.key FROM redemption_later_key k WHERE k.key = ANY($1::text[]) AND k.redemption_id = r.id)
 FROM redemption r WHERE r.id = ANY(ARRAY(SELECT k.redemption_id FROM redemption_later_key k WHERE k.key = ANY($1::text[])))
 UNION ALL
-SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, '{}' FROM redemption r WHERE r.order_id = ANY($2::text[]) AND r.status IN ('PENDING', 'HELD', 'COMPLETED')
+SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, '{}' FROM redemption r WHERE r.order_id = ANY($2::text[]) AND r.status || '' IN ('PENDING', 'HELD', 'COMPLETED')
 `
 
 type RedemptionsByKeyOrOrderParams struct {
@@ -300,6 +300,7 @@ type RedemptionsByKeyOrOrderRow struct {
 	Keys       []string
 }
 
+// The status is hidden from its index, which old statistics would make look like the shorter way.
 func (q *Queries) RedemptionsByKeyOrOrder(ctx context.Context, arg RedemptionsByKeyOrOrderParams) ([]RedemptionsByKeyOrOrderRow, error) {
 	rows, err := q.db.Query(ctx, redemptionsByKeyOrOrder, arg.Keys, arg.OrderIDs)
 	if err != nil {
