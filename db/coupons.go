@@ -82,18 +82,15 @@ func (s *Store) countSharedUses(ctx context.Context, shelf *coupon.Shelf, userID
 	if shared == nil {
 		return nil
 	}
-	tallies, err := s.q.TalliesUsed(ctx, shared)
-	if err != nil {
-		return err
-	}
-	shelf.Uses = make(map[int64]int64, len(tallies))
-	for _, tally := range tallies {
-		shelf.Uses[tally.CampaignID] = tally.Used
-	}
 	uses, err := s.q.SharedUsesGet(ctx, query.SharedUsesGetParams{CampaignIDs: shared, UserIDs: userIDs})
+	shelf.Uses = make(map[int64]int64, len(shared))
 	shelf.UsesByUser = make(map[coupon.CampaignUser]int64, len(userIDs))
 	for _, use := range uses {
-		shelf.UsesByUser[coupon.CampaignUser{CampaignID: use.CampaignID, UserID: use.UserID}] = use.Uses
+		if use.UserID == "" {
+			shelf.Uses[use.CampaignID] = use.Uses
+		} else {
+			shelf.UsesByUser[coupon.CampaignUser{CampaignID: use.CampaignID, UserID: use.UserID}] = use.Uses
+		}
 	}
 	return err
 }

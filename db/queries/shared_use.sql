@@ -1,5 +1,10 @@
+-- One statement, so that a campaign's count and its users' are of the same moment. A row without
+-- a user has the campaign's.
 -- name: SharedUsesGet :many
-SELECT * FROM shared_use WHERE campaign_id = ANY(@campaign_ids::bigint[]) AND user_id = ANY(@user_ids::text[]);
+SELECT s.campaign_id, s.user_id::text AS user_id, s.uses FROM shared_use s
+WHERE s.campaign_id = ANY(@campaign_ids::bigint[]) AND s.user_id = ANY(@user_ids::text[])
+UNION ALL
+SELECT t.campaign_id, '', t.used FROM campaign_tally t WHERE t.campaign_id = ANY(@campaign_ids::bigint[]);
 
 -- name: SharedUsesAdd :exec
 INSERT INTO shared_use (campaign_id, user_id, uses)

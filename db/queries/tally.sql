@@ -5,9 +5,6 @@ ON CONFLICT (campaign_id) DO UPDATE SET use_limit = excluded.use_limit, mint_lim
 -- name: TalliesLock :exec
 SELECT FROM campaign_tally WHERE campaign_id = ANY(@campaign_ids::bigint[]) ORDER BY campaign_id FOR NO KEY UPDATE;
 
--- name: TalliesUsed :many
-SELECT campaign_id, used FROM campaign_tally WHERE campaign_id = ANY(@campaign_ids::bigint[]);
-
 -- name: TallyGet :one
 SELECT t.minted, t.reserved, t.used, t.revoked,
        least(t.discount_total, 9223372036854775807)::bigint AS discount_total,

@@ -168,9 +168,3 @@ type Redemption struct {
 	CreatedAt      time.Time
 	UpdatedAt      time.Time
 }
-
-type SharedUse struct {
-	CampaignID int64
-	UserID     string
-	Uses       int64
-}

@@ -42,7 +42,10 @@ func (q *Queries) SharedUsesAdd(ctx context.Context, arg SharedUsesAddParams) er
 }
 
 const sharedUsesGet = `-- name: SharedUsesGet :many
-SELECT campaign_id, user_id, uses FROM shared_use WHERE campaign_id = ANY($1::bigint[]) AND user_id = ANY($2::text[])
+SELECT s.campaign_id, s.user_id::text AS user_id, s.uses FROM shared_use s
+WHERE s.campaign_id = ANY($1::bigint[]) AND s.user_id = ANY($2::text[])
+UNION ALL
+SELECT t.campaign_id, '', t.used FROM campaign_tally t WHERE t.campaign_id = ANY($1::bigint[])
 `
 
 type SharedUsesGetParams struct {
@@ -50,15 +53,23 @@ type SharedUsesGetParams struct {
 	UserIDs     []string
 }
 
-func (q *Queries) SharedUsesGet(ctx context.Context, arg SharedUsesGetParams) ([]SharedUse, error) {
+type SharedUsesGetRow struct {
+	CampaignID int64
+	UserID     string
+	Uses       int64
+}
+
+// One statement, so that a campaign's count and its users' are of the same moment. A row without
+// a user has the campaign's.
+func (q *Queries) SharedUsesGet(ctx context.Context, arg SharedUsesGetParams) ([]SharedUsesGetRow, error) {
 	rows, err := q.db.Query(ctx, sharedUsesGet, arg.CampaignIDs, arg.UserIDs)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []SharedUse
+	var items []SharedUsesGetRow
 	for rows.Next() {
-		var i SharedUse
+		var i SharedUsesGetRow
 		if err := rows.Scan(&i.CampaignID, &i.UserID, &i.Uses); err != nil {
 			return nil, err
 		}

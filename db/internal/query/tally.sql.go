@@ -44,35 +44,6 @@ func (q *Queries) TalliesLock(ctx context.Context, campaignIds []int64) error {
 	return err
 }
 
-const talliesUsed = `-- name: TalliesUsed :many
-SELECT campaign_id, used FROM campaign_tally WHERE campaign_id = ANY($1::bigint[])
-`
-
-type TalliesUsedRow struct {
-	CampaignID int64
-	Used       int64
-}
-
-func (q *Queries) TalliesUsed(ctx context.Context, campaignIds []int64) ([]TalliesUsedRow, error) {
-	rows, err := q.db.Query(ctx, talliesUsed, campaignIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []TalliesUsedRow
-	for rows.Next() {
-		var i TalliesUsedRow
-		if err := rows.Scan(&i.CampaignID, &i.Used); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const tallyAddCodes = `-- name: TallyAddCodes :exec
 UPDATE campaign_tally SET minted = minted + $1, reserved = reserved + $2, revoked = revoked + $3
 WHERE campaign_id = $4
