@@ -40,11 +40,12 @@ func TestParseCode(t *testing.T) {
 
 func TestParseCodeIsIdempotent(t *testing.T) {
 	characters := rapid.RuneFrom([]rune("aj_7 -\u0301\u0308\u030c\u0345"), unicode.Letter, unicode.Mark, unicode.Digit)
+	codes := rapid.Map(rapid.StringOfN(characters, 4, 20, -1), func(typed string) string {
+		code, _ := ParseCode(typed)
+		return code
+	}).Filter(func(code string) bool { return code != "" })
 	rapid.Check(t, func(t *rapid.T) {
-		code, err := ParseCode(rapid.StringOfN(characters, 4, 20, -1).Draw(t, "typed"))
-		if err != nil {
-			t.Skip("no code")
-		}
+		code := codes.Draw(t, "code")
 		again, err := ParseCode(code)
 		require.NoError(t, err)
 		require.Equal(t, code, again)
