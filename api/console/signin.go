@@ -28,7 +28,7 @@ func (i *Invitation) accept(ticket string) bool {
 }
 
 func (v *visit) signInURL() string {
-	back := v.backOr(home)
+	back := v.back()
 	if v.c.Method() == get {
 		back = v.c.OriginalURL()
 	}

@@ -67,7 +67,7 @@ func (v *visit) signInPage() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = hidden("back", v.backOr(home)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = hidden("back", v.back()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -69,11 +69,11 @@ func (v *visit) here(name, value string) string {
 	return strings.TrimSuffix(v.c.Path()+"?"+query.Encode(), "?")
 }
 
-// backOr returns the page that the form came from, if that is one of the console's.
-func (v *visit) backOr(otherwise string) string {
+// back returns the page that the form came from, if that is one of the console's, and otherwise the first.
+func (v *visit) back() string {
 	back, err := url.Parse(v.form.Get("back"))
 	if err != nil || back.Host+back.Scheme != "" || !strings.HasPrefix(back.Path+"/", home+"/") || strings.ContainsAny(back.Path, `.\`) {
-		return otherwise
+		return home
 	}
 	return back.String()
 }
@@ -86,7 +86,7 @@ func (v *visit) finish(err error, notice, at string) error {
 	if notice != "" {
 		v.setCookie(noticeCookie, url.QueryEscape(notice), time.Minute)
 	}
-	return v.c.Redirect(cmp.Or(at, v.backOr(home)), http.StatusSeeOther)
+	return v.c.Redirect(cmp.Or(at, v.back()), http.StatusSeeOther)
 }
 
 func (v *visit) takeNotice() string {

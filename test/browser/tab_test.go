@@ -93,8 +93,6 @@ func (b *tab) open(path string) {
 	b.do(chromedp.Navigate(b.site + path))
 }
 
-func (b *tab) path() string { return evaluate[string](b, "location.pathname") }
-
 const visibleText = `document.body.innerText.replace(/\s+/g, " ")`
 
 func (b *tab) text() string { return evaluate[string](b, visibleText) }

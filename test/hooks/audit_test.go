@@ -80,7 +80,9 @@ func TestTheAuditLogSaysWhoChangedOrExportedWhat(t *testing.T) {
 		admin.Post("/v1/coupons/"+issued+"/revoke", "")
 		admin.Post("/v1/coupons/"+issued+"/revoke", "")
 		job := rig.Expect[client.Job](t, admin.With("Content-Type", "text/csv").Post(rig.Path(codes.ID, "/coupons/import"), "code\nPRINTEDONE\n"), http.StatusAccepted)
-		rig.Await(t, "the code is assigned", func() bool { return shop.Post("/v1/coupons/PRINTEDONE/assign", `{"userId": "b"}`).Status == http.StatusOK })
+		rig.Await(t, "the code is assigned", func() bool {
+			return shop.Post("/v1/coupons/PRINTEDONE/assign", `{"userId": "b"}`).Status == http.StatusOK
+		})
 		admin.Post(fmt.Sprintf("/v1/jobs/%d/revoke", job.ID), "")
 		admin.Get(rig.Path(codes.ID, "/coupons?format=xlsx"))
 		job = rig.Expect[client.Job](t, admin.Post(rig.Path(codes.ID, "/coupons/generate"), `{"count": 10000000}`), http.StatusAccepted)

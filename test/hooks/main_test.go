@@ -54,7 +54,7 @@ func awaitMessages(t *testing.T, node rig.Caller, endpoint *rig.Endpoint, status
 // issue gives a user a coupon of a codes campaign, which is the simplest way to cause an event.
 func issue(t *testing.T, node rig.Caller, campaignID int64, userID string) string {
 	t.Helper()
-	answer := node.Post(rig.Path(campaignID, "/coupons"), rig.JSON(client.OwnerInput{UserID: client.ExternalID(userID)}))
+	answer := node.Post(rig.Path(campaignID, "/coupons"), rig.JSON(client.OwnerInput{UserID: userID}))
 	return rig.Expect[client.Coupon](t, answer, http.StatusCreated).Code
 }
 
@@ -71,7 +71,7 @@ func redeem(t *testing.T, node rig.Caller, order client.RedemptionInput) (redemp
 }
 
 func claim(node rig.Caller, campaignID int64, userID, name, phone string) rig.Answer {
-	return node.Post(rig.Path(campaignID, "/claims"), rig.JSON(client.ClaimInput{UserID: client.ExternalID(userID), Name: name, Phone: phone}))
+	return node.Post(rig.Path(campaignID, "/claims"), rig.JSON(client.ClaimInput{UserID: userID, Name: name, Phone: phone}))
 }
 
 func execute(t *testing.T, site *rig.Site, statement string, args ...any) {

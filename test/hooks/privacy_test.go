@@ -108,7 +108,7 @@ func TestErasureRemovesNameAndPhoneAndNothingElse(t *testing.T) {
 	require.Equal(t, []string{"stays"}, phoneHolders(t, site, drop.ID), "a rebuild brings nothing back")
 	site.RequirePromisesHold(t)
 
-	site.RedisServer.Kill()
+	require.NoError(t, site.RedisServer.Kill())
 	require.Equal(t, "503 unavailable", node.Send(http.MethodDelete, "/v1/users/stays/personal-data", "").Outcome())
 }
 
