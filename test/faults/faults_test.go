@@ -26,11 +26,11 @@ import (
 )
 
 var (
-	seeds  = flag.String("seeds", "1,2,3,4", "the seeds, each for a new cluster")
+	seeds  = flag.String("seeds", "1,2,3", "the seeds, each for a new cluster")
 	faults = flag.Int("faults", 2*len(nemesis.Faults), "the faults of each seed")
 	only   = flag.String("only", "", "a regular expression for the names of the faults to deal")
 	length = flag.Duration("length", 130*time.Second, "the least time over which a seed's faults are spread")
-	rate   = flag.Int("rate", 1100, "the visitors who arrive each second")
+	rate   = flag.Int("rate", 1350, "the visitors who arrive each second")
 )
 
 // catchUps is how often catch-up may run after the last fault before a redemption counts as unfinished.

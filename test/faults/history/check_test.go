@@ -107,6 +107,10 @@ func TestCheck(t *testing.T) {
 		"a winner is later told sold out": {func(h *History) {
 			h.say(62, 63, asks(Claim, drop, "ann"), Answer{Status: 409, Word: "sold_out"})
 		}, []Rule{RepeatsAreSafe}},
+		"a node has not yet heard of a new limit": {func(h *History) {
+			h.say(61, 62, Request{Kind: Edit, Campaign: drop, Limit: 1}, Answer{Status: 200, Word: "ACTIVE"})
+			h.say(62, 63, asks(Claim, drop, "ann"), Answer{Status: 409, Word: "sold_out"})
+		}, nil},
 		"a drop's NOT_WON comes before the claim": {func(h *History) {
 			h.say(2, 3, asks(Result, drop, "ann"), Answer{Status: 200, Word: "NOT_WON"})
 		}, nil},

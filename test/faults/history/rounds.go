@@ -2,6 +2,7 @@ package history
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -82,11 +83,18 @@ func (c *checker) checkTold(r round, user string, calls []*Call) {
 		case r.Kind == client.CampaignKindEvent && call.Word == "NOT_WON" && code != "":
 			c.report(ResultsStand, fmt.Sprintf("%s was told NOT_WON in campaign %d, and has %s", user, r.ID, code), calls)
 			return
-		case call.From > toldWon && (call.Word == "NOT_WON" || call.Kind == Claim && call.Status/100 == 4):
+		case call.From > toldWon && (call.Word == "NOT_WON" || call.Kind == Claim && call.Status/100 == 4 && call.Status != http.StatusRequestTimeout) && !r.justRaised(call):
 			c.report(RepeatsAreSafe, fmt.Sprintf("%s was told of a win in campaign %d, and then %s", user, r.ID, call.Word), calls)
 			return
 		}
 	}
+}
+
+// justRaised reports whether a node may still have taken the drop for full: an edit has a second to reach them all.
+func (r round) justRaised(call *Call) bool {
+	return slices.ContainsFunc(r.calls, func(edit *Call) bool {
+		return edit.Kind == Edit && edit.Limit != 0 && edit.From < call.To && call.From < edit.To+time.Second
+	})
 }
 
 // checkSoldOut allows for places that are given but not committed: until all has healed, sold_out
