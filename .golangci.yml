@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [browser]
+  build-tags: [browser, faults]
   allow-serial-runners: true
 
 linters:
