@@ -44,7 +44,7 @@ func serveBaselines(ctx context.Context) {
 	s := baselines{redis: redis.NewClient(options), postgres: must(pgxpool.New(ctx, os.Getenv("DIBS_DATABASE_URL")+"&pool_max_conns=32"))}
 
 	app := fiber.New(fiber.Config{DisableStartupMessage: true})
-	app.All("/nothing", func(c *fiber.Ctx) error { return c.SendString("OK") })
+	app.Use("/nothing", func(c *fiber.Ctx) error { return c.SendString("OK") })
 	app.Post("/textbook/:limit", s.textbook)
 	app.Post("/counter", s.counterRow)
 	app.Post("/redeem", s.redeem(

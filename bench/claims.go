@@ -59,6 +59,6 @@ func signTokens(count int) []string {
 
 // doNothing sends the same request to the route that ignores it.
 func doNothing(baselines *stage.Node, r request) request {
-	r.server, r.path, r.status, r.text = baselines.URL, "/nothing", http.StatusOK, "OK"
+	r.server, r.path, r.status, r.text = baselines.URL, "/nothing"+r.path, http.StatusOK, "OK"
 	return r
 }

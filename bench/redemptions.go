@@ -53,7 +53,7 @@ func (b *bench) redemptions() {
 	b.restart("--surge-after", "0")
 	defer b.restart()
 	defer func(each time.Duration) { b.Each = each }(b.Each)
-	b.Each *= 2
+	b.Each *= 3
 	few := func() request { return b.redemption(b.generate(1000 * int(b.Each.Seconds()))...) }
 	workflowEach := &contender{name: "a workflow each", next: few}
 	holds := &contender{name: "holds", next: func() request {
