@@ -6,6 +6,7 @@ package activities
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -46,17 +47,20 @@ func final(err error) error {
 
 // withHeartbeat runs long work, and shows Temporal meanwhile that its worker lives.
 func withHeartbeat(ctx context.Context, work func(context.Context) error) error {
-	ctx, finished := context.WithCancel(ctx)
+	working, finished := context.WithCancel(ctx)
+	// A beat that the end of the step cut off would be logged as a failure.
+	var beating sync.WaitGroup
+	defer beating.Wait()
 	defer finished()
-	go func() {
+	beating.Go(func() {
 		for beat := time.Tick(heartbeatEvery); ; {
 			select {
-			case <-ctx.Done():
+			case <-working.Done():
 				return
 			case <-beat:
 				activity.RecordHeartbeat(ctx)
 			}
 		}
-	}()
+	})
 	return final(work(ctx))
 }
