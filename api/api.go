@@ -45,12 +45,11 @@ type Options struct {
 
 // Server serves the API of one node.
 type Server struct {
-	app       *fiber.App
-	services  *service.Services
-	options   Options
-	health    health
-	deadlines deadlines
-	events    encodedEvents
+	app      *fiber.App
+	services *service.Services
+	options  Options
+	health   health
+	events   encodedEvents
 }
 
 // New builds a server, which says that it is starting until MarkReady.
@@ -80,12 +79,7 @@ func New(services *service.Services, options Options) (*Server, error) {
 	s.app.Server().CloseOnShutdown = true
 	s.app.Use(finishBody, recover.New(recover.Config{EnableStackTrace: true, StackTraceHandler: logPanic}))
 	options.Edge.allowOrigins(s.app)
-
-	operations, err := readOperations()
-	if err != nil {
-		return nil, err
-	}
-	wire.RegisterHandlers(guardedRouter{Router: s.app, server: s, operations: operations}, s)
+	s.mountAPI()
 	return s, s.mountPages()
 }
 

@@ -11,8 +11,8 @@ import (
 )
 
 // mayBeAudited leaves out the routes of the crowd and of the checkout, which thus pay nothing for the audit log.
-func (op operation) mayBeAudited() bool {
-	return !slices.Contains(op.Roles, public) && !slices.Contains(op.Roles, coupon.Participant) &&
+func (op *operation) mayBeAudited() bool {
+	return !op.isPublic && !op.admits(coupon.Participant) &&
 		!slices.Contains([]string{"createRedemption", "previewRedemption", "confirmRedemption", "getRedemption"}, op.ID)
 }
 

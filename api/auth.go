@@ -20,16 +20,18 @@ func callerOf(c *fiber.Ctx) coupon.Caller {
 	return caller
 }
 
+func (op *operation) admits(role coupon.Role) bool { return slices.Contains(op.Roles, string(role)) }
+
 // authorize admits a caller who has one of the roles. Where a credential is optional, a gateway has
 // checked the user, and one that Dibs does not know may be the gateway's own.
-func (s *Server) authorize(c *fiber.Ctx, roles []coupon.Role, optional bool) error {
+func (s *Server) authorize(c *fiber.Ctx, op *operation) error {
 	caller, err := s.authenticate(c)
 	switch {
-	case err != nil && optional:
+	case err != nil && op.credentialOptional:
 		return nil
 	case err != nil:
 		return err
-	case !slices.Contains(roles, caller.Role):
+	case !op.admits(caller.Role):
 		return coupon.Refuse(coupon.Forbidden, "The role "+string(caller.Role)+" may not do this.")
 	}
 	c.Locals(callerKey{}, caller)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"github.com/dibs/dibs/api/web"
 	"github.com/dibs/dibs/api/wire"
 	"github.com/dibs/dibs/internal/codefile"
 	"github.com/dibs/dibs/internal/coupon"
@@ -73,9 +74,7 @@ func (t table[Item]) write(to io.Writer, format codefile.Format) error {
 		return err
 	}
 	list := func(request coupon.PageRequest) (coupon.Page[Item], error) {
-		ctx, cancel := context.WithTimeout(context.Background(), requestLimit)
-		defer cancel()
-		return t.list(ctx, request)
+		return t.list(web.Deadline(time.Now()), request)
 	}
 	err = coupon.EachPage(exportPageSize, list, func(items []Item) error {
 		for _, item := range items {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	_ "embed"
 	"net/http"
 	"sync"
 	"time"
@@ -83,6 +84,9 @@ func (s *Server) GetReadiness(c *fiber.Ctx) error {
 	}
 	return c.JSON(readiness)
 }
+
+//go:embed openapi.yaml
+var document []byte
 
 func (s *Server) GetOpenAPI(c *fiber.Ctx) error {
 	c.Set(fiber.HeaderContentType, "application/yaml")

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
@@ -13,8 +14,6 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 	"golang.org/x/time/rate"
-
-	"github.com/dibs/dibs/internal/coupon"
 )
 
 // Logs name a request's route and never its path or query, which may hold a code.
@@ -38,14 +37,14 @@ func requestID(c *fiber.Ctx) string {
 }
 
 // logRequest logs what operators change as information, and the crowd's requests only for debugging.
-func (s *Server) logRequest(c *fiber.Ctx, op operation, took time.Duration) {
+func (s *Server) logRequest(ctx context.Context, c *fiber.Ctx, op *operation, took time.Duration) {
 	level := slog.LevelDebug
-	if len(op.Roles) == 1 && op.Roles[0] == coupon.Admin && c.Method() != fiber.MethodGet && c.Response().StatusCode() < http.StatusBadRequest {
+	if op.isOperatorsWrite && c.Response().StatusCode() < http.StatusBadRequest {
 		level = slog.LevelInfo
 	}
-	if slog.Default().Enabled(c.UserContext(), level) {
+	if slog.Default().Enabled(ctx, level) {
 		caller := callerOf(c)
-		slog.Log(c.UserContext(), level, "request", "operation", op.ID, "status", c.Response().StatusCode(),
+		slog.Log(ctx, level, "request", "operation", op.ID, "status", c.Response().StatusCode(),
 			"took", took, "client", s.options.Edge.clientOf(c), "role", caller.Role, "keyId", caller.KeyID, "requestId", requestID(c))
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math"
 	"net/http"
-	"regexp"
 	"strconv"
 
 	"github.com/gofiber/fiber/v2"
@@ -76,10 +75,7 @@ func explainAndLog(c *fiber.Ctx, err error) (int, *coupon.Error) {
 	return status, refusal
 }
 
-// refusedParameter finds the name in the generated server's errors, which have no type of their own.
-var refusedParameter = regexp.MustCompile(`^(?:Invalid format for parameter|Too many values for ParamName) ([\w-]+)|^Invalid format for (query) string`)
-
-// explain words the errors of Fiber and of the generated server anew, since theirs quote the request.
+// explain words Fiber's errors anew, since they quote the request.
 func explain(err error) *coupon.Error {
 	early, ok := errors.AsType[*fiber.Error](err)
 	if !ok {
@@ -96,9 +92,7 @@ func explain(err error) *coupon.Error {
 		return coupon.Refuse(coupon.TooLarge, "The request line and headers may have at most 8 KiB.")
 	case http.StatusRequestEntityTooLarge:
 		return errJSONTooLarge
+	default:
+		return service.Explain(coupon.Invalid("request", "is not well-formed HTTP"))
 	}
-	if match := refusedParameter.FindStringSubmatch(early.Message); match != nil {
-		return service.Explain(coupon.Invalid(match[1]+match[2], "is missing, repeated or not of its type"))
-	}
-	return service.Explain(coupon.Invalid("request", "is not well-formed HTTP"))
 }

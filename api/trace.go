@@ -13,7 +13,7 @@ import (
 )
 
 // startsWorkflow reports whether a checkout's request needs an id to hand on. Operators' requests have one for the audit log.
-func (op operation) startsWorkflow() bool {
+func (op *operation) startsWorkflow() bool {
 	return op.ID == "createRedemption" || op.ID == "confirmRedemption"
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// uploadLimit bounds the receiving and staging of a file, in place of requestLimit.
+	// uploadLimit bounds the receiving and staging of a file, in place of web.Deadline.
 	uploadLimit = 30 * time.Minute
 	// hangUpWait is how long it takes to see that a connection is still open.
 	hangUpWait = 20 * time.Millisecond

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"context"
 	"crypto/subtle"
 	"io"
 	"net/http"
@@ -15,8 +14,6 @@ import (
 )
 
 const (
-	// requestLimit bounds a request's work, for Fiber does not say when a browser has gone.
-	requestLimit = 15 * time.Second
 	maxFormBytes = 128 << 10
 
 	formTokenField = "formToken"
@@ -35,8 +32,7 @@ var (
 // guard gives a handler its deadline, its operator and its form, and turns its error into a page.
 func (d *console) guard(r route) fiber.Handler {
 	return func(c *fiber.Ctx) error {
-		ctx, cancel := context.WithTimeout(context.Background(), requestLimit)
-		defer cancel()
+		ctx := web.Deadline(time.Now())
 		c.SetUserContext(ctx)
 		web.Protect(c)
 

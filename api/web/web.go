@@ -1,5 +1,5 @@
-// Package web is what the console and the participants' page share: headers, assets, and the way
-// they write money, numbers and codes.
+// Package web is what the API, the console and the participants' page share: deadlines, headers,
+// assets, and the way they write money, numbers and codes.
 package web
 
 import (

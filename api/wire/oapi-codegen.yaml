@@ -11,3 +11,8 @@ output-options:
   nullable-type: true
   # Written by hand, because it takes two JSON types.
   exclude-schemas: [ExternalId]
+  user-templates:
+    fiber-handler.tmpl: operations.tmpl
+    fiber/fiber-middleware.tmpl: |
+      {{/* operations.tmpl has the wrappers too. A template with nothing in it would not replace the generator's. */}}
+      {{""}}

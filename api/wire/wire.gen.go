@@ -5,14 +5,10 @@ package wire
 
 import (
 	"encoding/json"
-	"fmt"
-	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/oapi-codegen/nullable"
-	"github.com/oapi-codegen/runtime"
 )
 
 // Defines values for AuditAction.
@@ -2039,2223 +2035,717 @@ type ServerInterface interface {
 	ErasePersonalData(c *fiber.Ctx, userID UserID) error
 }
 
-// ServerInterfaceWrapper converts contexts to parameters.
-type ServerInterfaceWrapper struct {
-	Handler            ServerInterface
-	HandlerMiddlewares []HandlerMiddlewareFunc
-}
-
-type MiddlewareFunc fiber.Handler
-type HandlerMiddlewareFunc func(c *fiber.Ctx, next fiber.Handler) error
-
-// ApplyForEvent operation middleware
-func (siw *ServerInterfaceWrapper) ApplyForEvent(c *fiber.Ctx) error {
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ApplyForEvent(c)
+// Operations lists the document's operations, each with a handler that binds its parameters and calls the server.
+func Operations(server ServerInterface) []Operation {
+	return []Operation{
+		{
+			ID: "createClaim", Method: "POST", Route: "/v1/campaigns/:id/claims",
+			Roles: []string{"admin", "service", "participant"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.CreateClaim(c, id)
+			},
+		},
+		{
+			ID: "getResult", Method: "GET", Route: "/v1/campaigns/:id/results/:userId",
+			Roles: []string{"admin", "service", "viewer", "participant"},
+			Query: []string{"round"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				userID := asString[UserID](sent.path("userId"))
+				params := GetResultParams{
+					Round: optionalInteger[RoundQuery](sent.query("round")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.GetResult(c, id, userID, params)
+			},
+		},
+		{
+			ID: "applyForEvent", Method: "POST", Route: "/api/coupons/apply",
+			Roles:  []string{"admin", "service", "participant"},
+			Handle: server.ApplyForEvent,
+		},
+		{
+			ID: "checkWinner", Method: "GET", Route: "/api/coupons/winners/check",
+			Roles: []string{"admin", "service", "viewer", "participant"},
+			Query: []string{"eventId", "userId", "round"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				params := CheckWinnerParams{
+					EventID: asInteger[int64](sent.query("eventId").required()),
+					UserID:  asString[string](sent.query("userId")),
+					Round:   optionalInteger[RoundQuery](sent.query("round")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.CheckWinner(c, params)
+			},
+		},
+		{
+			ID: "listEvents", Method: "GET", Route: "/api/events",
+			Roles: []string{"public"},
+			Query: []string{"page", "size"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				params := ListEventsParams{
+					Page: optionalInteger[int64](sent.query("page")),
+					Size: optionalInteger[int64](sent.query("size")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ListEvents(c, params)
+			},
+		},
+		{
+			ID: "getEvent", Method: "GET", Route: "/api/events/:id",
+			Roles: []string{"public"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.GetEvent(c, id)
+			},
+		},
+		{
+			ID: "getCampaignState", Method: "GET", Route: "/v1/campaigns/:id/state",
+			Roles: []string{"public"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.GetCampaignState(c, id)
+			},
+		},
+		{
+			ID: "listRedemptions", Method: "GET", Route: "/v1/redemptions",
+			Roles: []string{"admin", "service", "viewer"},
+			Query: []string{"orderId", "userId", "status", "limit", "cursor"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				params := ListRedemptionsParams{
+					OrderID: asString[OrderFilter](sent.query("orderId")),
+					UserID:  asString[UserFilter](sent.query("userId")),
+					Status:  asString[RedemptionStatus](sent.query("status")),
+					Limit:   optionalInteger[Limit](sent.query("limit")),
+					Cursor:  asString[Cursor](sent.query("cursor")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ListRedemptions(c, params)
+			},
+		},
+		{
+			ID: "createRedemption", Method: "POST", Route: "/v1/redemptions",
+			Roles: []string{"admin", "service"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				params := CreateRedemptionParams{
+					IdempotencyKey: asString[IdempotencyKey](sent.header("Idempotency-Key")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.CreateRedemption(c, params)
+			},
+		},
+		{
+			ID: "previewRedemption", Method: "POST", Route: "/v1/redemptions/preview",
+			Roles:  []string{"admin", "service"},
+			Handle: server.PreviewRedemption,
+		},
+		{
+			ID: "getRedemption", Method: "GET", Route: "/v1/redemptions/:id",
+			Roles: []string{"admin", "service", "viewer"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asString[RedemptionID](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.GetRedemption(c, id)
+			},
+		},
+		{
+			ID: "confirmRedemption", Method: "POST", Route: "/v1/redemptions/:id/confirm",
+			Roles: []string{"admin", "service"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asString[RedemptionID](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ConfirmRedemption(c, id)
+			},
+		},
+		{
+			ID: "cancelRedemption", Method: "POST", Route: "/v1/redemptions/:id/cancel",
+			Roles: []string{"admin", "service"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asString[RedemptionID](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.CancelRedemption(c, id)
+			},
+		},
+		{
+			ID: "listCampaigns", Method: "GET", Route: "/v1/campaigns",
+			Roles: []string{"admin", "viewer"},
+			Query: []string{"limit", "cursor"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				params := ListCampaignsParams{
+					Limit:  optionalInteger[Limit](sent.query("limit")),
+					Cursor: asString[Cursor](sent.query("cursor")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ListCampaigns(c, params)
+			},
+		},
+		{
+			ID: "createCampaign", Method: "POST", Route: "/v1/campaigns",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				params := CreateCampaignParams{
+					IdempotencyKey: asString[IdempotencyKey](sent.header("Idempotency-Key")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.CreateCampaign(c, params)
+			},
+		},
+		{
+			ID: "getCampaign", Method: "GET", Route: "/v1/campaigns/:id",
+			Roles: []string{"admin", "viewer"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.GetCampaign(c, id)
+			},
+		},
+		{
+			ID: "updateCampaign", Method: "PATCH", Route: "/v1/campaigns/:id",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.UpdateCampaign(c, id)
+			},
+		},
+		{
+			ID: "getCampaignStats", Method: "GET", Route: "/v1/campaigns/:id/stats",
+			Roles: []string{"admin", "viewer"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.GetCampaignStats(c, id)
+			},
+		},
+		{
+			ID: "listRounds", Method: "GET", Route: "/v1/campaigns/:id/rounds",
+			Roles: []string{"admin", "viewer"},
+			Query: []string{"limit", "cursor"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				params := ListRoundsParams{
+					Limit:  optionalInteger[Limit](sent.query("limit")),
+					Cursor: asString[Cursor](sent.query("cursor")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ListRounds(c, id, params)
+			},
+		},
+		{
+			ID: "announceRound", Method: "POST", Route: "/v1/campaigns/:id/rounds/:n/announce",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				n := asInteger[int32](sent.path("n"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.AnnounceRound(c, id, n)
+			},
+		},
+		{
+			ID: "listWinners", Method: "GET", Route: "/v1/campaigns/:id/winners",
+			Roles: []string{"admin", "viewer"},
+			Query: []string{"round", "format", "limit", "cursor"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				params := ListWinnersParams{
+					Round:  optionalInteger[RoundQuery](sent.query("round")),
+					Format: asString[Format](sent.query("format")),
+					Limit:  optionalInteger[Limit](sent.query("limit")),
+					Cursor: asString[Cursor](sent.query("cursor")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ListWinners(c, id, params)
+			},
+		},
+		{
+			ID: "listEntries", Method: "GET", Route: "/v1/campaigns/:id/entries",
+			Roles: []string{"admin", "viewer"},
+			Query: []string{"round", "userId", "limit", "cursor"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				params := ListEntriesParams{
+					Round:  optionalInteger[RoundQuery](sent.query("round")),
+					UserID: asString[UserFilter](sent.query("userId")),
+					Limit:  optionalInteger[Limit](sent.query("limit")),
+					Cursor: asString[Cursor](sent.query("cursor")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ListEntries(c, id, params)
+			},
+		},
+		{
+			ID: "getCoupon", Method: "GET", Route: "/v1/coupons/:code",
+			Roles: []string{"admin", "service", "viewer"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				code := asString[CouponCode](sent.path("code"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.GetCoupon(c, code)
+			},
+		},
+		{
+			ID: "listUserCoupons", Method: "GET", Route: "/v1/users/:userId/coupons",
+			Roles: []string{"admin", "service", "viewer", "participant"},
+			Query: []string{"status", "limit", "cursor"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				userID := asString[UserID](sent.path("userId"))
+				params := ListUserCouponsParams{
+					Status: asString[CouponStatusFilter](sent.query("status")),
+					Limit:  optionalInteger[Limit](sent.query("limit")),
+					Cursor: asString[Cursor](sent.query("cursor")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ListUserCoupons(c, userID, params)
+			},
+		},
+		{
+			ID: "listHistory", Method: "GET", Route: "/v1/history",
+			Roles: []string{"admin", "viewer"},
+			Query: []string{"code", "userId", "orderId", "limit", "cursor"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				params := ListHistoryParams{
+					Code:    asString[string](sent.query("code")),
+					UserID:  asString[UserFilter](sent.query("userId")),
+					OrderID: asString[OrderFilter](sent.query("orderId")),
+					Limit:   optionalInteger[Limit](sent.query("limit")),
+					Cursor:  asString[Cursor](sent.query("cursor")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ListHistory(c, params)
+			},
+		},
+		{
+			ID: "getCouponQR", Method: "GET", Route: "/v1/coupons/:code/qr.png",
+			Roles: []string{"admin", "service", "participant"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				code := asString[CouponCode](sent.path("code"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.GetCouponQR(c, code)
+			},
+		},
+		{
+			ID: "revokeCoupon", Method: "POST", Route: "/v1/coupons/:code/revoke",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				code := asString[CouponCode](sent.path("code"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.RevokeCoupon(c, code)
+			},
+		},
+		{
+			ID: "assignCoupon", Method: "POST", Route: "/v1/coupons/:code/assign",
+			Roles: []string{"admin", "service"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				code := asString[CouponCode](sent.path("code"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.AssignCoupon(c, code)
+			},
+		},
+		{
+			ID: "listCampaignCoupons", Method: "GET", Route: "/v1/campaigns/:id/coupons",
+			Roles: []string{"admin", "viewer"},
+			Query: []string{"status", "jobId", "format", "limit", "cursor"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				params := ListCampaignCouponsParams{
+					Status: asString[CouponStatusFilter](sent.query("status")),
+					JobID:  asInteger[int64](sent.query("jobId")),
+					Format: asString[Format](sent.query("format")),
+					Limit:  optionalInteger[Limit](sent.query("limit")),
+					Cursor: asString[Cursor](sent.query("cursor")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ListCampaignCoupons(c, id, params)
+			},
+		},
+		{
+			ID: "issueCoupon", Method: "POST", Route: "/v1/campaigns/:id/coupons",
+			Roles: []string{"admin", "service"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				params := IssueCouponParams{
+					IdempotencyKey: asString[IdempotencyKey](sent.header("Idempotency-Key")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.IssueCoupon(c, id, params)
+			},
+		},
+		{
+			ID: "generateCoupons", Method: "POST", Route: "/v1/campaigns/:id/coupons/generate",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				params := GenerateCouponsParams{
+					IdempotencyKey: asString[IdempotencyKey](sent.header("Idempotency-Key")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.GenerateCoupons(c, id, params)
+			},
+		},
+		{
+			ID: "importCoupons", Method: "POST", Route: "/v1/campaigns/:id/coupons/import",
+			Roles: []string{"admin"},
+			Query: []string{"dryRun", "skipInvalid", "encoding"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				params := ImportCouponsParams{
+					DryRun:         asBoolean[bool](sent.query("dryRun")),
+					SkipInvalid:    asBoolean[bool](sent.query("skipInvalid")),
+					Encoding:       asString[string](sent.query("encoding")),
+					IdempotencyKey: asString[IdempotencyKey](sent.header("Idempotency-Key")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ImportCoupons(c, id, params)
+			},
+		},
+		{
+			ID: "listJobs", Method: "GET", Route: "/v1/campaigns/:id/jobs",
+			Roles: []string{"admin", "viewer"},
+			Query: []string{"limit", "cursor"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				params := ListJobsParams{
+					Limit:  optionalInteger[Limit](sent.query("limit")),
+					Cursor: asString[Cursor](sent.query("cursor")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ListJobs(c, id, params)
+			},
+		},
+		{
+			ID: "getJob", Method: "GET", Route: "/v1/jobs/:id",
+			Roles: []string{"admin", "viewer"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[JobID](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.GetJob(c, id)
+			},
+		},
+		{
+			ID: "cancelJob", Method: "POST", Route: "/v1/jobs/:id/cancel",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[JobID](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.CancelJob(c, id)
+			},
+		},
+		{
+			ID: "revokeJob", Method: "POST", Route: "/v1/jobs/:id/revoke",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[JobID](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.RevokeJob(c, id)
+			},
+		},
+		{
+			ID: "listKeys", Method: "GET", Route: "/v1/keys",
+			Roles: []string{"admin"},
+			Query: []string{"limit", "cursor"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				params := ListKeysParams{
+					Limit:  optionalInteger[Limit](sent.query("limit")),
+					Cursor: asString[Cursor](sent.query("cursor")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ListKeys(c, params)
+			},
+		},
+		{
+			ID: "createKey", Method: "POST", Route: "/v1/keys",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				params := CreateKeyParams{
+					IdempotencyKey: asString[IdempotencyKey](sent.header("Idempotency-Key")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.CreateKey(c, params)
+			},
+		},
+		{
+			ID: "deleteKey", Method: "DELETE", Route: "/v1/keys/:id",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[int64](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.DeleteKey(c, id)
+			},
+		},
+		{
+			ID: "listEndpoints", Method: "GET", Route: "/v1/endpoints",
+			Roles: []string{"admin"},
+			Query: []string{"limit", "cursor"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				params := ListEndpointsParams{
+					Limit:  optionalInteger[Limit](sent.query("limit")),
+					Cursor: asString[Cursor](sent.query("cursor")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ListEndpoints(c, params)
+			},
+		},
+		{
+			ID: "createEndpoint", Method: "POST", Route: "/v1/endpoints",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				params := CreateEndpointParams{
+					IdempotencyKey: asString[IdempotencyKey](sent.header("Idempotency-Key")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.CreateEndpoint(c, params)
+			},
+		},
+		{
+			ID: "deleteEndpoint", Method: "DELETE", Route: "/v1/endpoints/:id",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[int64](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.DeleteEndpoint(c, id)
+			},
+		},
+		{
+			ID: "getEndpoint", Method: "GET", Route: "/v1/endpoints/:id",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[int64](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.GetEndpoint(c, id)
+			},
+		},
+		{
+			ID: "updateEndpoint", Method: "PATCH", Route: "/v1/endpoints/:id",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[int64](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.UpdateEndpoint(c, id)
+			},
+		},
+		{
+			ID: "listMessages", Method: "GET", Route: "/v1/endpoints/:id/messages",
+			Roles: []string{"admin"},
+			Query: []string{"status", "limit", "cursor"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[int64](sent.path("id"))
+				params := ListMessagesParams{
+					Status: asString[MessageStatus](sent.query("status")),
+					Limit:  optionalInteger[Limit](sent.query("limit")),
+					Cursor: asString[Cursor](sent.query("cursor")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ListMessages(c, id, params)
+			},
+		},
+		{
+			ID: "replayMessage", Method: "POST", Route: "/v1/endpoints/:id/messages/:messageId/replay",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[int64](sent.path("id"))
+				messageID := asString[string](sent.path("messageId"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ReplayMessage(c, id, messageID)
+			},
+		},
+		{
+			ID: "replayMessages", Method: "POST", Route: "/v1/endpoints/:id/replay",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[int64](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ReplayMessages(c, id)
+			},
+		},
+		{
+			ID: "erasePersonalData", Method: "DELETE", Route: "/v1/users/:userId/personal-data",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				userID := asString[UserID](sent.path("userId"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ErasePersonalData(c, userID)
+			},
+		},
+		{
+			ID: "listAuditLog", Method: "GET", Route: "/v1/audit-log",
+			Roles: []string{"admin"},
+			Query: []string{"action", "resourceId", "campaignId", "keyId", "limit", "cursor"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				params := ListAuditLogParams{
+					Action:     asString[AuditAction](sent.query("action")),
+					ResourceID: asString[string](sent.query("resourceId")),
+					CampaignID: asInteger[int64](sent.query("campaignId")),
+					KeyID:      asInteger[int64](sent.query("keyId")),
+					Limit:      optionalInteger[Limit](sent.query("limit")),
+					Cursor:     asString[Cursor](sent.query("cursor")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ListAuditLog(c, params)
+			},
+		},
+		{
+			ID: "getHealth", Method: "GET", Route: "/healthz",
+			Roles:  []string{"public"},
+			Handle: server.GetHealth,
+		},
+		{
+			ID: "getReadiness", Method: "GET", Route: "/readyz",
+			Roles:  []string{"public"},
+			Handle: server.GetReadiness,
+		},
+		{
+			ID: "getMetrics", Method: "GET", Route: "/metrics",
+			Roles:  []string{"admin", "service", "viewer"},
+			Handle: server.GetMetrics,
+		},
+		{
+			ID: "getOpenAPI", Method: "GET", Route: "/openapi.yaml",
+			Roles:  []string{"public"},
+			Handle: server.GetOpenAPI,
+		},
 	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// CheckWinner operation middleware
-func (siw *ServerInterfaceWrapper) CheckWinner(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params CheckWinnerParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Required query parameter "eventId" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, true, "eventId", query, &params.EventID, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter eventId: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "userId" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "userId", query, &params.UserID, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter userId: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "round" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "round", query, &params.Round, runtime.BindQueryParameterOptions{Type: "integer", Format: "int32"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter round: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.CheckWinner(c, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ListEvents operation middleware
-func (siw *ServerInterfaceWrapper) ListEvents(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params ListEventsParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "page" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "page", query, &params.Page, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter page: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "size" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "size", query, &params.Size, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter size: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ListEvents(c, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// GetEvent operation middleware
-func (siw *ServerInterfaceWrapper) GetEvent(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id CampaignID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.GetEvent(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// GetHealth operation middleware
-func (siw *ServerInterfaceWrapper) GetHealth(c *fiber.Ctx) error {
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.GetHealth(c)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// GetMetrics operation middleware
-func (siw *ServerInterfaceWrapper) GetMetrics(c *fiber.Ctx) error {
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.GetMetrics(c)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// GetOpenAPI operation middleware
-func (siw *ServerInterfaceWrapper) GetOpenAPI(c *fiber.Ctx) error {
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.GetOpenAPI(c)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// GetReadiness operation middleware
-func (siw *ServerInterfaceWrapper) GetReadiness(c *fiber.Ctx) error {
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.GetReadiness(c)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ListAuditLog operation middleware
-func (siw *ServerInterfaceWrapper) ListAuditLog(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params ListAuditLogParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "action" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "action", query, &params.Action, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter action: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "resourceId" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "resourceId", query, &params.ResourceID, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter resourceId: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "campaignId" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "campaignId", query, &params.CampaignID, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter campaignId: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "keyId" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "keyId", query, &params.KeyID, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter keyId: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "limit" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "cursor" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ListAuditLog(c, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ListCampaigns operation middleware
-func (siw *ServerInterfaceWrapper) ListCampaigns(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params ListCampaignsParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "limit" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "cursor" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ListCampaigns(c, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// CreateCampaign operation middleware
-func (siw *ServerInterfaceWrapper) CreateCampaign(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params CreateCampaignParams
-
-	headers := c.GetReqHeaders()
-
-	// ------------- Optional header parameter "Idempotency-Key" -------------
-	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
-		var IdempotencyKey IdempotencyKey
-		n := len(valueList)
-		if n != 1 {
-			return fiber.NewError(fiber.StatusBadRequest, fmt.Sprintf("Too many values for ParamName Idempotency-Key, 1 is required, but %d found", n))
-		}
-
-		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
-		if err != nil {
-			return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter Idempotency-Key: %w", err).Error())
-		}
-
-		params.IdempotencyKey = IdempotencyKey
-
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.CreateCampaign(c, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// GetCampaign operation middleware
-func (siw *ServerInterfaceWrapper) GetCampaign(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id CampaignID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.GetCampaign(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// UpdateCampaign operation middleware
-func (siw *ServerInterfaceWrapper) UpdateCampaign(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id CampaignID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.UpdateCampaign(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// CreateClaim operation middleware
-func (siw *ServerInterfaceWrapper) CreateClaim(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id CampaignID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.CreateClaim(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ListCampaignCoupons operation middleware
-func (siw *ServerInterfaceWrapper) ListCampaignCoupons(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id CampaignID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params ListCampaignCouponsParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "status" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "status", query, &params.Status, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter status: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "jobId" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "jobId", query, &params.JobID, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter jobId: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "format" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "format", query, &params.Format, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter format: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "limit" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "cursor" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ListCampaignCoupons(c, id, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// IssueCoupon operation middleware
-func (siw *ServerInterfaceWrapper) IssueCoupon(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id CampaignID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params IssueCouponParams
-
-	headers := c.GetReqHeaders()
-
-	// ------------- Optional header parameter "Idempotency-Key" -------------
-	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
-		var IdempotencyKey IdempotencyKey
-		n := len(valueList)
-		if n != 1 {
-			return fiber.NewError(fiber.StatusBadRequest, fmt.Sprintf("Too many values for ParamName Idempotency-Key, 1 is required, but %d found", n))
-		}
-
-		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
-		if err != nil {
-			return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter Idempotency-Key: %w", err).Error())
-		}
-
-		params.IdempotencyKey = IdempotencyKey
-
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.IssueCoupon(c, id, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// GenerateCoupons operation middleware
-func (siw *ServerInterfaceWrapper) GenerateCoupons(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id CampaignID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params GenerateCouponsParams
-
-	headers := c.GetReqHeaders()
-
-	// ------------- Optional header parameter "Idempotency-Key" -------------
-	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
-		var IdempotencyKey IdempotencyKey
-		n := len(valueList)
-		if n != 1 {
-			return fiber.NewError(fiber.StatusBadRequest, fmt.Sprintf("Too many values for ParamName Idempotency-Key, 1 is required, but %d found", n))
-		}
-
-		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
-		if err != nil {
-			return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter Idempotency-Key: %w", err).Error())
-		}
-
-		params.IdempotencyKey = IdempotencyKey
-
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.GenerateCoupons(c, id, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ImportCoupons operation middleware
-func (siw *ServerInterfaceWrapper) ImportCoupons(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id CampaignID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params ImportCouponsParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "dryRun" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "dryRun", query, &params.DryRun, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter dryRun: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "skipInvalid" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "skipInvalid", query, &params.SkipInvalid, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter skipInvalid: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "encoding" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "encoding", query, &params.Encoding, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter encoding: %w", err).Error())
-	}
-
-	headers := c.GetReqHeaders()
-
-	// ------------- Optional header parameter "Idempotency-Key" -------------
-	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
-		var IdempotencyKey IdempotencyKey
-		n := len(valueList)
-		if n != 1 {
-			return fiber.NewError(fiber.StatusBadRequest, fmt.Sprintf("Too many values for ParamName Idempotency-Key, 1 is required, but %d found", n))
-		}
-
-		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
-		if err != nil {
-			return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter Idempotency-Key: %w", err).Error())
-		}
-
-		params.IdempotencyKey = IdempotencyKey
-
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ImportCoupons(c, id, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ListEntries operation middleware
-func (siw *ServerInterfaceWrapper) ListEntries(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id CampaignID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params ListEntriesParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "round" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "round", query, &params.Round, runtime.BindQueryParameterOptions{Type: "integer", Format: "int32"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter round: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "userId" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "userId", query, &params.UserID, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter userId: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "limit" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "cursor" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ListEntries(c, id, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ListJobs operation middleware
-func (siw *ServerInterfaceWrapper) ListJobs(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id CampaignID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params ListJobsParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "limit" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "cursor" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ListJobs(c, id, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// GetResult operation middleware
-func (siw *ServerInterfaceWrapper) GetResult(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id CampaignID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	// ------------- Path parameter "userId" -------------
-	var userID UserID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "userId", c.Params("userId"), &userID, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter userId: %w", err).Error())
-	}
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params GetResultParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "round" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "round", query, &params.Round, runtime.BindQueryParameterOptions{Type: "integer", Format: "int32"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter round: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.GetResult(c, id, userID, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ListRounds operation middleware
-func (siw *ServerInterfaceWrapper) ListRounds(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id CampaignID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params ListRoundsParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "limit" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "cursor" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ListRounds(c, id, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// AnnounceRound operation middleware
-func (siw *ServerInterfaceWrapper) AnnounceRound(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id CampaignID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	// ------------- Path parameter "n" -------------
-	var n int32
-
-	err = runtime.BindStyledParameterWithOptions("simple", "n", c.Params("n"), &n, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int32"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter n: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.AnnounceRound(c, id, n)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// GetCampaignState operation middleware
-func (siw *ServerInterfaceWrapper) GetCampaignState(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id CampaignID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.GetCampaignState(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// GetCampaignStats operation middleware
-func (siw *ServerInterfaceWrapper) GetCampaignStats(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id CampaignID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.GetCampaignStats(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ListWinners operation middleware
-func (siw *ServerInterfaceWrapper) ListWinners(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id CampaignID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params ListWinnersParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "round" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "round", query, &params.Round, runtime.BindQueryParameterOptions{Type: "integer", Format: "int32"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter round: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "format" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "format", query, &params.Format, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter format: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "limit" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "cursor" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ListWinners(c, id, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// GetCoupon operation middleware
-func (siw *ServerInterfaceWrapper) GetCoupon(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "code" -------------
-	var code CouponCode
-
-	err = runtime.BindStyledParameterWithOptions("simple", "code", c.Params("code"), &code, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter code: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.GetCoupon(c, code)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// AssignCoupon operation middleware
-func (siw *ServerInterfaceWrapper) AssignCoupon(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "code" -------------
-	var code CouponCode
-
-	err = runtime.BindStyledParameterWithOptions("simple", "code", c.Params("code"), &code, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter code: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.AssignCoupon(c, code)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// GetCouponQR operation middleware
-func (siw *ServerInterfaceWrapper) GetCouponQR(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "code" -------------
-	var code CouponCode
-
-	err = runtime.BindStyledParameterWithOptions("simple", "code", c.Params("code"), &code, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter code: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.GetCouponQR(c, code)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// RevokeCoupon operation middleware
-func (siw *ServerInterfaceWrapper) RevokeCoupon(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "code" -------------
-	var code CouponCode
-
-	err = runtime.BindStyledParameterWithOptions("simple", "code", c.Params("code"), &code, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter code: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.RevokeCoupon(c, code)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ListEndpoints operation middleware
-func (siw *ServerInterfaceWrapper) ListEndpoints(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params ListEndpointsParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "limit" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "cursor" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ListEndpoints(c, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// CreateEndpoint operation middleware
-func (siw *ServerInterfaceWrapper) CreateEndpoint(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params CreateEndpointParams
-
-	headers := c.GetReqHeaders()
-
-	// ------------- Optional header parameter "Idempotency-Key" -------------
-	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
-		var IdempotencyKey IdempotencyKey
-		n := len(valueList)
-		if n != 1 {
-			return fiber.NewError(fiber.StatusBadRequest, fmt.Sprintf("Too many values for ParamName Idempotency-Key, 1 is required, but %d found", n))
-		}
-
-		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
-		if err != nil {
-			return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter Idempotency-Key: %w", err).Error())
-		}
-
-		params.IdempotencyKey = IdempotencyKey
-
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.CreateEndpoint(c, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// DeleteEndpoint operation middleware
-func (siw *ServerInterfaceWrapper) DeleteEndpoint(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id int64
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.DeleteEndpoint(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// GetEndpoint operation middleware
-func (siw *ServerInterfaceWrapper) GetEndpoint(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id int64
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.GetEndpoint(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// UpdateEndpoint operation middleware
-func (siw *ServerInterfaceWrapper) UpdateEndpoint(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id int64
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.UpdateEndpoint(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ListMessages operation middleware
-func (siw *ServerInterfaceWrapper) ListMessages(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id int64
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params ListMessagesParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "status" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "status", query, &params.Status, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter status: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "limit" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "cursor" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ListMessages(c, id, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ReplayMessage operation middleware
-func (siw *ServerInterfaceWrapper) ReplayMessage(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id int64
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	// ------------- Path parameter "messageId" -------------
-	var messageID string
-
-	err = runtime.BindStyledParameterWithOptions("simple", "messageId", c.Params("messageId"), &messageID, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter messageId: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ReplayMessage(c, id, messageID)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ReplayMessages operation middleware
-func (siw *ServerInterfaceWrapper) ReplayMessages(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id int64
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ReplayMessages(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ListHistory operation middleware
-func (siw *ServerInterfaceWrapper) ListHistory(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params ListHistoryParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "code" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "code", query, &params.Code, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter code: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "userId" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "userId", query, &params.UserID, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter userId: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "orderId" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "orderId", query, &params.OrderID, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter orderId: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "limit" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "cursor" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ListHistory(c, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// GetJob operation middleware
-func (siw *ServerInterfaceWrapper) GetJob(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id JobID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.GetJob(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// CancelJob operation middleware
-func (siw *ServerInterfaceWrapper) CancelJob(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id JobID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.CancelJob(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// RevokeJob operation middleware
-func (siw *ServerInterfaceWrapper) RevokeJob(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id JobID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.RevokeJob(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ListKeys operation middleware
-func (siw *ServerInterfaceWrapper) ListKeys(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params ListKeysParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "limit" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "cursor" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ListKeys(c, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// CreateKey operation middleware
-func (siw *ServerInterfaceWrapper) CreateKey(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params CreateKeyParams
-
-	headers := c.GetReqHeaders()
-
-	// ------------- Optional header parameter "Idempotency-Key" -------------
-	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
-		var IdempotencyKey IdempotencyKey
-		n := len(valueList)
-		if n != 1 {
-			return fiber.NewError(fiber.StatusBadRequest, fmt.Sprintf("Too many values for ParamName Idempotency-Key, 1 is required, but %d found", n))
-		}
-
-		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
-		if err != nil {
-			return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter Idempotency-Key: %w", err).Error())
-		}
-
-		params.IdempotencyKey = IdempotencyKey
-
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.CreateKey(c, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// DeleteKey operation middleware
-func (siw *ServerInterfaceWrapper) DeleteKey(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id int64
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.DeleteKey(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ListRedemptions operation middleware
-func (siw *ServerInterfaceWrapper) ListRedemptions(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params ListRedemptionsParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "orderId" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "orderId", query, &params.OrderID, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter orderId: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "userId" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "userId", query, &params.UserID, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter userId: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "status" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "status", query, &params.Status, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter status: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "limit" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "cursor" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ListRedemptions(c, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// CreateRedemption operation middleware
-func (siw *ServerInterfaceWrapper) CreateRedemption(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params CreateRedemptionParams
-
-	headers := c.GetReqHeaders()
-
-	// ------------- Optional header parameter "Idempotency-Key" -------------
-	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
-		var IdempotencyKey IdempotencyKey
-		n := len(valueList)
-		if n != 1 {
-			return fiber.NewError(fiber.StatusBadRequest, fmt.Sprintf("Too many values for ParamName Idempotency-Key, 1 is required, but %d found", n))
-		}
-
-		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
-		if err != nil {
-			return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter Idempotency-Key: %w", err).Error())
-		}
-
-		params.IdempotencyKey = IdempotencyKey
-
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.CreateRedemption(c, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// PreviewRedemption operation middleware
-func (siw *ServerInterfaceWrapper) PreviewRedemption(c *fiber.Ctx) error {
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.PreviewRedemption(c)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// GetRedemption operation middleware
-func (siw *ServerInterfaceWrapper) GetRedemption(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id RedemptionID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.GetRedemption(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// CancelRedemption operation middleware
-func (siw *ServerInterfaceWrapper) CancelRedemption(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id RedemptionID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.CancelRedemption(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ConfirmRedemption operation middleware
-func (siw *ServerInterfaceWrapper) ConfirmRedemption(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "id" -------------
-	var id RedemptionID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Params("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter id: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ConfirmRedemption(c, id)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ListUserCoupons operation middleware
-func (siw *ServerInterfaceWrapper) ListUserCoupons(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "userId" -------------
-	var userID UserID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "userId", c.Params("userId"), &userID, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter userId: %w", err).Error())
-	}
-
-	// Parameter object where we will unmarshal all parameters from the context
-	var params ListUserCouponsParams
-
-	var query url.Values
-	query, err = url.ParseQuery(string(c.Request().URI().QueryString()))
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for query string: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "status" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "status", query, &params.Status, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter status: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "limit" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", query, &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter limit: %w", err).Error())
-	}
-
-	// ------------- Optional query parameter "cursor" -------------
-
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", query, &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter cursor: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ListUserCoupons(c, userID, params)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// ErasePersonalData operation middleware
-func (siw *ServerInterfaceWrapper) ErasePersonalData(c *fiber.Ctx) error {
-
-	var err error
-	_ = err
-
-	// ------------- Path parameter "userId" -------------
-	var userID UserID
-
-	err = runtime.BindStyledParameterWithOptions("simple", "userId", c.Params("userId"), &userID, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: ""})
-	if err != nil {
-		return fiber.NewError(fiber.StatusBadRequest, fmt.Errorf("Invalid format for parameter userId: %w", err).Error())
-	}
-
-	handler := func(c *fiber.Ctx) error {
-		return siw.Handler.ErasePersonalData(c, userID)
-	}
-
-	for i := len(siw.HandlerMiddlewares) - 1; i >= 0; i-- {
-		m := siw.HandlerMiddlewares[i]
-		next := handler
-		handler = func(c *fiber.Ctx) error {
-			return m(c, next)
-		}
-	}
-
-	return handler(c)
-}
-
-// FiberServerOptions provides options for the Fiber server.
-type FiberServerOptions struct {
-	BaseURL            string
-	Middlewares        []MiddlewareFunc
-	HandlerMiddlewares []HandlerMiddlewareFunc
-}
-
-// RegisterHandlers creates http.Handler with routing matching OpenAPI spec.
-func RegisterHandlers(router fiber.Router, si ServerInterface) {
-	RegisterHandlersWithOptions(router, si, FiberServerOptions{})
-}
-
-// RegisterHandlersWithOptions creates http.Handler with additional options
-func RegisterHandlersWithOptions(router fiber.Router, si ServerInterface, options FiberServerOptions) {
-	wrapper := ServerInterfaceWrapper{
-		Handler:            si,
-		HandlerMiddlewares: options.HandlerMiddlewares,
-	}
-
-	for _, m := range options.Middlewares {
-		router.Use(fiber.Handler(m))
-	}
-
-	router.Post(options.BaseURL+"/v1/campaigns/:id/claims", wrapper.CreateClaim)
-
-	router.Get(options.BaseURL+"/v1/campaigns/:id/results/:userId", wrapper.GetResult)
-
-	router.Post(options.BaseURL+"/api/coupons/apply", wrapper.ApplyForEvent)
-
-	router.Get(options.BaseURL+"/api/coupons/winners/check", wrapper.CheckWinner)
-
-	router.Get(options.BaseURL+"/api/events", wrapper.ListEvents)
-
-	router.Get(options.BaseURL+"/api/events/:id", wrapper.GetEvent)
-
-	router.Get(options.BaseURL+"/v1/campaigns/:id/state", wrapper.GetCampaignState)
-
-	router.Get(options.BaseURL+"/v1/redemptions", wrapper.ListRedemptions)
-
-	router.Post(options.BaseURL+"/v1/redemptions", wrapper.CreateRedemption)
-
-	router.Post(options.BaseURL+"/v1/redemptions/preview", wrapper.PreviewRedemption)
-
-	router.Get(options.BaseURL+"/v1/redemptions/:id", wrapper.GetRedemption)
-
-	router.Post(options.BaseURL+"/v1/redemptions/:id/confirm", wrapper.ConfirmRedemption)
-
-	router.Post(options.BaseURL+"/v1/redemptions/:id/cancel", wrapper.CancelRedemption)
-
-	router.Get(options.BaseURL+"/v1/campaigns", wrapper.ListCampaigns)
-
-	router.Post(options.BaseURL+"/v1/campaigns", wrapper.CreateCampaign)
-
-	router.Get(options.BaseURL+"/v1/campaigns/:id", wrapper.GetCampaign)
-
-	router.Patch(options.BaseURL+"/v1/campaigns/:id", wrapper.UpdateCampaign)
-
-	router.Get(options.BaseURL+"/v1/campaigns/:id/stats", wrapper.GetCampaignStats)
-
-	router.Get(options.BaseURL+"/v1/campaigns/:id/rounds", wrapper.ListRounds)
-
-	router.Post(options.BaseURL+"/v1/campaigns/:id/rounds/:n/announce", wrapper.AnnounceRound)
-
-	router.Get(options.BaseURL+"/v1/campaigns/:id/winners", wrapper.ListWinners)
-
-	router.Get(options.BaseURL+"/v1/campaigns/:id/entries", wrapper.ListEntries)
-
-	router.Get(options.BaseURL+"/v1/coupons/:code", wrapper.GetCoupon)
-
-	router.Get(options.BaseURL+"/v1/users/:userId/coupons", wrapper.ListUserCoupons)
-
-	router.Get(options.BaseURL+"/v1/history", wrapper.ListHistory)
-
-	router.Get(options.BaseURL+"/v1/coupons/:code/qr.png", wrapper.GetCouponQR)
-
-	router.Post(options.BaseURL+"/v1/coupons/:code/revoke", wrapper.RevokeCoupon)
-
-	router.Post(options.BaseURL+"/v1/coupons/:code/assign", wrapper.AssignCoupon)
-
-	router.Get(options.BaseURL+"/v1/campaigns/:id/coupons", wrapper.ListCampaignCoupons)
-
-	router.Post(options.BaseURL+"/v1/campaigns/:id/coupons", wrapper.IssueCoupon)
-
-	router.Post(options.BaseURL+"/v1/campaigns/:id/coupons/generate", wrapper.GenerateCoupons)
-
-	router.Post(options.BaseURL+"/v1/campaigns/:id/coupons/import", wrapper.ImportCoupons)
-
-	router.Get(options.BaseURL+"/v1/campaigns/:id/jobs", wrapper.ListJobs)
-
-	router.Get(options.BaseURL+"/v1/jobs/:id", wrapper.GetJob)
-
-	router.Post(options.BaseURL+"/v1/jobs/:id/cancel", wrapper.CancelJob)
-
-	router.Post(options.BaseURL+"/v1/jobs/:id/revoke", wrapper.RevokeJob)
-
-	router.Get(options.BaseURL+"/v1/keys", wrapper.ListKeys)
-
-	router.Post(options.BaseURL+"/v1/keys", wrapper.CreateKey)
-
-	router.Delete(options.BaseURL+"/v1/keys/:id", wrapper.DeleteKey)
-
-	router.Get(options.BaseURL+"/v1/endpoints", wrapper.ListEndpoints)
-
-	router.Post(options.BaseURL+"/v1/endpoints", wrapper.CreateEndpoint)
-
-	router.Delete(options.BaseURL+"/v1/endpoints/:id", wrapper.DeleteEndpoint)
-
-	router.Get(options.BaseURL+"/v1/endpoints/:id", wrapper.GetEndpoint)
-
-	router.Patch(options.BaseURL+"/v1/endpoints/:id", wrapper.UpdateEndpoint)
-
-	router.Get(options.BaseURL+"/v1/endpoints/:id/messages", wrapper.ListMessages)
-
-	router.Post(options.BaseURL+"/v1/endpoints/:id/messages/:messageId/replay", wrapper.ReplayMessage)
-
-	router.Post(options.BaseURL+"/v1/endpoints/:id/replay", wrapper.ReplayMessages)
-
-	router.Delete(options.BaseURL+"/v1/users/:userId/personal-data", wrapper.ErasePersonalData)
-
-	router.Get(options.BaseURL+"/v1/audit-log", wrapper.ListAuditLog)
-
-	router.Get(options.BaseURL+"/healthz", wrapper.GetHealth)
-
-	router.Get(options.BaseURL+"/readyz", wrapper.GetReadiness)
-
-	router.Get(options.BaseURL+"/metrics", wrapper.GetMetrics)
-
-	router.Get(options.BaseURL+"/openapi.yaml", wrapper.GetOpenAPI)
-
 }

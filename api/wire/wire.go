@@ -4,4 +4,14 @@
 // left to the handlers.
 package wire
 
+import "github.com/gofiber/fiber/v2"
+
 //go:generate go tool oapi-codegen -config oapi-codegen.yaml ../openapi.yaml
+
+// Operation is one route of the document.
+type Operation struct {
+	ID, Method, Route string
+	// Roles may call it, and Query names the query parameters that it takes.
+	Roles, Query []string
+	Handle       fiber.Handler
+}

@@ -1,4 +1,4 @@
-package api
+package web
 
 import (
 	"context"
@@ -13,20 +13,21 @@ const (
 	deadlineSharedFor = 100 * time.Millisecond
 )
 
-// deadlines gives the requests that begin at about the same time one context, which spares each a timer.
-type deadlines struct{ latest atomic.Pointer[deadline] }
-
 type deadline struct {
 	ctx    context.Context
 	madeAt time.Time
 }
 
-func (d *deadlines) from(now time.Time) context.Context {
-	if latest := d.latest.Load(); latest != nil && now.Sub(latest.madeAt) < deadlineSharedFor {
+var latestDeadline atomic.Pointer[deadline]
+
+// Deadline returns the context of a request that begins now. Those that begin at about the same
+// time share one, which spares each a timer.
+func Deadline(now time.Time) context.Context {
+	if latest := latestDeadline.Load(); latest != nil && now.Sub(latest.madeAt) < deadlineSharedFor {
 		return latest.ctx
 	}
 	ctx, cancel := context.WithDeadline(context.Background(), now.Add(requestLimit))
 	_ = cancel // no one request may end it, and its timer frees it
-	d.latest.Store(&deadline{ctx: ctx, madeAt: now})
+	latestDeadline.Store(&deadline{ctx: ctx, madeAt: now})
 	return ctx
 }
