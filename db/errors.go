@@ -51,8 +51,13 @@ func orMissing(err error, thing string) error {
 
 // refusing turns the violation of one named constraint into what a user is told.
 func refusing(err error, constraint string, refusal error) error {
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.ConstraintName == constraint {
+	if violates(err, constraint) {
 		return refusal
 	}
 	return err
+}
+
+func violates(err error, constraint string) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.ConstraintName == constraint
 }

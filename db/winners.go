@@ -17,60 +17,92 @@ import (
 // ErrStaleEpoch says that the round has been rebuilt since these places were read, so that Redis may no longer know of them.
 var ErrStaleEpoch = errors.New("the places are from before the round's last rebuild")
 
+// Places are winning places of one round, as Redis had them under one epoch.
+type Places struct {
+	Round   coupon.RoundID
+	Epoch   int64
+	Winners []coupon.Winner
+	// Prefix is what the caller takes the campaign's to be. A wrong or missing one costs time and nothing else.
+	Prefix string
+}
+
 // IssueCoupons is the one step that turns places into coupons, and is safe to repeat. It returns
 // the coupon of each winner who has one, new or not, by user and without its campaign. A winner
 // who is missing from the result has been refused.
-func (s *Store) IssueCoupons(ctx context.Context, id coupon.RoundID, epoch int64, winners []coupon.Winner) (coupons map[string]coupon.Coupon, err error) {
-	err = s.transact(ctx, func(tx *Store) error {
-		round, err := tx.q.RoundLock(ctx, query.RoundLockParams{CampaignID: id.Campaign, Number: id.Number})
-		if errors.Is(err, pgx.ErrNoRows) {
-			return nil // an edit has taken the round away
-		} else if err != nil {
-			return err
-		}
-		coupons, err = tx.CouponsOfWinners(ctx, id, column(winners, func(w coupon.Winner) string { return w.UserID }))
-		if err != nil {
-			return err
-		}
-		picked := firstWithoutCoupon(roundOf(round), winners, coupons)
-		if len(picked) > 0 && round.Epoch != epoch {
-			return ErrStaleEpoch
-		}
-		return tx.mint(ctx, id, roundOf(round), picked, coupons)
+func (s *Store) IssueCoupons(ctx context.Context, places Places) (map[string]coupon.Coupon, error) {
+	// In a rush, a transaction's six round trips take longer than its work, and most batches can do with one.
+	coupons := make(map[string]coupon.Coupon, len(places.Winners))
+	places.Winners = onceEachByRank(places.Winners)
+	_, err := s.mint(ctx, places, false, coupons)
+	if !errors.Is(err, pgx.ErrNoRows) && !violates(err, "coupon_one_win_per_round") {
+		return coupons, err
+	}
+	err = s.transact(ctx, func(tx *Store) (err error) {
+		coupons, err = tx.issueUnderLock(ctx, places)
+		return err
 	})
 	return coupons, err
 }
 
-// firstWithoutCoupon picks, by rank, as many new winners as the round has room for.
-func firstWithoutCoupon(round coupon.RoundProgress, winners []coupon.Winner, coupons map[string]coupon.Coupon) []coupon.Winner {
-	byRank := slices.SortedFunc(slices.Values(winners), func(a, b coupon.Winner) int { return cmp.Compare(a.Rank, b.Rank) })
-	picked := make([]coupon.Winner, 0, len(winners))
+func onceEachByRank(winners []coupon.Winner) []coupon.Winner {
+	byRank := slices.Clone(winners)
+	slices.SortFunc(byRank, func(a, b coupon.Winner) int { return cmp.Compare(a.Rank, b.Rank) })
 	seen := make(map[string]bool, len(winners))
-	for _, winner := range byRank {
-		if round.Final() || round.Full(round.Issued+int64(len(picked))) {
-			break
-		}
-		if _, has := coupons[winner.UserID]; !has && !seen[winner.UserID] {
-			seen[winner.UserID] = true
+	return slices.DeleteFunc(byRank, func(winner coupon.Winner) bool {
+		again := seen[winner.UserID]
+		seen[winner.UserID] = true
+		return again
+	})
+}
+
+// issueUnderLock gives coupons to as many of the first new winners as the round has room for.
+func (s *Store) issueUnderLock(ctx context.Context, places Places) (map[string]coupon.Coupon, error) {
+	id := places.Round
+	locked, err := s.q.RoundLock(ctx, query.RoundLockParams{CampaignID: id.Campaign, Number: id.Number})
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil // an edit has taken the round away
+	} else if err != nil {
+		return nil, err
+	}
+	coupons, err := s.CouponsOfWinners(ctx, id, column(places.Winners, func(w coupon.Winner) string { return w.UserID }))
+	if err != nil {
+		return nil, err
+	}
+	round := roundOf(locked)
+	var picked []coupon.Winner
+	for _, winner := range places.Winners {
+		if _, has := coupons[winner.UserID]; !has && !round.Final() && !round.Full(round.Issued+int64(len(picked))) {
 			picked = append(picked, winner)
 		}
 	}
-	return picked
-}
-
-func (s *Store) mint(ctx context.Context, id coupon.RoundID, round coupon.RoundProgress, winners []coupon.Winner, into map[string]coupon.Coupon) error {
-	if len(winners) == 0 {
-		return nil
+	if len(picked) == 0 {
+		return coupons, nil
+	} else if locked.Epoch != places.Epoch {
+		return nil, ErrStaleEpoch
 	}
 	// Read under the round's lock, which an edit of the prefix needs too.
 	prefix, err := s.q.CampaignPrefix(ctx, id.Campaign)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	codes := column(winners, func(coupon.Winner) string { return coupon.MintCode(string(prefix)) })
+	places.Prefix, places.Winners = string(prefix), picked
+	to, err := s.mint(ctx, places, true, coupons)
+	if err != nil {
+		return nil, err
+	}
+	return coupons, s.notifyOfWinners(ctx, to, id, round, picked)
+}
+
+// mint gives each winner a code, and adds their coupons to those in a map. It fails with pgx.ErrNoRows if Postgres declines.
+func (s *Store) mint(ctx context.Context, places Places, checked bool, into map[string]coupon.Coupon) (audience, error) {
+	winners := places.Winners
+	codes := column(winners, func(coupon.Winner) string { return coupon.MintCode(places.Prefix) })
 	issued, err := s.q.CouponsIssueToWinners(ctx, query.CouponsIssueToWinnersParams{
-		CampaignID: id.Campaign,
-		Round:      id.Number,
+		CampaignID: places.Round.Campaign,
+		Round:      places.Round.Number,
+		Epoch:      places.Epoch,
+		Prefix:     places.Prefix,
+		Checked:    checked,
 		Codes:      codes,
 		UserIDs:    column(winners, func(w coupon.Winner) string { return w.UserID }),
 		Ranks:      column(winners, func(w coupon.Winner) int64 { return w.Rank }),
@@ -79,13 +111,13 @@ func (s *Store) mint(ctx context.Context, id coupon.RoundID, round coupon.RoundP
 		Phones:     column(winners, func(w coupon.Winner) string { return w.Phone }),
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for i, winner := range winners {
 		into[winner.UserID] = coupon.Coupon{Code: codes[i], UserID: winner.UserID, Owned: true, CreatedAt: issued.Now}
 		winners[i].Code = codes[i]
 	}
-	return s.notifyOfWinners(ctx, issued.Topics, id, round, winners)
+	return issued.Topics, nil
 }
 
 // CouponsOfWinners returns the coupons that these users won in a round, by user and without their campaign.

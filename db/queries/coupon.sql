@@ -7,17 +7,30 @@ SELECT sqlc.embed(coupon_view), clock_timestamp()::timestamptz AS now FROM coupo
 SELECT * FROM coupon_view
 WHERE user_id = ANY(@user_ids::text[]) AND campaign_id + 0 = @campaign_id::bigint AND coalesce(round, 0) = @round::integer;
 
+-- Issues to all or to none. Unless the caller has checked under the round's lock, it does so only if
+-- there is nothing to decide or to tell: all are new, room is left after them, and no webhook is due.
+-- Postgres tests the round's columns again after waiting for its lock. The prefix, which it does not
+-- read again, is frozen once a coupon is out.
 -- name: CouponsIssueToWinners :one
-WITH issued AS (
+WITH counted AS (
+    UPDATE campaign_round r SET issued = r.issued + cardinality(@codes::text[])
+    WHERE r.campaign_id = @campaign_id::bigint AND r.number = @round::integer AND r.epoch = @epoch AND r.final_at IS NULL
+      AND (@checked::boolean OR r.issued > 0
+          AND (r.winner_limit = -1 OR r.issued + cardinality(@codes::text[]) < r.winner_limit)
+          AND (r.announce_at IS NOT NULL OR NOT EXISTS (SELECT 1 FROM subscribed WHERE 'coupon.issued' = ANY(subscribed.topics)))
+          AND (SELECT coalesce(k.prefix, '') FROM coupon_campaign k WHERE k.id = @campaign_id::bigint) = @prefix::text
+          AND NOT EXISTS (
+              SELECT 1 FROM coupon c
+              WHERE c.user_id = ANY(@user_ids::text[]) AND c.campaign_id + 0 = @campaign_id::bigint AND coalesce(c.round, 0) = @round::integer))
+    RETURNING 1
+), issued AS (
     INSERT INTO coupon (campaign_id, round, owned, code, user_id, rank, entered_at, winner_name, winner_phone)
     SELECT @campaign_id::bigint, @round::integer, true, unnest(@codes::text[]), unnest(@user_ids::text[]),
            unnest(@ranks::bigint[]), unnest(@times::timestamptz[]),
            nullif(unnest(@names::text[]), ''), nullif(unnest(@phones::text[]), '')
-    RETURNING 1
+    FROM counted
 )
-UPDATE campaign_round SET issued = campaign_round.issued + (SELECT count(*) FROM issued)
-WHERE campaign_round.campaign_id = @campaign_id::bigint AND number = @round::integer
-RETURNING now()::timestamptz AS now, (SELECT topics FROM subscribed)::text[] AS topics;
+SELECT now()::timestamptz AS now, (SELECT topics FROM subscribed)::text[] AS topics FROM counted;
 
 -- name: CouponWinnerList :many
 SELECT code, user_id, rank, entered_at, winner_name, winner_phone FROM coupon

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/dibs/dibs/db"
 	"github.com/dibs/dibs/internal/admission"
 	"github.com/dibs/dibs/internal/batch"
 	"github.com/dibs/dibs/internal/coupon"
@@ -64,9 +65,14 @@ type Claims struct {
 }
 
 type commitKey struct {
-	round coupon.RoundID
-	kind  coupon.Kind
-	epoch int64
+	round  coupon.RoundID
+	kind   coupon.Kind
+	prefix string
+	epoch  int64
+}
+
+func commitKeyOf(campaign *coupon.Campaign, round coupon.Round, verdict admission.Verdict) commitKey {
+	return commitKey{campaign.RoundID(round), campaign.Kind, campaign.Prefix, verdict.Epoch}
 }
 
 func newClaims(redis *admission.Client, directory *Directory, rounds *Rounds, winners *winnerSets, pulse *pulse) *Claims {
@@ -104,7 +110,7 @@ func (c *Claims) Claim(ctx context.Context, campaign *coupon.Campaign, applicant
 	case verdict.Refusal != "":
 		return Claim{}, c.refuse(campaign, round, verdict.Refusal)
 	case campaign.Kind == coupon.Event:
-		return c.enter(id, round, verdict), nil
+		return c.enter(campaign, round, verdict), nil
 	default:
 		return c.take(ctx, campaign, round, applicant.UserID, verdict)
 	}
@@ -121,9 +127,9 @@ func (c *Claims) refuse(campaign *coupon.Campaign, round coupon.Round, reason co
 }
 
 // enter does not wait for a winner's commit, or the delay would tell who has won.
-func (c *Claims) enter(id coupon.RoundID, round coupon.Round, verdict admission.Verdict) Claim {
+func (c *Claims) enter(campaign *coupon.Campaign, round coupon.Round, verdict admission.Verdict) Claim {
 	if verdict.Journaled != nil {
-		_, _ = c.commits.Add(commitKey{id, coupon.Event, verdict.Epoch}, *verdict.Journaled) // if the queue is full, catch-up has the journal
+		_, _ = c.commits.Add(commitKeyOf(campaign, round, verdict), *verdict.Journaled) // if the queue is full, catch-up has the journal
 	}
 	if verdict.Repeat {
 		return Claim{Status: AlreadyEntered, Round: round}
@@ -137,10 +143,10 @@ func (c *Claims) take(ctx context.Context, campaign *coupon.Campaign, round coup
 	defer cancel()
 	var won *coupon.Coupon
 	var err error
-	if id := campaign.RoundID(round); verdict.Journaled != nil {
-		won, err = c.commits.Do(ctx, commitKey{id, coupon.Drop, verdict.Epoch}, *verdict.Journaled)
+	if verdict.Journaled != nil {
+		won, err = c.commits.Do(ctx, commitKeyOf(campaign, round, verdict), *verdict.Journaled)
 	} else {
-		won, err = c.winners.couponOf(ctx, id, userID)
+		won, err = c.winners.couponOf(ctx, campaign.RoundID(round), userID)
 	}
 	switch {
 	case err != nil:
@@ -181,7 +187,7 @@ func (c *Claims) admit(id coupon.RoundID, claims []admission.Claim) ([]admission
 func (c *Claims) commit(key commitKey, winners []coupon.Winner) ([]*coupon.Coupon, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), storeCallLimit)
 	defer cancel()
-	coupons, err := c.rounds.issue(ctx, key.round, key.epoch, winners)
+	coupons, err := c.rounds.issue(ctx, db.Places{Round: key.round, Epoch: key.epoch, Winners: winners, Prefix: key.prefix})
 	if err != nil {
 		warnIfFailed("issue the coupons of winners, who stay in the journal", err)
 		return nil, err

@@ -64,7 +64,7 @@ func (p *Privacy) issueNameless(ctx context.Context, round db.LiveRound, userID 
 		return err
 	}
 	winners := []coupon.Winner{{Place: place}}
-	coupons, err := p.rounds.issue(ctx, round.ID, counts.Epoch, winners)
+	coupons, err := p.rounds.issue(ctx, db.Places{Round: round.ID, Epoch: counts.Epoch, Winners: winners})
 	if err != nil {
 		return err
 	}

@@ -102,7 +102,7 @@ func (r *Rounds) settle(ctx context.Context, campaign *coupon.Campaign, round co
 	if err != nil {
 		return time.Time{}, err
 	}
-	if err := r.drain(ctx, id, campaign.Kind); err != nil {
+	if err := r.drain(ctx, campaign, id); err != nil {
 		return time.Time{}, err
 	}
 	if !sealedAt.IsZero() {
@@ -126,14 +126,14 @@ func (r *Rounds) drainUnfinished(ctx context.Context, campaign *coupon.Campaign)
 		if round.Final() {
 			continue
 		}
-		if err := r.drain(ctx, campaign.RoundID(round), campaign.Kind); err != nil {
+		if err := r.drain(ctx, campaign, campaign.RoundID(round)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *Rounds) drain(ctx context.Context, id coupon.RoundID, kind coupon.Kind) error {
+func (r *Rounds) drain(ctx context.Context, campaign *coupon.Campaign, id coupon.RoundID) error {
 	counts, err := r.counts(ctx, id)
 	if errors.Is(err, errArchived) {
 		return nil
@@ -141,11 +141,11 @@ func (r *Rounds) drain(ctx context.Context, id coupon.RoundID, kind coupon.Kind)
 		return err
 	}
 	return r.redis.ScanJournal(ctx, id, func(winners []coupon.Winner) error {
-		coupons, err := r.issue(ctx, id, counts.Epoch, winners)
+		coupons, err := r.issue(ctx, db.Places{Round: id, Epoch: counts.Epoch, Winners: winners, Prefix: campaign.Prefix})
 		if err != nil {
 			return err
 		}
-		return r.clearJournal(ctx, id, kind, winners, coupons)
+		return r.clearJournal(ctx, id, campaign.Kind, winners, coupons)
 	})
 }
 

@@ -75,11 +75,11 @@ func (r *Rounds) seed(ctx context.Context, id coupon.RoundID) error {
 // issue turns places into coupons. Places from before the last rebuild wait until they are read
 // from the journal again, if Redis still has them: a coupon for one that it has lost would belong
 // to a user whom it takes for a stranger.
-func (r *Rounds) issue(ctx context.Context, id coupon.RoundID, epoch int64, winners []coupon.Winner) (map[string]coupon.Coupon, error) {
-	coupons, err := r.store.IssueCoupons(ctx, id, epoch, winners)
+func (r *Rounds) issue(ctx context.Context, places db.Places) (map[string]coupon.Coupon, error) {
+	coupons, err := r.store.IssueCoupons(ctx, places)
 	if errors.Is(err, db.ErrStaleEpoch) {
 		// Redis itself is stale if the last rebuild was that of another server, or was never finished.
-		return nil, errors.Join(admission.ErrRebuilding, err, r.redis.Unseed(ctx, id, epoch))
+		return nil, errors.Join(admission.ErrRebuilding, err, r.redis.Unseed(ctx, places.Round, places.Epoch))
 	}
 	return coupons, err
 }

@@ -385,22 +385,34 @@ func (q *Queries) CouponsGet(ctx context.Context, codes []string) ([]CouponsGetR
 }
 
 const couponsIssueToWinners = `-- name: CouponsIssueToWinners :one
-WITH issued AS (
-    INSERT INTO coupon (campaign_id, round, owned, code, user_id, rank, entered_at, winner_name, winner_phone)
-    SELECT $1::bigint, $2::integer, true, unnest($3::text[]), unnest($4::text[]),
-           unnest($5::bigint[]), unnest($6::timestamptz[]),
-           nullif(unnest($7::text[]), ''), nullif(unnest($8::text[]), '')
+WITH counted AS (
+    UPDATE campaign_round r SET issued = r.issued + cardinality($1::text[])
+    WHERE r.campaign_id = $2::bigint AND r.number = $3::integer AND r.epoch = $4 AND r.final_at IS NULL
+      AND ($5::boolean OR r.issued > 0
+          AND (r.winner_limit = -1 OR r.issued + cardinality($1::text[]) < r.winner_limit)
+          AND (r.announce_at IS NOT NULL OR NOT EXISTS (SELECT 1 FROM subscribed WHERE 'coupon.issued' = ANY(subscribed.topics)))
+          AND (SELECT coalesce(k.prefix, '') FROM coupon_campaign k WHERE k.id = $2::bigint) = $6::text
+          AND NOT EXISTS (
+              SELECT 1 FROM coupon c
+              WHERE c.user_id = ANY($7::text[]) AND c.campaign_id + 0 = $2::bigint AND coalesce(c.round, 0) = $3::integer))
     RETURNING 1
+), issued AS (
+    INSERT INTO coupon (campaign_id, round, owned, code, user_id, rank, entered_at, winner_name, winner_phone)
+    SELECT $2::bigint, $3::integer, true, unnest($1::text[]), unnest($7::text[]),
+           unnest($8::bigint[]), unnest($9::timestamptz[]),
+           nullif(unnest($10::text[]), ''), nullif(unnest($11::text[]), '')
+    FROM counted
 )
-UPDATE campaign_round SET issued = campaign_round.issued + (SELECT count(*) FROM issued)
-WHERE campaign_round.campaign_id = $1::bigint AND number = $2::integer
-RETURNING now()::timestamptz AS now, (SELECT topics FROM subscribed)::text[] AS topics
+SELECT now()::timestamptz AS now, (SELECT topics FROM subscribed)::text[] AS topics FROM counted
 `
 
 type CouponsIssueToWinnersParams struct {
+	Codes      []string
 	CampaignID int64
 	Round      int32
-	Codes      []string
+	Epoch      int64
+	Checked    bool
+	Prefix     string
 	UserIDs    []string
 	Ranks      []int64
 	Times      []time.Time
@@ -413,11 +425,18 @@ type CouponsIssueToWinnersRow struct {
 	Topics []string
 }
 
+// Issues to all or to none. Unless the caller has checked under the round's lock, it does so only if
+// there is nothing to decide or to tell: all are new, room is left after them, and no webhook is due.
+// Postgres tests the round's columns again after waiting for its lock. The prefix, which it does not
+// read again, is frozen once a coupon is out.
 func (q *Queries) CouponsIssueToWinners(ctx context.Context, arg CouponsIssueToWinnersParams) (CouponsIssueToWinnersRow, error) {
 	row := q.db.QueryRow(ctx, couponsIssueToWinners,
+		arg.Codes,
 		arg.CampaignID,
 		arg.Round,
-		arg.Codes,
+		arg.Epoch,
+		arg.Checked,
+		arg.Prefix,
 		arg.UserIDs,
 		arg.Ranks,
 		arg.Times,
