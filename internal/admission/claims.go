@@ -2,8 +2,10 @@ package admission
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/redis/go-redis/v9"
 
@@ -48,12 +50,10 @@ var verdicts = []Verdict{
 // Claim decides claims for one round, in the order given.
 func (c *Client) Claim(ctx context.Context, id coupon.RoundID, claims []Claim) ([]Verdict, error) {
 	count := len(claims)
-	args := make([]any, 2+3*count)
-	args[0], args[1] = id.Number, coupon.MaxEntrants
-	for i, claim := range claims {
-		args[2+i] = claim.UserID
-		args[2+count+i] = c.keys.conceal(claim.ComparablePhone)
-		args[2+2*count+i] = encodeDetails(claim.Applicant)
+	hasPhones := slices.ContainsFunc(claims, func(claim Claim) bool { return claim.ComparablePhone != "" })
+	args := append(make([]any, 0, 4+count), id.Number, coupon.MaxEntrants, hasPhones, c.particularsOf(claims))
+	for i := range claims {
+		args = append(args, &claims[i].UserID) // a string would be copied to the heap
 	}
 	replies, err := claimScript.Run(ctx, c.redis, c.keys.round(id).all(), args...).Slice()
 	if err != nil {
@@ -71,6 +71,17 @@ func (c *Client) Claim(ctx context.Context, id coupon.RoundID, claims []Claim) (
 		}
 	}
 	return decided, nil
+}
+
+// particularsOf writes each claim's hashed phone after a byte of length, and its details after two.
+func (c *Client) particularsOf(claims []Claim) []byte {
+	particulars := make([]byte, 0, 64*len(claims))
+	for _, claim := range claims {
+		phone, details := c.keys.conceal(claim.ComparablePhone), encodeDetails(claim.Applicant)
+		particulars = append(append(particulars, byte(len(phone))), phone...)
+		particulars = append(binary.BigEndian.AppendUint16(particulars, uint16(len(details))), details...)
+	}
+	return particulars
 }
 
 // roundFailed reads the nil by which a round's scripts say that it is not seeded.

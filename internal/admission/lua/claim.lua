@@ -5,10 +5,10 @@
 -- user has a place that Postgres may lack, the verdict's digit followed by the journal entry.
 -- The round's epoch comes last.
 local control_key, state_key, entrants_key, phones_key, journal_key = unpack(KEYS)
-local number, max_entrants = ARGV[1], tonumber(ARGV[2])
--- Three lists follow: users, the hashes of their phones or '', and their details.
-local count = (#ARGV - 2) / 3
-local users_at, phones_at, details_at = 2, 2 + count, 2 + 2 * count
+local number, max_entrants, has_phones, particulars = ARGV[1], tonumber(ARGV[2]), ARGV[3] == '1', ARGV[4]
+-- The users follow.
+local users_at = 4
+local count = #ARGV - users_at
 
 local ENTERED, REPEAT, NOT_OPEN, CLOSED, PAUSED, ENDED, SOLD_OUT, PHONE_TAKEN = 0, 1, 2, 3, 4, 5, 6, 7
 
@@ -29,49 +29,61 @@ elseif now >= round.closes or round.sealed then
   refusal = CLOSED
 end
 
+-- particulars_of returns a claim's hashed phone or '', and its details. Most of a crowd needs
+-- neither, so they come as one string, which is read only as far as it has to be.
+local claims_read, read_at, last_phone, last_details = 0, 1, nil, nil
+local function particulars_of(i)
+  while claims_read < i do
+    last_phone, last_details, read_at = struct.unpack('>Bc0Hc0', particulars, read_at)
+    claims_read = claims_read + 1
+  end
+  return last_phone, last_details
+end
+
 -- take_phone lets a phone's holder through, who may have lost a place that Postgres refused.
-local function take_phone(phone, user)
+local function take_phone(user, phone)
   return phone == '' or redis.call('HSETNX', phones_key, phone, user) == 1 or redis.call('HGET', phones_key, phone) == user
 end
 
-local known = redis.call('HMGET', entrants_key, unpack(ARGV, users_at + 1, users_at + count))
-local verdicts, entrants, journal, in_batch = {}, {}, {}, {}
+local rank, admitted, limit, pack = round.rank, round.admitted, round.limit, struct.pack
+local known = redis.call('HMGET', entrants_key, unpack(ARGV, users_at + 1))
+local verdicts, in_batch = {}, {}
+local entrants, entrants_end, journal, journal_end = {}, 0, {}, 0
 for i = 1, count do
   local user = ARGV[users_at + i]
-  local wins = round.limit < 0 or round.admitted < round.limit
+  local wins = limit < 0 or admitted < limit
   if known[i] or in_batch[user] ~= nil then
     local entry = in_batch[user] or redis.call('HGET', journal_key, user)
     verdicts[i] = entry and '1' .. entry or REPEAT
   elseif refusal then
     verdicts[i] = refusal
-  elseif round.drop and not wins then
+  elseif not wins and round.drop then
     verdicts[i] = SOLD_OUT
-  elseif round.rank >= max_entrants then
+  elseif rank >= max_entrants then
     verdicts[i] = CLOSED
-  elseif not take_phone(ARGV[phones_at + i], user) then
+  elseif has_phones and not take_phone(user, particulars_of(i)) then
     verdicts[i] = PHONE_TAKEN
   else
-    round.rank = round.rank + 1
-    local place = struct.pack('>I4I6', round.rank, now)
-    entrants[#entrants + 1] = user
-    entrants[#entrants + 1] = place
+    rank, entrants_end = rank + 1, entrants_end + 2
+    local place = pack('>I4I6', rank, now)
+    entrants[entrants_end - 1], entrants[entrants_end] = user, place
     in_batch[user], verdicts[i] = false, ENTERED
     if wins then
-      local entry = place .. ARGV[details_at + i]
-      round.admitted = round.admitted + 1
-      journal[#journal + 1] = user
-      journal[#journal + 1] = entry
+      local _, details = particulars_of(i)
+      local entry = place .. details
+      admitted, journal_end = admitted + 1, journal_end + 2
+      journal[journal_end - 1], journal[journal_end] = user, entry
       in_batch[user], verdicts[i] = entry, '0' .. entry
     end
   end
 end
 
-if #journal > 0 then
+if journal_end > 0 then
   redis.call('HSET', journal_key, unpack(journal))
 end
-if #entrants > 0 then
+if entrants_end > 0 then
   redis.call('HSET', entrants_key, unpack(entrants))
-  redis.call('HSET', state_key, 'rank', round.rank, 'admitted', round.admitted)
+  redis.call('HSET', state_key, 'rank', rank, 'admitted', admitted)
 end
 verdicts[count + 1] = round.epoch
 return verdicts
