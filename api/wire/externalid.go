@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"reflect"
+	"unicode/utf8"
 
 	"github.com/segmentio/encoding/json"
 )
@@ -19,6 +20,10 @@ func (id *ExternalID) UnmarshalJSON(data []byte) error {
 		*id = ExternalID(data)
 		return nil
 	}
+	if isPlainString(data) {
+		*id = ExternalID(data[1 : len(data)-1])
+		return nil
+	}
 	// Anything but a string or null fails here with an *json.UnmarshalTypeError. It must reach the calling decoder
 	// unwrapped, or that one would not add the field's name.
 	err := json.Unmarshal(data, (*string)(id))
@@ -26,6 +31,11 @@ func (id *ExternalID) UnmarshalJSON(data []byte) error {
 		mismatch.Type = reflect.TypeFor[ExternalID]()
 	}
 	return err
+}
+
+// isPlainString reports whether a JSON value is a string that says what it seems to, and so needs no second decoder.
+func isPlainString(value []byte) bool {
+	return len(value) >= 2 && value[0] == '"' && bytes.IndexByte(value, '\\') < 0 && utf8.Valid(value)
 }
 
 // isInteger reports whether a JSON value is a number with neither fraction nor exponent.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 
 	"github.com/dibs/dibs/internal/metrics"
@@ -128,6 +129,8 @@ func (g *Group[Key, In, Out]) Drain() {
 }
 
 func (g *Group[Key, In, Out]) serve(key Key, l *lane[In, Out]) {
+	// Callers come in waves, as when one batch feeds another. Without this, the first of a wave would go alone.
+	runtime.Gosched()
 	for next := g.take(key, l); next != nil; next = g.take(key, l) {
 		g.measured.Sizes.Observe(float64(len(next.items)))
 		next.results, next.err = g.runSafely(key, next.items)
