@@ -4,13 +4,16 @@ package api
 
 import (
 	"context"
+	"hash/maphash"
 	"net"
 	"net/http"
+	"runtime"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/gofiber/fiber/v2/middleware/recover"
 	"github.com/segmentio/encoding/json"
+	"github.com/valyala/fasthttp"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/dibs/dibs/api/console"
@@ -49,12 +52,12 @@ type Server struct {
 	services *service.Services
 	options  Options
 	health   health
-	events   encodedEvents
+	shared   sharedAnswers
 }
 
 // New builds a server, which says that it is starting until MarkReady.
 func New(services *service.Services, options Options) (*Server, error) {
-	s := &Server{services: services, options: options, events: newEncodedEvents()}
+	s := &Server{services: services, options: options, shared: sharedAnswers{seed: maphash.MakeSeed()}}
 	s.health.phase = wire.ReadinessStatusSTARTING
 	s.app = fiber.New(fiber.Config{
 		DisableStartupMessage: true,
@@ -77,10 +80,24 @@ func New(services *service.Services, options Options) (*Server, error) {
 		TrustedProxies:          options.Edge.proxyNetworks(),
 	})
 	s.app.Server().CloseOnShutdown = true
-	s.app.Use(finishBody, recover.New(recover.Config{EnableStackTrace: true, StackTraceHandler: logPanic}))
+	s.app.Server().Handler = s.aroundRoutes(s.app.Server().Handler)
+	s.app.Use(recover.New(recover.Config{EnableStackTrace: true, StackTraceHandler: logPanic}))
 	options.Edge.allowOrigins(s.app)
 	s.mountAPI()
 	return s, s.mountPages()
+}
+
+// aroundRoutes is what every request passes, before Fiber sees it and after.
+func (s *Server) aroundRoutes(route fasthttp.RequestHandler) fasthttp.RequestHandler {
+	return func(exchange *fasthttp.RequestCtx) {
+		if !s.shared.give(exchange) {
+			route(exchange)
+			// In a rush, this lets the other waiting requests be worked out before any answer is sent. Each kind
+			// of work then runs many times in a row, from the processor's caches. With none waiting it returns at once.
+			runtime.Gosched()
+		}
+		finishBody(exchange)
+	}
 }
 
 // Serve answers requests until Shutdown.

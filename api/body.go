@@ -11,6 +11,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/segmentio/encoding/json"
+	"github.com/valyala/fasthttp"
 
 	"github.com/dibs/dibs/api/wire"
 	"github.com/dibs/dibs/internal/coupon"
@@ -40,17 +41,17 @@ func bodyOf(c *fiber.Ctx) (io.Reader, error) {
 }
 
 // finishBody keeps the unread rest of a body from being taken for the connection's next request.
-func finishBody(c *fiber.Ctx) error {
-	err := c.Next()
-	if stream := c.Context().RequestBodyStream(); stream != nil {
-		// A chunked body that has been read to its end blocks if it is read again.
-		if length := c.Request().Header.ContentLength(); length < 0 || length > maxDrainBytes {
-			c.Context().SetConnectionClose()
-		} else if _, err := io.Copy(io.Discard, stream); err != nil {
-			c.Context().SetConnectionClose()
-		}
+func finishBody(exchange *fasthttp.RequestCtx) {
+	stream := exchange.RequestBodyStream()
+	if stream == nil {
+		return
 	}
-	return err
+	// A chunked body that has been read to its end blocks if it is read again.
+	if length := exchange.Request.Header.ContentLength(); length < 0 || length > maxDrainBytes {
+		exchange.SetConnectionClose()
+	} else if _, err := io.Copy(io.Discard, stream); err != nil {
+		exchange.SetConnectionClose()
+	}
 }
 
 // readJSON reads a body that has only the fields of Input. No body at all is an empty object.

@@ -68,6 +68,7 @@ func (s *Server) GetCampaignState(c *fiber.Ctx, id int64) error {
 	}
 	// A countdown goes by serverTime, so no cache may keep it.
 	c.Set(fiber.HeaderCacheControl, "no-store")
+	share(c, everyone)
 	return c.JSON(new(s.stateOf(campaign)))
 }
 

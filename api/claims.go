@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/gofiber/fiber/v2"
@@ -56,10 +57,21 @@ func (s *Server) GetResult(c *fiber.Ctx, id int64, userID string, params wire.Ge
 	if err != nil {
 		return err
 	}
+	// An event tells all but its winners the same. A participant's token is for one user, and has a rate limit.
+	if campaign.Kind == coupon.Event && result.Status != service.Won && callerOf(c).Role != coupon.Participant {
+		share(c, s.toldLikewise(c.UserContext(), campaign, result))
+	}
 	return c.JSON(&wire.Result{
 		Round: result.Round.Number, Status: wire.ResultStatus(result.Status),
 		AnnounceAt: optionalTime(result.Round.AnnounceAt), CouponCode: viewOf(c).SeeCode(result.Code),
 	})
+}
+
+func (s *Server) toldLikewise(ctx context.Context, campaign *coupon.Campaign, told service.Result) holdsFor {
+	return func(userID string) bool {
+		result, err := s.services.Results.Result(ctx, campaign, service.ResultQuery{UserID: userID, Round: told.Round.Number})
+		return err == nil && result == told
+	}
 }
 
 func (s *Server) result(c *fiber.Ctx, campaign *coupon.Campaign, round *int32, query service.ResultQuery) (result service.Result, err error) {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/gofiber/fiber/v2"
-	"github.com/segmentio/encoding/json"
 
 	"github.com/dibs/dibs/api/wire"
 	"github.com/dibs/dibs/internal/coupon"
@@ -41,8 +40,9 @@ func (s *Server) ListEvents(c *fiber.Ctx, params wire.ListEventsParams) error {
 	}
 	info.TotalElements, info.TotalPages = total, (total+info.Size-1)/info.Size
 	now := time.Now()
-	content := showEach(events, func(event *coupon.Campaign) json.RawMessage { return s.events.of(event, now) })
-	return answerEvents(c, eventList{Content: content, Page: info}, now)
+	list := wire.EventList{Content: showEach(events, func(event *coupon.Campaign) wire.Event { return showEvent(event, now) }), Page: info}
+	share(c, everyone)
+	return c.JSON(&wire.EventListEnvelope{Code: http.StatusOK, Message: phrasesFor(c).done, Timestamp: now.UTC(), Data: list})
 }
 
 func (s *Server) GetEvent(c *fiber.Ctx, id int64) error {
@@ -54,7 +54,17 @@ func (s *Server) GetEvent(c *fiber.Ctx, id int64) error {
 		return coupon.Missing("event")
 	}
 	now := time.Now()
-	return answerEvents(c, s.events.of(event, now), now)
+	share(c, everyone)
+	return c.JSON(&wire.EventEnvelope{Code: http.StatusOK, Message: phrasesFor(c).done, Timestamp: now.UTC(), Data: showEvent(event, now)})
+}
+
+func showEvent(event *coupon.Campaign, now time.Time) wire.Event {
+	round := event.CurrentRound(now)
+	return wire.Event{
+		ID: event.ID, EventName: event.Name, EventContent: event.Description, MaxParticipants: round.Limit,
+		StartTime: round.OpensAt.UTC(), EndTime: round.ClosesAt.UTC(), AnnounceTime: round.AnnounceAt.UTC(),
+		CreatedAt: event.CreatedAt.UTC(), UpdatedAt: event.UpdatedAt.UTC(),
+	}
 }
 
 func (s *Server) ApplyForEvent(c *fiber.Ctx) error {

@@ -59,6 +59,9 @@ func (s *Server) guard(op *operation) fiber.Handler {
 		took := time.Since(began)
 		op.measured.Answered(c.Response().StatusCode(), took)
 		s.logRequest(ctx, c, op, took)
+		if s.options.Tracer == nil { // each request is owed its span
+			s.shared.keep(c, op)
+		}
 		return err
 	}
 }

@@ -137,7 +137,7 @@ func (k *Keys) List(ctx context.Context, request coupon.PageRequest) (coupon.Pag
 	return k.store.Keys(ctx, request)
 }
 
-// Revoke ends a key: on this node at once, on the others at their next poll.
+// Revoke ends a key: on this node within milliseconds, on the others at their next poll.
 func (k *Keys) Revoke(ctx context.Context, id int64) error {
 	if err := k.store.RevokeKey(ctx, id); err != nil {
 		return err

@@ -1,0 +1,126 @@
+package claims_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/dibs/dibs/client"
+	"github.com/dibs/dibs/internal/app"
+	"github.com/dibs/dibs/test/rig"
+)
+
+func rawGet(target string, headers ...string) string {
+	return strings.Join(slices.Concat([]string{"GET " + target + " HTTP/1.1", "Host: dibs"}, headers, []string{"", ""}), "\r\n")
+}
+
+// backToBack sends requests without waiting for answers, so that each is begun microseconds after the last.
+func backToBack(t *testing.T, node rig.Caller, requests ...string) []rig.Answer {
+	t.Helper()
+	conn, err := net.Dial("tcp", strings.TrimPrefix(node.URL, "http://"))
+	require.NoError(t, err)
+	defer conn.Close()
+	go func() { _, _ = io.WriteString(conn, strings.Join(requests, "")) }() // a failure shows as a missing answer
+	answers := bufio.NewReader(conn)
+	return each(requests, func(string) rig.Answer {
+		response, err := http.ReadResponse(answers, nil)
+		require.NoError(t, err)
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		return rig.Answer{Status: response.StatusCode, Header: response.Header, Body: body, Err: err}
+	})
+}
+
+// rightBehind sends a request many times, each right behind the one whose answer it might wrongly be given.
+func rightBehind(t *testing.T, node rig.Caller, first, second string) (seconds []rig.Answer) {
+	t.Helper()
+	for pair := range slices.Chunk(backToBack(t, node, slices.Repeat([]string{first, second}, 30)...), 2) {
+		require.Equal(t, http.StatusOK, pair[0].Status)
+		seconds = append(seconds, pair[1])
+	}
+	return seconds
+}
+
+func TestACrowdSharesOnlyWhatIsTheSameForAll(t *testing.T) {
+	t.Parallel()
+	node := rig.NewSite(t).StartAPI(t, func(config *app.Config) {
+		config.CORSOrigins, config.ParticipantRate = []string{"https://a.example", "https://b.example"}, 1
+	}).Caller
+	id, undecided := node.Create(t, rig.Campaign(event, 1)).ID, node.Create(t, rig.Campaign(event, 1)).ID
+	queueUp(t, node, id, 0, 1)
+	node.Announce(t, id, 1)
+	bearer := func(caller rig.Caller) string { return "Authorization: Bearer " + caller.Credential }
+	result := func(userID string, headers ...string) string {
+		return rawGet(rig.Path(id, "/results/"+userID), headers...)
+	}
+
+	t.Run("a page is shared, and not for long", func(t *testing.T) {
+		for _, page := range []string{"/api/events", fmt.Sprint("/api/events/", id), rig.Path(id, "/state")} {
+			var first string
+			rig.Await(t, "two answers have the same time", func() bool {
+				answers := backToBack(t, node, rawGet(page), rawGet(page))
+				first = string(answers[0].Body)
+				return first == string(answers[1].Body)
+			})
+			rig.Await(t, "the time has moved on", func() bool { return string(node.Get(page).Body) != first })
+		}
+	})
+
+	t.Run("a result", func(t *testing.T) {
+		for request, want := range map[string]string{
+			result(user(2), bearer(node)):                                  "200 NOT_WON",
+			result(user(0), bearer(node)):                                  "200 WON",
+			result("user%2D0", bearer(node)):                               "200 WON",
+			result(user(0)+"/", bearer(node)):                              "200 WON",
+			result(user(0)+"#top", bearer(node)):                           "200 WON",
+			result(user(1)+"?round=2", bearer(node)):                       "404 not_found",
+			result("", bearer(node)):                                       "404 not_found",
+			result(strings.Repeat("u", 129), bearer(node)):                 "400 invalid_request",
+			result(user(1)):                                                "401 unauthorized",
+			result(user(1), bearer(node.As("a-guess"))):                    "401 unauthorized",
+			result(user(1), bearer(node.AsUser(t, "nosy"))):                "403 forbidden",
+			rawGet(rig.Path(undecided, "/results/"+user(1)), bearer(node)): "200 PENDING",
+		} {
+			answers := rightBehind(t, node, result(user(1), bearer(node)), request)
+			if want == "403 forbidden" {
+				answers = answers[:5] // the rest are past the participant's rate
+			}
+			require.Equal(t, map[string]int{want: len(answers)}, rig.Tally(answers), request)
+		}
+	})
+
+	t.Run("a participant's result is theirs alone, and counts towards their rate", func(t *testing.T) {
+		token := bearer(node.AsUser(t, user(1)))
+		answers := backToBack(t, node, append([]string{result(user(1), token), result(user(2), token)}, slices.Repeat([]string{result(user(1), token)}, 50)...)...)
+		require.Equal(t, "200 NOT_WON", answers[0].Outcome())
+		require.Equal(t, "403 forbidden", answers[1].Outcome())
+		require.Greater(t, rig.Tally(answers)["429 rate_limited"], 25)
+	})
+
+	t.Run("a page keeps its query, language and origin", func(t *testing.T) {
+		list := rawGet("/api/events?size=1", "Origin: https://a.example")
+		for _, answer := range rightBehind(t, node, list, rawGet("/api/events?size=2", "Origin: https://a.example")) {
+			require.Len(t, rig.Expect[client.EventListEnvelope](t, answer, http.StatusOK).Data.Content, 2)
+		}
+		for _, answer := range rightBehind(t, node, list, rawGet("/api/events?size=1", "Origin: https://a.example", "Accept-Language: ko")) {
+			require.Contains(t, string(answer.Body), "정상")
+		}
+		for _, answer := range rightBehind(t, node, list, rawGet("/api/events?size=1", "Origin: https://b.example")) {
+			require.Equal(t, "https://b.example", answer.Header.Get("Access-Control-Allow-Origin"))
+		}
+	})
+
+	t.Run("a body that comes with a shared request is not taken for the next request", func(t *testing.T) {
+		body := strings.Repeat("x", 20_000)
+		for _, answer := range rightBehind(t, node, rawGet("/api/events"), rawGet("/api/events", fmt.Sprint("Content-Length: ", len(body)))+body) {
+			require.Equal(t, http.StatusOK, answer.Status)
+		}
+	})
+}
