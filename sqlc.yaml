@@ -1,7 +1,7 @@
 version: "2"
 sql:
   - engine: postgresql
-    schema: db/migrations
+    schema: [db/migrations, db/staged_entry.sql]
     queries: db/queries
     gen:
       go:

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/rand"
 	"fmt"
 	"strconv"
 	"time"
@@ -42,11 +43,10 @@ func (b *bench) enterDirectly(eventID int64, count int) {
 	check(b.postgres.QueryRow(b.ctx, "SELECT id, secret FROM installation").Scan(&id, &secret))
 	scripts := must(admission.Open(admission.Target{URL: b.stage.RedisURL, Mode: admission.Single}, id, secret))
 	defer scripts.Close()
-	run := b.unique()
 	for sent := 0; sent < count; sent += admission.MaxClaimsPerCall {
 		claims := make([]admission.Claim, min(admission.MaxClaimsPerCall, count-sent))
 		for i := range claims {
-			claims[i].UserID = request{}.fill(userSlot, run, sent+i)
+			claims[i].UserID = rand.Text()[:userChars] // in no order, which is the worst case for an index
 		}
 		must(scripts.Claim(b.ctx, coupon.RoundID{Campaign: eventID, Number: 1}, claims))
 	}

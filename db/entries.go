@@ -2,20 +2,31 @@ package db
 
 import (
 	"context"
-	"time"
+	_ "embed"
 
 	"github.com/dibs/dibs/db/internal/query"
 	"github.com/dibs/dibs/internal/coupon"
 )
 
-// SaveEntries stores the places that it does not have yet.
-func (s *Store) SaveEntries(ctx context.Context, id coupon.RoundID, places []coupon.Place) error {
-	return s.q.EntriesInsert(ctx, query.EntriesInsertParams{
-		CampaignID: id.Campaign,
-		Round:      id.Number,
-		UserIDs:    column(places, func(p coupon.Place) string { return p.UserID }),
-		Ranks:      column(places, func(p coupon.Place) int64 { return p.Rank }),
-		Times:      column(places, func(p coupon.Place) time.Time { return p.EnteredAt }),
+//go:embed staged_entry.sql
+var createStagedEntry string
+
+// SaveEntries stores the places that it does not have yet, of those that scan hands over chunk by chunk: all or none.
+func (s *Store) SaveEntries(ctx context.Context, id coupon.RoundID, scan func(visit func([]coupon.Place) error) error) error {
+	return s.transact(ctx, func(tx *Store) error {
+		if _, err := tx.tx.Exec(ctx, createStagedEntry); err != nil {
+			return err
+		}
+		err := scan(func(places []coupon.Place) error {
+			_, err := tx.q.EntriesStage(ctx, column(places, func(p coupon.Place) query.EntriesStageParams {
+				return query.EntriesStageParams{Rank: p.Rank, EnteredAt: p.EnteredAt, UserID: p.UserID}
+			}))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return tx.q.EntriesInsertStaged(ctx, query.EntriesInsertStagedParams{CampaignID: id.Campaign, Round: id.Number})
 	})
 }
 

@@ -44,7 +44,7 @@ func (r *Rounds) archive(ctx context.Context, campaign *coupon.Campaign, round c
 	if err != nil {
 		return err
 	}
-	if err := r.redis.ScanEntrants(ctx, id, func(places []coupon.Place) error { return r.store.SaveEntries(ctx, id, places) }); err != nil {
+	if err := r.store.SaveEntries(ctx, id, func(visit func([]coupon.Place) error) error { return r.redis.ScanEntrants(ctx, id, visit) }); err != nil {
 		return err
 	}
 	stored, err := r.store.Round(ctx, id)

@@ -10,10 +10,11 @@ import (
 	"time"
 )
 
-const entriesInsert = `-- name: EntriesInsert :exec
+const entriesInsertStaged = `-- name: EntriesInsertStaged :exec
 WITH inserted AS (
     INSERT INTO round_entry (campaign_id, round, user_id, rank, entered_at)
-    SELECT $1::bigint, $2::integer, unnest($3::text[]), unnest($4::bigint[]), unnest($5::timestamptz[])
+    SELECT $1::bigint, $2::integer, s.user_id, s.rank, s.entered_at FROM staged_entry s
+    ORDER BY (s.rank - 1) / 1000000, s.user_id
     ON CONFLICT DO NOTHING
     RETURNING 1
 )
@@ -21,22 +22,15 @@ UPDATE campaign_round SET entries = entries + (SELECT count(*) FROM inserted)
 WHERE campaign_round.campaign_id = $1::bigint AND number = $2::integer
 `
 
-type EntriesInsertParams struct {
+type EntriesInsertStagedParams struct {
 	CampaignID int64
 	Round      int32
-	UserIDs    []string
-	Ranks      []int64
-	Times      []time.Time
 }
 
-func (q *Queries) EntriesInsert(ctx context.Context, arg EntriesInsertParams) error {
-	_, err := q.db.Exec(ctx, entriesInsert,
-		arg.CampaignID,
-		arg.Round,
-		arg.UserIDs,
-		arg.Ranks,
-		arg.Times,
-	)
+// Redis gives entrants in no order, and once the two indexes outgrow Postgres's buffers each would cost
+// two pages. A million ranks are one stretch of the first that fits there, and one sweep through the second.
+func (q *Queries) EntriesInsertStaged(ctx context.Context, arg EntriesInsertStagedParams) error {
+	_, err := q.db.Exec(ctx, entriesInsertStaged, arg.CampaignID, arg.Round)
 	return err
 }
 
@@ -86,6 +80,12 @@ func (q *Queries) EntriesOfUser(ctx context.Context, arg EntriesOfUserParams) ([
 		return nil, err
 	}
 	return items, nil
+}
+
+type EntriesStageParams struct {
+	Rank      int64
+	EnteredAt time.Time
+	UserID    string
 }
 
 const entryList = `-- name: EntryList :many
