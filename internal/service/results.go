@@ -143,23 +143,28 @@ func resultOf(round coupon.Round, code string) Result {
 	return Result{Status: Won, Round: round, Code: code}
 }
 
-// hurry makes a round final whose results are due, so that nobody waits for the next catch-up.
+// hurry makes a round final whose results are due or soon will be, so that nobody waits for the next catch-up.
 func (r *Results) hurry(campaign *coupon.Campaign, round coupon.Round) {
 	if r.hurrying.allow(campaign.RoundID(round)) {
 		r.chores.start("finalise a round that is due", func(ctx context.Context) error { return r.rounds.CatchUp(ctx, campaign.ID) })
 	}
 }
 
-// warm loads the winners of the rounds that are about to be announced, or have just been.
+// warm gets the winners ready of the rounds that are about to be announced, or have just been.
 func (r *Results) warm(context.Context) error {
 	events, _, err := r.directory.Events(0, math.MaxInt64)
 	failures := []error{err}
+	now := time.Now()
 	for _, event := range events {
 		for _, round := range event.Rounds {
-			if round.Final() && time.Until(round.AnnounceAt).Abs() < warmAround {
+			switch {
+			case round.AnnounceAt.Sub(now).Abs() >= warmAround:
+			case round.Final():
 				_, usersErr := r.winners.ofFinal(event.RoundID(round), round, false)
 				_, codesErr := r.winners.ofFinal(event.RoundID(round), round, true)
 				failures = append(failures, usersErr, codesErr)
+			case round.Closed(now):
+				r.hurry(event, round)
 			}
 		}
 	}

@@ -107,3 +107,18 @@ func TestAnnouncing(t *testing.T) {
 
 	site.RequirePromisesHold(t)
 }
+
+func TestAClosedRoundIsMadeFinalBeforeAnyoneAsks(t *testing.T) {
+	t.Parallel()
+	site := rig.NewSite(t)
+	node := site.StartAPI(t).Caller // with no worker, and so no catch-up
+	input := rig.Campaign(event, 5)
+	input.OpensAt, input.AnnounceAt = rig.In(-time.Minute), rig.In(10*time.Minute)
+	input.ClosesAt.Set(*rig.In(2 * time.Second))
+	id := node.Create(t, input).ID
+
+	rig.Await(t, "the round is final", func() bool {
+		return site.Count(t, "SELECT count(*) FROM campaign_round WHERE final_at IS NOT NULL") == 1
+	})
+	require.Equal(t, client.ResultStatusPENDING, resultOf(t, node, id, user(0)).Status)
+}
