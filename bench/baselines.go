@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 
+	"github.com/dibs/dibs/bench/must"
 	"github.com/dibs/dibs/bench/stage"
 )
 
@@ -25,10 +26,10 @@ const asBaselines = "BENCH_SERVE_BASELINES"
 var baselineSchema string
 
 func (b *bench) startBaselines() *stage.Node {
-	must(b.postgres.Exec(b.ctx, baselineSchema))
-	cmd := exec.CommandContext(b.ctx, must(os.Executable()))
+	must.Get(b.postgres.Exec(b.ctx, baselineSchema))
+	cmd := exec.CommandContext(b.ctx, must.Get(os.Executable()))
 	cmd.Env = append([]string{asBaselines + "=1"}, b.stage.Command(b.ctx).Env...)
-	return must(stage.StartNode(cmd))
+	return must.Get(stage.StartNode(cmd))
 }
 
 // baselines are the usual ways to do Dibs's jobs, on the same servers, with no authentication or validation.
@@ -39,9 +40,9 @@ type baselines struct {
 
 func serveBaselines(ctx context.Context) {
 	// With a connection for each caller, the textbook's writes share their syncs to disk.
-	options := must(redis.ParseURL(os.Getenv("DIBS_REDIS_URL")))
+	options := must.Get(redis.ParseURL(os.Getenv("DIBS_REDIS_URL")))
 	options.PoolSize = wrkConnections
-	s := baselines{redis: redis.NewClient(options), postgres: must(pgxpool.New(ctx, os.Getenv("DIBS_DATABASE_URL")+"&pool_max_conns=32"))}
+	s := baselines{redis: redis.NewClient(options), postgres: must.Get(pgxpool.New(ctx, os.Getenv("DIBS_DATABASE_URL")+"&pool_max_conns=32"))}
 
 	app := fiber.New(fiber.Config{DisableStartupMessage: true})
 	app.Use("/nothing", func(c *fiber.Ctx) error { return c.SendString("OK") })
@@ -54,8 +55,8 @@ func serveBaselines(ctx context.Context) {
 		"SELECT percent FROM baseline.shared_code WHERE code = $1 AND uses_left > 0 AND valid_until > now()",
 		"UPDATE baseline.shared_code SET uses_left = uses_left - 1 WHERE code = $1 AND uses_left > 0"))
 
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	go func() { check(app.Listener(listener)) }()
+	listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
+	go func() { must.Do(app.Listener(listener)) }()
 	slog.New(slog.NewJSONHandler(os.Stderr, nil)).Info("started", "url", "http://"+listener.Addr().String())
 	<-ctx.Done()
 }

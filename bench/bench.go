@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	temporal "go.temporal.io/sdk/client"
 
+	"github.com/dibs/dibs/bench/must"
 	"github.com/dibs/dibs/bench/stage"
 	"github.com/dibs/dibs/client"
 	"github.com/dibs/dibs/internal/devstack"
@@ -28,9 +29,9 @@ type bench struct {
 }
 
 func newBench(ctx context.Context, chosen options) *bench {
-	b := &bench{options: chosen, ctx: ctx, stage: must(stage.New(ctx))}
-	b.postgres = must(pgxpool.New(ctx, b.stage.DatabaseURL))
-	b.temporal = must(devstack.DialTemporal(ctx, b.stage.TemporalAddress, devstack.TemporalNamespace))
+	b := &bench{options: chosen, ctx: ctx, stage: must.Get(stage.New(ctx))}
+	b.postgres = must.Get(pgxpool.New(ctx, b.stage.DatabaseURL))
+	b.temporal = must.Get(devstack.DialTemporal(ctx, b.stage.TemporalAddress, devstack.TemporalNamespace))
 	b.restart()
 	return b
 }
@@ -39,7 +40,7 @@ func (b *bench) close() {
 	b.node.Stop()
 	b.temporal.Close()
 	b.postgres.Close()
-	check(b.stage.Close())
+	must.Do(b.stage.Close())
 }
 
 // restart replaces the node with one whose caches are cold, and returns the old one's peak memory in MB.
@@ -50,8 +51,8 @@ func (b *bench) restart(flags ...string) (peakMB int64) {
 	if b.Profiles != "" {
 		flags = append(flags, "--profile-listen", profileAddress)
 	}
-	b.node = must(b.stage.Serve(b.ctx, flags...))
-	b.api = must(client.New(b.node.URL, stage.AdminKey))
+	b.node = must.Get(b.stage.Serve(b.ctx, flags...))
+	b.api = must.Get(client.New(b.node.URL, stage.AdminKey))
 	return peakMB
 }
 
@@ -78,7 +79,7 @@ func (b *bench) campaign(kind client.CampaignKind, limit int64, edits ...func(*c
 	for _, edit := range edits {
 		edit(&input)
 	}
-	answer := must(b.api.CreateCampaignWithResponse(b.ctx, nil, input))
+	answer := must.Get(b.api.CreateCampaignWithResponse(b.ctx, nil, input))
 	accepted(answer.ApplicationProblemJSONDefault)
 	return answer.JSON201
 }
@@ -92,20 +93,20 @@ func accepted(problem *client.Problem) {
 }
 
 func (b *bench) stats(campaignID int64) *client.CampaignStats {
-	answer := must(b.api.GetCampaignStatsWithResponse(b.ctx, campaignID))
+	answer := must.Get(b.api.GetCampaignStatsWithResponse(b.ctx, campaignID))
 	accepted(answer.ApplicationProblemJSONDefault)
 	return answer.JSON200
 }
 
 func (b *bench) announce(campaignID int64) {
-	accepted(must(b.api.AnnounceRoundWithResponse(b.ctx, campaignID, 1)).ApplicationProblemJSONDefault)
+	accepted(must.Get(b.api.AnnounceRoundWithResponse(b.ctx, campaignID, 1)).ApplicationProblemJSONDefault)
 }
 
 // fill gives a campaign its first claimants, who are called winner-0, winner-1 and so on.
 func (b *bench) fill(campaignID int64, count int) {
 	for i := range count {
 		input := client.ClaimInput{UserID: fmt.Sprint("winner-", i), Name: "Test Entrant", Phone: "010-2345-6789"}
-		if answer := must(b.api.CreateClaimWithResponse(b.ctx, campaignID, input)); answer.StatusCode() >= http.StatusBadRequest {
+		if answer := must.Get(b.api.CreateClaimWithResponse(b.ctx, campaignID, input)); answer.StatusCode() >= http.StatusBadRequest {
 			panic(answer.ApplicationProblemJSONDefault)
 		}
 	}
@@ -113,14 +114,14 @@ func (b *bench) fill(campaignID int64, count int) {
 
 // count returns the one integer that a query selects.
 func (b *bench) count(query string) (count int64) {
-	check(b.postgres.QueryRow(b.ctx, query).Scan(&count))
+	must.Do(b.postgres.QueryRow(b.ctx, query).Scan(&count))
 	return count
 }
 
 // await asks until the condition holds or the run is interrupted.
 func (b *bench) await(holds func() bool) {
 	for !holds() {
-		check(b.ctx.Err())
+		must.Do(b.ctx.Err())
 		time.Sleep(20 * time.Millisecond)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
+	"github.com/dibs/dibs/bench/must"
 	"github.com/dibs/dibs/bench/stage"
 	"github.com/dibs/dibs/client"
 )
@@ -15,7 +16,7 @@ const (
 	winners   = 100
 	unlimited = -1
 	// mostEntriesASecond sizes the supply of tokens.
-	mostEntriesASecond = 50_000
+	mostEntriesASecond = 80_000
 )
 
 func (b *bench) claims() {
@@ -52,7 +53,7 @@ func signTokens(count int) []string {
 	tokens := make([]string, count)
 	for i := range tokens {
 		claims := jwt.RegisteredClaims{Subject: fmt.Sprintf("user-%011d", i), ExpiresAt: jwt.NewNumericDate(time.Now().Add(time.Hour))}
-		tokens[i] = must(jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(stage.JWTSecret)))
+		tokens[i] = must.Get(jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(stage.JWTSecret)))
 	}
 	return tokens
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/valyala/fasthttp"
+
+	"github.com/dibs/dibs/bench/must"
 )
 
 // crowd is many open connections, for the loads whose pace wrk cannot keep.
@@ -23,7 +25,7 @@ type member struct {
 func (b *bench) connect(size int) crowd {
 	members := make(crowd, size)
 	for i := range members {
-		conn := must(net.Dial("tcp", strings.TrimPrefix(b.node.URL, "http://")))
+		conn := must.Get(net.Dial("tcp", strings.TrimPrefix(b.node.URL, "http://")))
 		members[i] = &member{conn: conn, reader: bufio.NewReaderSize(conn, 1024)}
 	}
 	return members
@@ -31,7 +33,7 @@ func (b *bench) connect(size int) crowd {
 
 func (c crowd) close() {
 	for _, m := range c {
-		check(m.conn.Close())
+		must.Do(m.conn.Close())
 	}
 }
 
@@ -89,7 +91,7 @@ func (b *bench) send(c crowd, r request, p pace) experience {
 func (m *member) exchange(r request, wire string) (status int, right bool) {
 	answer := fasthttp.AcquireResponse()
 	defer fasthttp.ReleaseResponse(answer)
-	check(m.conn.SetDeadline(time.Now().Add(30 * time.Second)))
+	must.Do(m.conn.SetDeadline(time.Now().Add(30 * time.Second)))
 	if _, err := io.WriteString(m.conn, wire); err != nil || answer.Read(m.reader) != nil {
 		return 0, false
 	}

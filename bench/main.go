@@ -11,11 +11,13 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/dibs/dibs/bench/must"
 )
 
 type options struct {
 	Parts    []string      `arg:"" optional:"" enum:"${parts}" help:"What to measure: ${parts}. By default, the first three."`
-	Rounds   int           `default:"3" help:"How many alternating rounds a median is taken of."`
+	Rounds   int           `default:"5" help:"How many alternating rounds a median is taken of."`
 	Each     time.Duration `default:"3s" help:"How long one contender runs in one round, in whole seconds."`
 	Minutes  int           `default:"10" help:"How long the owner's load lasts."`
 	Entrants int           `default:"1000000" help:"How many entrants persist-entries moves."`
@@ -50,21 +52,9 @@ func main() {
 		fmt.Printf("\n## %s\n\n", name)
 		parts[name](b)
 	}
-	check(b.stage.Verify(ctx))
+	must.Do(b.stage.Verify(ctx))
 	fmt.Println("\ndibs verify: every promise holds.")
 	if chosen.Chart != "" {
-		check(drawChart(chosen.Chart, b.ratios))
+		must.Do(drawChart(chosen.Chart, b.ratios))
 	}
-}
-
-// check ends a run that cannot be measured. It panics, so that the deferred calls stop the servers.
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[Value any](value Value, err error) Value {
-	check(err)
-	return value
 }

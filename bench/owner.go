@@ -9,6 +9,7 @@ import (
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
+	"github.com/dibs/dibs/bench/must"
 	"github.com/dibs/dibs/bench/stage"
 	"github.com/dibs/dibs/client"
 )
@@ -25,7 +26,7 @@ func (b *bench) carry(entriesAMinute, minutes int) {
 	const readsAMinute = 12_000
 	b.restart()
 	event := b.campaign(client.CampaignKindEvent, winners).ID
-	must(grouped.Printf("%d entries a minute for %d min, with persist-entries midway:\n", entriesAMinute, minutes))
+	must.Get(grouped.Printf("%d entries a minute for %d min, with persist-entries midway:\n", entriesAMinute, minutes))
 	run := b.unique()
 	var loads sync.WaitGroup
 	loads.Go(func() { b.steadily("entries", b.entry(event), run, entriesAMinute, minutes) })
@@ -45,7 +46,7 @@ func (b *bench) carry(entriesAMinute, minutes int) {
 	b.announce(event)
 	b.persistEntries()
 	persisted := b.count(fmt.Sprint("SELECT count(*) FROM round_entry WHERE campaign_id = ", event))
-	must(grouped.Printf("  %d winners, %d entrants persisted; the server's memory peaked at %d MB\n\n", b.stats(event).Issued, persisted, b.restart()))
+	must.Get(grouped.Printf("  %d winners, %d entrants persisted; the server's memory peaked at %d MB\n\n", b.stats(event).Issued, persisted, b.restart()))
 }
 
 // steadily sends at a fixed rate, however slow the answers.
@@ -67,7 +68,7 @@ func (b *bench) steadily(name string, r request, run string, perMinute, minutes 
 	}
 	metrics.Close()
 	round := func(latency time.Duration) time.Duration { return latency.Round(100 * time.Microsecond) }
-	must(grouped.Printf("  %-14s %9d in %s, %d wrong, p50 %s, p99 %s, slowest %s\n", name, metrics.Requests, metrics.Duration.Round(100*time.Millisecond),
+	must.Get(grouped.Printf("  %-14s %9d in %s, %d wrong, p50 %s, p99 %s, slowest %s\n", name, metrics.Requests, metrics.Duration.Round(100*time.Millisecond),
 		wrong, round(metrics.Latencies.P50), round(metrics.Latencies.P99), round(metrics.Latencies.Max)))
 }
 

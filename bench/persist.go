@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	temporal "go.temporal.io/sdk/client"
 
+	"github.com/dibs/dibs/bench/must"
 	"github.com/dibs/dibs/client"
 	"github.com/dibs/dibs/internal/admission"
 	"github.com/dibs/dibs/internal/coupon"
@@ -17,16 +18,16 @@ import (
 // persist measures what an entrant costs Redis, and what persist-entries takes to move them all.
 func (b *bench) persist() {
 	b.persistEntries() // whatever earlier parts have left
-	server := redis.NewClient(must(redis.ParseURL(b.stage.RedisURL)))
+	server := redis.NewClient(must.Get(redis.ParseURL(b.stage.RedisURL)))
 	defer server.Close()
 	used := func() int {
-		return must(strconv.Atoi(must(server.InfoMap(b.ctx, "memory").Result())["Memory"]["used_memory"]))
+		return must.Get(strconv.Atoi(must.Get(server.InfoMap(b.ctx, "memory").Result())["Memory"]["used_memory"]))
 	}
 	event := b.campaign(client.CampaignKindEvent, winners).ID
 	b.fill(event, winners)
 	before := used()
 	b.enterDirectly(event, b.Entrants-winners)
-	must(grouped.Printf("%d entrants with ids of %d bytes take %d bytes of Redis each.\n", b.Entrants, userChars, (used()-before)/b.Entrants))
+	must.Get(grouped.Printf("%d entrants with ids of %d bytes take %d bytes of Redis each.\n", b.Entrants, userChars, (used()-before)/b.Entrants))
 
 	b.announce(event)
 	b.restart()
@@ -34,34 +35,34 @@ func (b *bench) persist() {
 	b.persistEntries()
 	took := time.Since(began).Round(100 * time.Millisecond)
 	persisted := b.count(fmt.Sprint("SELECT count(*) FROM round_entry WHERE campaign_id = ", event))
-	must(grouped.Printf("persist-entries moved %d in %s; the server's memory peaked at %d MB.\n", persisted, took, b.restart()))
+	must.Get(grouped.Printf("persist-entries moved %d in %s; the server's memory peaked at %d MB.\n", persisted, took, b.restart()))
 }
 
 // enterDirectly runs the claim script without HTTP, which would take minutes longer and leave Redis the same.
 func (b *bench) enterDirectly(eventID int64, count int) {
 	var id, secret string
-	check(b.postgres.QueryRow(b.ctx, "SELECT id, secret FROM installation").Scan(&id, &secret))
-	scripts := must(admission.Open(admission.Target{URL: b.stage.RedisURL, Mode: admission.Single}, id, secret))
+	must.Do(b.postgres.QueryRow(b.ctx, "SELECT id, secret FROM installation").Scan(&id, &secret))
+	scripts := must.Get(admission.Open(admission.Target{URL: b.stage.RedisURL, Mode: admission.Single}, id, secret))
 	defer scripts.Close()
 	for sent := 0; sent < count; sent += admission.MaxClaimsPerCall {
 		claims := make([]admission.Claim, min(admission.MaxClaimsPerCall, count-sent))
 		for i := range claims {
 			claims[i].UserID = rand.Text()[:userChars] // in no order, which is the worst case for an index
 		}
-		must(scripts.Claim(b.ctx, coupon.RoundID{Campaign: eventID, Number: 1}, claims))
+		must.Get(scripts.Claim(b.ctx, coupon.RoundID{Campaign: eventID, Number: 1}, claims))
 	}
 }
 
 // persistEntries triggers the schedule and waits for its end.
 func (b *bench) persistEntries() {
 	schedule := b.temporal.ScheduleClient().GetHandle(b.ctx, "persist-entries")
-	info := must(schedule.Describe(b.ctx)).Info
+	info := must.Get(schedule.Describe(b.ctx)).Info
 	before := info.NumActions
-	check(schedule.Trigger(b.ctx, temporal.ScheduleTriggerOptions{}))
+	must.Do(schedule.Trigger(b.ctx, temporal.ScheduleTriggerOptions{}))
 	b.await(func() bool {
-		info = must(schedule.Describe(b.ctx)).Info
+		info = must.Get(schedule.Describe(b.ctx)).Info
 		return info.NumActions > before
 	})
 	run := info.RecentActions[len(info.RecentActions)-1].StartWorkflowResult
-	check(b.temporal.GetWorkflow(b.ctx, run.WorkflowID, run.FirstExecutionRunID).Get(b.ctx, nil))
+	must.Do(b.temporal.GetWorkflow(b.ctx, run.WorkflowID, run.FirstExecutionRunID).Get(b.ctx, nil))
 }

@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/dibs/dibs/bench/must"
 )
 
 const profileAddress = "127.0.0.1:6060"
@@ -47,7 +49,7 @@ func (b *bench) race(contenders ...*contender) {
 	}
 	for _, c := range contenders {
 		slices.SortFunc(c.rounds, func(a, b speed) int { return cmp.Compare(a.rightPerSecond, b.rightPerSecond) })
-		must(grouped.Printf("%-42s %8.0f a second (%.0f to %.0f), p99 %s\n", c.name, c.median().rightPerSecond,
+		must.Get(grouped.Printf("%-42s %8.0f a second (%.0f to %.0f), p99 %s\n", c.name, c.median().rightPerSecond,
 			c.rounds[0].rightPerSecond, c.rounds[len(c.rounds)-1].rightPerSecond, c.median().p99.Round(100*time.Microsecond)))
 	}
 	fmt.Println()
@@ -57,9 +59,9 @@ func (c *contender) median() speed { return c.rounds[len(c.rounds)/2] }
 
 func (b *bench) profile(name string) {
 	answer, err := http.Get(fmt.Sprintf("http://%s/debug/pprof/profile?seconds=%.0f", profileAddress, b.Each.Seconds()))
-	check(err)
+	must.Do(err)
 	defer answer.Body.Close()
-	check(os.WriteFile(filepath.Join(b.Profiles, name+".pprof"), must(io.ReadAll(answer.Body)), 0o600))
+	must.Do(os.WriteFile(filepath.Join(b.Profiles, name+".pprof"), must.Get(io.ReadAll(answer.Body)), 0o600))
 }
 
 // ratio is how one of Dibs's speeds stands to a baseline's, and to what it should reach.

@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/dibs/dibs/bench/must"
 	"github.com/dibs/dibs/client"
 )
 
@@ -33,8 +34,8 @@ func (b *bench) redemptions() {
 		return b.redemption(codes...)
 	}}
 	plain := &contender{name: "plain handler, single-use codes", next: func() request {
-		must(b.postgres.Exec(b.ctx, "INSERT INTO baseline.coupon (code) SELECT unnest($1::text[])", codes))
-		must(b.postgres.Exec(b.ctx, "ANALYZE baseline.coupon"))
+		must.Get(b.postgres.Exec(b.ctx, "INSERT INTO baseline.coupon (code) SELECT unnest($1::text[])", codes))
+		must.Get(b.postgres.Exec(b.ctx, "ANALYZE baseline.coupon"))
 		r := b.redemption(codes...)
 		r.server, r.path = baselines.URL, "/redeem"
 		return r
@@ -42,7 +43,7 @@ func (b *bench) redemptions() {
 	shared := &contender{name: "one hot shared code", next: b.sharedRedemption}
 	plainShared := &contender{name: "plain handler, one hot shared code", next: func() request {
 		code := "SHARED" + b.unique()
-		must(b.postgres.Exec(b.ctx, "INSERT INTO baseline.shared_code (code) VALUES ($1)", code))
+		must.Get(b.postgres.Exec(b.ctx, "INSERT INTO baseline.shared_code (code) VALUES ($1)", code))
 		r := b.redemption(code, code)
 		r.server, r.path = baselines.URL, "/redeem-shared"
 		return r
@@ -75,13 +76,13 @@ func (b *bench) sharedRedemption() request {
 // generate makes a campaign of single-use codes, and returns them in no order.
 func (b *bench) generate(count int) []string {
 	id := b.campaign(client.CampaignKindCodes, unlimited).ID
-	answer := must(b.api.GenerateCouponsWithResponse(b.ctx, id, nil, client.GenerateInput{Count: int64(count)}))
+	answer := must.Get(b.api.GenerateCouponsWithResponse(b.ctx, id, nil, client.GenerateInput{Count: int64(count)}))
 	accepted(answer.ApplicationProblemJSONDefault)
 	b.await(func() bool {
-		return must(b.api.GetJobWithResponse(b.ctx, answer.JSON202.ID)).JSON200.Status == client.JobStatusSUCCEEDED
+		return must.Get(b.api.GetJobWithResponse(b.ctx, answer.JSON202.ID)).JSON200.Status == client.JobStatusSUCCEEDED
 	})
-	rows := must(b.postgres.Query(b.ctx, "SELECT code FROM coupon WHERE campaign_id = $1 ORDER BY random()", id))
-	return must(pgx.CollectRows(rows, pgx.RowTo[string]))
+	rows := must.Get(b.postgres.Query(b.ctx, "SELECT code FROM coupon WHERE campaign_id = $1 ORDER BY random()", id))
+	return must.Get(pgx.CollectRows(rows, pgx.RowTo[string]))
 }
 
 func emptyWorkflow(workflow.Context) error { return nil }
@@ -91,7 +92,7 @@ func (b *bench) oneAtATime() {
 	const queue = "bench"
 	poller := worker.New(b.temporal, queue, worker.Options{})
 	poller.RegisterWorkflow(emptyWorkflow)
-	check(poller.Start())
+	must.Do(poller.Start())
 	defer poller.Stop()
 
 	var redeemed, empty []time.Duration
@@ -99,13 +100,13 @@ func (b *bench) oneAtATime() {
 		redeemed = append(redeemed, timeAlone(func() {
 			id := b.unique()
 			order := client.RedemptionInput{Codes: []string{code}, UserID: id, OrderID: id, Amount: new(int64(10_000)), Currency: "KRW"}
-			if answer := must(b.api.CreateRedemptionWithResponse(b.ctx, nil, order)); answer.StatusCode() != http.StatusCreated {
+			if answer := must.Get(b.api.CreateRedemptionWithResponse(b.ctx, nil, order)); answer.StatusCode() != http.StatusCreated {
 				panic(string(answer.Body))
 			}
 		}))
 		empty = append(empty, timeAlone(func() {
-			run := must(b.temporal.ExecuteWorkflow(b.ctx, temporal.StartWorkflowOptions{TaskQueue: queue, EnableEagerStart: true}, emptyWorkflow))
-			check(run.Get(b.ctx, nil))
+			run := must.Get(b.temporal.ExecuteWorkflow(b.ctx, temporal.StartWorkflowOptions{TaskQueue: queue, EnableEagerStart: true}, emptyWorkflow))
+			must.Do(run.Get(b.ctx, nil))
 		}))
 	}
 	ours, theirs := percentile(redeemed, 50), percentile(empty, 50)

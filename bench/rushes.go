@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dibs/dibs/bench/must"
 	"github.com/dibs/dibs/client"
 )
 
@@ -15,7 +16,7 @@ func (b *bench) connections() {
 	members := b.connect(size)
 	found := b.send(members, b.entry(event), pace{from: time.Now().Add(time.Second), length: length, period: time.Second})
 	members.close()
-	must(grouped.Printf("%d connections for %s: %s\nThe server's memory peaked at %d MB.\n", size, length, found, b.restart()))
+	must.Get(grouped.Printf("%d connections for %s: %s\nThe server's memory peaked at %d MB.\n", size, length, found, b.restart()))
 }
 
 // cold measures the first second after an opening and after an announcement, each on a node that has served nothing.
@@ -47,7 +48,7 @@ func (b *bench) overload() {
 		period := time.Duration(size / perSecond * float64(time.Second))
 		return b.send(members, b.sharedRedemption(), pace{from: time.Now().Add(100 * time.Millisecond), length: length, period: period})
 	}
-	must(grouped.Printf("Capacity is %.0f redemptions a second.\n", capacity))
+	must.Get(grouped.Printf("Capacity is %.0f redemptions a second.\n", capacity))
 	fmt.Printf("Twice that for %s: %s\n", length, offer(2*capacity, length))
 	fmt.Printf("A tenth of it in the next second: %s\n", offer(capacity/10, time.Second))
 	members.close()

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/dibs/dibs/bench/must"
 )
 
 const (
@@ -28,8 +30,8 @@ type speed struct {
 // wrk sends a request as fast as it is answered. Wrong answers are reported, and do not count.
 func (b *bench) wrk(r request) speed {
 	script, lines := filepath.Join(b.stage.Dir, "load.lua"), filepath.Join(b.stage.Dir, "lines")
-	check(os.WriteFile(script, wrkScript, 0o600))
-	check(os.WriteFile(lines, []byte(strings.Join(r.lines, "\n")), 0o600))
+	must.Do(os.WriteFile(script, wrkScript, 0o600))
+	must.Do(os.WriteFile(lines, []byte(strings.Join(r.lines, "\n")), 0o600))
 	threads := strconv.Itoa(wrkThreads)
 	cmd := exec.CommandContext(b.ctx, "wrk", "--threads", threads, "--connections", strconv.Itoa(wrkConnections),
 		"--duration", fmt.Sprint(int(b.Each.Seconds())), "--timeout", "20", "--script", script, r.server,
@@ -42,7 +44,7 @@ func (b *bench) wrk(r request) speed {
 
 	var right, wrong, tookMicros, p99Micros int64
 	counts, example, _ := strings.Cut(report.String(), "\n")
-	must(fmt.Sscan(counts, &right, &wrong, &tookMicros, &p99Micros))
+	must.Get(fmt.Sscan(counts, &right, &wrong, &tookMicros, &p99Micros))
 	if wrong > 0 {
 		fmt.Printf("  %d wrong answers to %s, such as: %s\n", wrong, r.path, example)
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/dibs/dibs/bench/must"
 	"github.com/dibs/dibs/bench/stage"
 	"github.com/dibs/dibs/client"
 )
@@ -17,12 +18,12 @@ func (b *bench) send(path string, body io.Reader) io.ReadCloser {
 	if body == nil {
 		method = http.MethodGet
 	}
-	request := must(http.NewRequestWithContext(b.ctx, method, b.node.URL+path, body))
+	request := must.Get(http.NewRequestWithContext(b.ctx, method, b.node.URL+path, body))
 	request.Header.Set("Authorization", "Bearer "+stage.AdminKey)
 	response, err := http.DefaultClient.Do(request)
-	check(err)
+	must.Do(err)
 	if response.StatusCode >= http.StatusMultipleChoices {
-		panic(fmt.Sprintf("%s %s: %s", method, path, must(io.ReadAll(response.Body))))
+		panic(fmt.Sprintf("%s %s: %s", method, path, must.Get(io.ReadAll(response.Body))))
 	}
 	return response.Body
 }
@@ -30,11 +31,11 @@ func (b *bench) send(path string, body io.Reader) io.ReadCloser {
 func (b *bench) fetch(path string, body io.Reader) []byte {
 	answer := b.send(path, body)
 	defer answer.Close()
-	return must(io.ReadAll(answer))
+	return must.Get(io.ReadAll(answer))
 }
 
 func decode[Answer any](data []byte) (answer Answer) {
-	check(json.Unmarshal(data, &answer))
+	must.Do(json.Unmarshal(data, &answer))
 	return answer
 }
 

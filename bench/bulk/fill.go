@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/dibs/dibs/bench/must"
 )
 
 const (
@@ -41,7 +43,7 @@ func (b *bench) fillHistory() {
 			return err
 		})
 	}
-	check(loads.Wait())
+	must.Do(loads.Wait())
 }
 
 // scatter gives one coupon in 250 an owner and revokes one in 1,000, all over the table.

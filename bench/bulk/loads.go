@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/dibs/dibs/bench/must"
 	"github.com/dibs/dibs/client"
 	"github.com/dibs/dibs/internal/coupon"
 )
@@ -18,14 +19,14 @@ const (
 
 // randomCodes writes a line for each code beforehand, in no order, as a file from elsewhere has them.
 func (b *bench) randomCodes(lineStart string) *os.File {
-	file := must(os.CreateTemp(b.stage.Dir, "codes"))
-	check(os.Remove(file.Name()))
+	file := must.Get(os.CreateTemp(b.stage.Dir, "codes"))
+	must.Do(os.Remove(file.Name()))
 	lines := bufio.NewWriter(file)
 	for range b.count {
-		must(lines.WriteString(lineStart + coupon.MintCode(prefix) + "\n"))
+		must.Get(lines.WriteString(lineStart + coupon.MintCode(prefix) + "\n"))
 	}
-	check(lines.Flush())
-	must(file.Seek(0, io.SeekStart))
+	must.Do(lines.Flush())
+	must.Get(file.Seek(0, io.SeekStart))
 	return file
 }
 
@@ -49,10 +50,10 @@ func timed(work func()) time.Duration {
 func (b *bench) bareCopy() {
 	rows := b.randomCodes(fmt.Sprint(b.campaign, "\t1\t"))
 	defer rows.Close()
-	connection := must(b.postgres.Acquire(b.ctx))
+	connection := must.Get(b.postgres.Acquire(b.ctx))
 	defer connection.Release()
 	b.copied = b.timeLoad(func() {
-		must(connection.Conn().PgConn().CopyFrom(b.ctx, rows, "COPY coupon (campaign_id, job_id, code) FROM STDIN"))
+		must.Get(connection.Conn().PgConn().CopyFrom(b.ctx, rows, "COPY coupon (campaign_id, job_id, code) FROM STDIN"))
 	})
 	b.report("bare COPY", b.copied, "")
 }
@@ -85,7 +86,7 @@ func (b *bench) export() {
 		for scanner.Scan() {
 			lines++
 		}
-		check(scanner.Err())
+		must.Do(scanner.Err())
 	})
 	if lines != b.count+1 {
 		panic(fmt.Sprintf("%d lines were exported, not a header and %d", lines, b.count))
@@ -96,7 +97,7 @@ func (b *bench) export() {
 // restart returns the most memory that the server held, and starts another for the next step.
 func (b *bench) restart() string {
 	peak := b.node.Stop()
-	b.node = must(b.stage.Serve(b.ctx))
+	b.node = must.Get(b.stage.Serve(b.ctx))
 	return fmt.Sprint(peak>>20, " MB")
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/dibs/dibs/bench/must"
 	"github.com/dibs/dibs/internal/coupon"
 )
 
@@ -33,7 +34,7 @@ func (b *bench) lookUp() {
 		return coupon.Cursor{Number: selectOne[int64](b, "SELECT id FROM %s ORDER BY id"+lastPage, rows)}
 	}
 
-	must(grouped.Printf("\n## Among %[1]d coupons and %[1]d history rows\n\n", b.count))
+	must.Get(grouped.Printf("\n## Among %[1]d coupons and %[1]d history rows\n\n", b.count))
 	fmt.Printf("Milliseconds: the median of %d requests, and in brackets the slowest.\n\n", samples)
 	fmt.Println("| Request | First page | Last page |\n|---|--:|--:|")
 	b.list("a campaign's coupons", coupons, ofCoupons(coupon.Issued))

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/dibs/dibs/bench/must"
 	"github.com/dibs/dibs/bench/stage"
 	"github.com/dibs/dibs/internal/coupon"
 )
@@ -45,22 +46,22 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
-	b := &bench{ctx: ctx, count: *count, stage: must(stage.New(ctx))}
-	defer func() { check(b.stage.Close()) }()
-	b.postgres = must(pgxpool.New(ctx, b.stage.DatabaseURL))
+	b := &bench{ctx: ctx, count: *count, stage: must.Get(stage.New(ctx))}
+	defer func() { must.Do(b.stage.Close()) }()
+	b.postgres = must.Get(pgxpool.New(ctx, b.stage.DatabaseURL))
 	defer b.postgres.Close()
-	b.node = must(b.stage.Serve(ctx))
+	b.node = must.Get(b.stage.Serve(ctx))
 	defer func() { b.node.Stop() }()
 	b.campaign = b.createCampaign("codes", prefix)
 
-	must(grouped.Printf("\n## %d codes\n\n", b.count))
+	must.Get(grouped.Printf("\n## %d codes\n\n", b.count))
 	fmt.Println("| Step | Time | Per code | Ratio to COPY | Server's peak memory |\n|---|--:|--:|--:|--:|")
 	if !*lookups {
 		b.bareCopy()
 	}
 	b.importCodes()
 	b.generate()
-	check(b.stage.Verify(ctx))
+	must.Do(b.stage.Verify(ctx))
 	if *lookups {
 		b.lookUp()
 	} else {
@@ -69,22 +70,10 @@ func main() {
 }
 
 func (b *bench) exec(statements string, args ...any) {
-	must(b.postgres.Exec(b.ctx, fmt.Sprintf(statements, args...)))
+	must.Get(b.postgres.Exec(b.ctx, fmt.Sprintf(statements, args...)))
 }
 
 func selectOne[Value any](b *bench, query string, args ...any) (value Value) {
-	check(b.postgres.QueryRow(b.ctx, fmt.Sprintf(query, args...)).Scan(&value))
-	return value
-}
-
-// check ends a run that cannot be measured. It panics, so that the deferred calls stop the servers.
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[Value any](value Value, err error) Value {
-	check(err)
+	must.Do(b.postgres.QueryRow(b.ctx, fmt.Sprintf(query, args...)).Scan(&value))
 	return value
 }
