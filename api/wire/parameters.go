@@ -47,7 +47,7 @@ func (p *parameters) query(name string) parameter {
 	return only(p, name, values)
 }
 
-func (p *parameters) header(name string) parameter {
+func (p *parameters) header(name string) parameter { //nolint:unparam // the document has only one header so far
 	return only(p, name, p.c.Request().Header.PeekAll(name))
 }
 
