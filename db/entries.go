@@ -8,26 +8,39 @@ import (
 	"github.com/dibs/dibs/internal/coupon"
 )
 
+// ranksPerInsert are a stretch of the index by rank that fits Postgres's buffers, and enough to be
+// worth one sweep through the index by user.
+const ranksPerInsert = 1_000_000
+
 //go:embed staged_entry.sql
 var createStagedEntry string
 
-// SaveEntries stores the places that it does not have yet, of those that scan hands over chunk by chunk: all or none.
+// SaveEntries stores the places that it does not have yet, of those that scan hands over. They come in no
+// order, in which each would cost a page of both indexes, so they are staged and sorted first. No
+// transaction spans it all: that would keep Postgres from pruning the rows that a rush updates.
 func (s *Store) SaveEntries(ctx context.Context, id coupon.RoundID, scan func(visit func([]coupon.Place) error) error) error {
-	return s.transact(ctx, func(tx *Store) error {
-		if _, err := tx.tx.Exec(ctx, createStagedEntry); err != nil {
-			return err
-		}
-		err := scan(func(places []coupon.Place) error {
-			_, err := tx.q.EntriesStage(ctx, column(places, func(p coupon.Place) query.EntriesStageParams {
-				return query.EntriesStageParams{Rank: p.Rank, EnteredAt: p.EnteredAt, UserID: p.UserID}
-			}))
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		return tx.q.EntriesInsertStaged(ctx, query.EntriesInsertStagedParams{CampaignID: id.Campaign, Round: id.Number})
+	conn, err := s.pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release()
+	defer conn.Conn().Close(ctx) //nolint:errcheck // the pool drops it either way
+	if _, err := conn.Exec(ctx, createStagedEntry); err != nil {
+		return err
+	}
+	q := query.New(conn)
+	var lastRank int64
+	err = scan(func(places []coupon.Place) error {
+		_, err := q.EntriesStage(ctx, column(places, func(p coupon.Place) query.EntriesStageParams {
+			lastRank = max(lastRank, p.Rank)
+			return query.EntriesStageParams{Rank: p.Rank, EnteredAt: p.EnteredAt, UserID: p.UserID}
+		}))
+		return err
 	})
+	for after := int64(0); after < lastRank && err == nil; after += ranksPerInsert {
+		err = q.EntriesInsertStaged(ctx, query.EntriesInsertStagedParams{CampaignID: id.Campaign, Round: id.Number, AfterRank: after, LastRank: after + ranksPerInsert})
+	}
+	return err
 }
 
 // Entries lists a round's stored entrants by rank.

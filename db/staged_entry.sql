@@ -1,7 +1,7 @@
--- A round's entrants on their way from Redis. The table lasts for one transaction, and has memory to be sorted in few passes.
+-- A round's entrants on their way from Redis. The table, and the memory to sort it, go with their connection.
 CREATE TEMPORARY TABLE staged_entry (
     rank       bigint NOT NULL,
     entered_at timestamptz NOT NULL,
     user_id    text COLLATE "C" NOT NULL
-) ON COMMIT DROP;
-SET LOCAL work_mem = '64MB';
+);
+SET work_mem = '64MB';

@@ -1,13 +1,11 @@
 -- name: EntriesStage :copyfrom
 INSERT INTO staged_entry (rank, entered_at, user_id) VALUES ($1, $2, $3);
 
--- Redis gives entrants in no order, and once the two indexes outgrow Postgres's buffers each would cost
--- two pages. A million ranks are one stretch of the first that fits there, and one sweep through the second.
 -- name: EntriesInsertStaged :exec
 WITH inserted AS (
     INSERT INTO round_entry (campaign_id, round, user_id, rank, entered_at)
     SELECT @campaign_id::bigint, @round::integer, s.user_id, s.rank, s.entered_at FROM staged_entry s
-    ORDER BY (s.rank - 1) / 1000000, s.user_id
+    WHERE s.rank > @after_rank AND s.rank <= @last_rank ORDER BY s.user_id
     ON CONFLICT DO NOTHING
     RETURNING 1
 )

@@ -14,7 +14,7 @@ const entriesInsertStaged = `-- name: EntriesInsertStaged :exec
 WITH inserted AS (
     INSERT INTO round_entry (campaign_id, round, user_id, rank, entered_at)
     SELECT $1::bigint, $2::integer, s.user_id, s.rank, s.entered_at FROM staged_entry s
-    ORDER BY (s.rank - 1) / 1000000, s.user_id
+    WHERE s.rank > $3 AND s.rank <= $4 ORDER BY s.user_id
     ON CONFLICT DO NOTHING
     RETURNING 1
 )
@@ -25,12 +25,17 @@ WHERE campaign_round.campaign_id = $1::bigint AND number = $2::integer
 type EntriesInsertStagedParams struct {
 	CampaignID int64
 	Round      int32
+	AfterRank  int64
+	LastRank   int64
 }
 
-// Redis gives entrants in no order, and once the two indexes outgrow Postgres's buffers each would cost
-// two pages. A million ranks are one stretch of the first that fits there, and one sweep through the second.
 func (q *Queries) EntriesInsertStaged(ctx context.Context, arg EntriesInsertStagedParams) error {
-	_, err := q.db.Exec(ctx, entriesInsertStaged, arg.CampaignID, arg.Round)
+	_, err := q.db.Exec(ctx, entriesInsertStaged,
+		arg.CampaignID,
+		arg.Round,
+		arg.AfterRank,
+		arg.LastRank,
+	)
 	return err
 }
 
