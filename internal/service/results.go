@@ -143,7 +143,7 @@ func resultOf(round coupon.Round, code string) Result {
 	return Result{Status: Won, Round: round, Code: code}
 }
 
-// hurry makes a round final whose results are due or soon will be, so that nobody waits for the next catch-up.
+// hurry makes a round final whose results are due, so that nobody waits for the next catch-up.
 func (r *Results) hurry(campaign *coupon.Campaign, round coupon.Round) {
 	if r.hurrying.allow(campaign.RoundID(round)) {
 		r.chores.start("finalise a round that is due", func(ctx context.Context) error { return r.rounds.CatchUp(ctx, campaign.ID) })
@@ -151,7 +151,7 @@ func (r *Results) hurry(campaign *coupon.Campaign, round coupon.Round) {
 }
 
 // warm gets the winners ready of the rounds that are about to be announced, or have just been.
-func (r *Results) warm(context.Context) error {
+func (r *Results) warm(ctx context.Context) error {
 	events, _, err := r.directory.Events(0, math.MaxInt64)
 	failures := []error{err}
 	now := time.Now()
@@ -164,7 +164,7 @@ func (r *Results) warm(context.Context) error {
 				_, codesErr := r.winners.ofFinal(event.RoundID(round), round, true)
 				failures = append(failures, usersErr, codesErr)
 			case round.Closed(now):
-				r.hurry(event, round)
+				failures = append(failures, r.rounds.CatchUp(ctx, event.ID))
 			}
 		}
 	}

@@ -107,7 +107,7 @@ func New(store *db.Store, redis *admission.Client, engine Workflows, settings Se
 // KeepWarm loads what a node that takes requests must have in memory, and keeps it current until Close.
 func (s *Services) KeepWarm(ctx context.Context) error {
 	s.chores.every(keyPollEvery, "reload the API keys", s.Keys.reload)
-	s.chores.every(warmEvery, "load winners ahead of their announcement", s.Results.warm)
+	s.chores.every(warmEvery, "get winners ready ahead of their announcement", s.Results.warm)
 	return s.Keys.reload(ctx)
 }
 
