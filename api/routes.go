@@ -35,9 +35,10 @@ func (s *Server) mountAPI() {
 		op.needsActor = op.mayBeAudited() || op.startsWorkflow()
 		op.isOperatorsWrite = op.Method != http.MethodGet && slices.Equal(op.Roles, []string{string(coupon.Admin)})
 		if op.Method == http.MethodGet {
-			s.app.Head(op.Route, s.guard(op))
+			s.app.Get(op.Route, s.guard(op)) // which serves HEAD too
+		} else {
+			s.app.Add(op.Method, op.Route, s.guard(op))
 		}
-		s.app.Add(op.Method, op.Route, s.guard(op))
 	}
 }
 

@@ -5,8 +5,10 @@ import (
 	"crypto/subtle"
 	"hash/maphash"
 	"net/http"
+	"net/url"
 	"sync/atomic"
 	"time"
+	"unicode"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/valyala/fasthttp"
@@ -50,15 +52,17 @@ func share(c *fiber.Ctx, others holdsFor) { c.Locals(holdsForKey{}, others) }
 // question is all of a request that a shared answer depends on, but for its credential and its user.
 type question struct{ path, query, languages, origin []byte }
 
-// questionOf takes the user off the path of a result check, unless it would need decoding.
+// questionOf takes the user off the path of a result check, unless the router might read that path otherwise.
 func questionOf(request *fasthttp.RequestHeader) (asked question, userID []byte) {
 	asked.languages, asked.origin = request.Peek(fiber.HeaderAcceptLanguage), request.Peek(fiber.HeaderOrigin)
 	asked.path, asked.query, _ = bytes.Cut(request.RequestURI(), []byte("?"))
-	if _, rest, _ := bytes.Cut(asked.path, []byte("/results/")); !bytes.ContainsAny(rest, "/%#") {
+	if _, rest, _ := bytes.Cut(asked.path, []byte("/results/")); !bytes.ContainsFunc(rest, endsSegment) {
 		asked.path, userID = asked.path[:len(asked.path)-len(rest)], rest
 	}
 	return asked, userID
 }
+
+func endsSegment(r rune) bool { return r == '/' || r == '#' || unicode.IsControl(r) }
 
 func (q question) equals(other question) bool {
 	return bytes.Equal(q.path, other.path) && bytes.Equal(q.query, other.query) &&
@@ -81,11 +85,20 @@ func (a *sharedAnswers) keep(c *fiber.Ctx, op *operation) {
 	asked, _ := questionOf(request)
 	answer := &sharedAnswer{
 		op: op, holdsFor: others, begunAt: c.Context().Time(), body: bytes.Clone(response.Body()),
-		to:         question{bytes.Clone(asked.path), bytes.Clone(asked.query), bytes.Clone(asked.languages), bytes.Clone(asked.origin)},
-		credential: bytes.Clone(request.Peek(fiber.HeaderAuthorization)),
+		to: question{bytes.Clone(asked.path), bytes.Clone(asked.query), bytes.Clone(asked.languages), bytes.Clone(asked.origin)},
+	}
+	if !op.isPublic {
+		answer.credential = bytes.Clone(request.Peek(fiber.HeaderAuthorization))
 	}
 	response.Header.CopyTo(&answer.header)
 	a.placeOf(asked).Store(answer)
+}
+
+// isRightFor leaves a bad id or a panic to the route, which knows how to answer and log them.
+func (a *sharedAnswer) isRightFor(escapedUserID []byte) bool {
+	defer func() { _ = recover() }()
+	userID, err := url.PathUnescape(string(escapedUserID))
+	return err == nil && a.holdsFor(userID)
 }
 
 // give answers a request if it can.
@@ -100,7 +113,7 @@ func (a *sharedAnswers) give(exchange *fasthttp.RequestCtx) bool {
 		return false
 	}
 	admitted := answer.op.isPublic || subtle.ConstantTimeCompare(answer.credential, request.Peek(fiber.HeaderAuthorization)) == 1
-	if !admitted || !answer.holdsFor(string(userID)) {
+	if !admitted || !answer.isRightFor(userID) {
 		return false
 	}
 	answer.header.CopyTo(&exchange.Response.Header)

@@ -33,7 +33,7 @@ func (s *Store) IssueCoupons(ctx context.Context, places Places) (map[string]cou
 	// In a rush, a transaction's six round trips take longer than its work, and most batches can do with one.
 	coupons := make(map[string]coupon.Coupon, len(places.Winners))
 	places.Winners = onceEachByRank(places.Winners)
-	_, err := s.mint(ctx, places, false, coupons)
+	_, err := s.mint(ctx, places, unchecked, coupons)
 	if !errors.Is(err, pgx.ErrNoRows) && !violates(err, "coupon_one_win_per_round") {
 		return coupons, err
 	}
@@ -86,14 +86,17 @@ func (s *Store) issueUnderLock(ctx context.Context, places Places) (map[string]c
 		return nil, err
 	}
 	places.Prefix, places.Winners = string(prefix), picked
-	to, err := s.mint(ctx, places, true, coupons)
+	to, err := s.mint(ctx, places, checkedUnderLock, coupons)
 	if err != nil {
 		return nil, err
 	}
 	return coupons, s.notifyOfWinners(ctx, to, id, round, picked)
 }
 
-// mint gives each winner a code, and adds their coupons to those in a map. It fails with pgx.ErrNoRows if Postgres declines.
+// Whether the caller of mint has made sure that every winner is owed a coupon, and will send the webhooks.
+const checkedUnderLock, unchecked = true, false
+
+// mint sets each winner's Code, and adds their coupons to those in a map. It fails with pgx.ErrNoRows if Postgres declines.
 func (s *Store) mint(ctx context.Context, places Places, checked bool, into map[string]coupon.Coupon) (audience, error) {
 	winners := places.Winners
 	codes := column(winners, func(coupon.Winner) string { return coupon.MintCode(places.Prefix) })

@@ -9,8 +9,8 @@ WHERE user_id = ANY(@user_ids::text[]) AND campaign_id + 0 = @campaign_id::bigin
 
 -- Issues to all or to none. Unless the caller has checked under the round's lock, it does so only if
 -- there is nothing to decide or to tell: all are new, room is left after them, and no webhook is due.
--- Postgres tests the round's columns again after waiting for its lock. The prefix, which it does not
--- read again, is frozen once a coupon is out.
+-- Postgres tests the round's columns again after waiting for its lock. It does not read the prefix
+-- again, so the round must have issued before, which has frozen it.
 -- name: CouponsIssueToWinners :one
 WITH counted AS (
     UPDATE campaign_round r SET issued = r.issued + cardinality(@codes::text[])

@@ -427,8 +427,8 @@ type CouponsIssueToWinnersRow struct {
 
 // Issues to all or to none. Unless the caller has checked under the round's lock, it does so only if
 // there is nothing to decide or to tell: all are new, room is left after them, and no webhook is due.
-// Postgres tests the round's columns again after waiting for its lock. The prefix, which it does not
-// read again, is frozen once a coupon is out.
+// Postgres tests the round's columns again after waiting for its lock. It does not read the prefix
+// again, so the round must have issued before, which has frozen it.
 func (q *Queries) CouponsIssueToWinners(ctx context.Context, arg CouponsIssueToWinnersParams) (CouponsIssueToWinnersRow, error) {
 	row := q.db.QueryRow(ctx, couponsIssueToWinners,
 		arg.Codes,
