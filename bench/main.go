@@ -17,8 +17,8 @@ import (
 
 type options struct {
 	Parts    []string      `arg:"" optional:"" enum:"${parts}" help:"What to measure: ${parts}. By default, the first three."`
-	Rounds   int           `default:"5" help:"How many alternating rounds a median is taken of."`
-	Each     time.Duration `default:"3s" help:"How long one contender runs in one round, in whole seconds."`
+	Rounds   int           `default:"15" help:"How many alternating rounds a median is taken of."`
+	Each     time.Duration `default:"1s" help:"How long one contender runs in one round, in whole seconds. Slow work gets longer and fewer rounds."`
 	Minutes  int           `default:"10" help:"How long the owner's load lasts."`
 	Entrants int           `default:"1000000" help:"How many entrants persist-entries moves."`
 	Chart    string        `type:"path" placeholder:"FILE" help:"Draw the ratios as an SVG."`

@@ -48,14 +48,25 @@ func (b *bench) race(contenders ...*contender) {
 		}
 	}
 	for _, c := range contenders {
-		slices.SortFunc(c.rounds, func(a, b speed) int { return cmp.Compare(a.rightPerSecond, b.rightPerSecond) })
+		bySpeed := c.bySpeed()
 		must.Get(grouped.Printf("%-42s %8.0f a second (%.0f to %.0f), p99 %s\n", c.name, c.median().rightPerSecond,
-			c.rounds[0].rightPerSecond, c.rounds[len(c.rounds)-1].rightPerSecond, c.median().p99.Round(100*time.Microsecond)))
+			bySpeed[0].rightPerSecond, bySpeed[len(bySpeed)-1].rightPerSecond, c.median().p99.Round(100*time.Microsecond)))
 	}
 	fmt.Println()
 }
 
-func (c *contender) median() speed { return c.rounds[len(c.rounds)/2] }
+// lengthenRounds trades the number of rounds for their length, until undo.
+func (b *bench) lengthenRounds(times int) (undo func()) {
+	former := b.options
+	b.Each, b.Rounds = b.Each*time.Duration(times), max(b.Rounds/times, min(b.Rounds, 3))
+	return func() { b.options = former }
+}
+
+func (c *contender) bySpeed() []speed {
+	return slices.SortedFunc(slices.Values(c.rounds), func(a, b speed) int { return cmp.Compare(a.rightPerSecond, b.rightPerSecond) })
+}
+
+func (c *contender) median() speed { return c.bySpeed()[len(c.rounds)/2] }
 
 func (b *bench) profile(name string) {
 	answer, err := http.Get(fmt.Sprintf("http://%s/debug/pprof/profile?seconds=%.0f", profileAddress, b.Each.Seconds()))
@@ -70,8 +81,15 @@ type ratio struct {
 	Reached, Goal  float64
 }
 
+// compare takes the median of each round's own ratio. A shared machine's speed jumps by half for
+// seconds at a time, so two medians may be of different speeds.
 func (b *bench) compare(work, baseline *contender, goal float64) {
-	r := ratio{Work: work.name, Baseline: baseline.name, Reached: work.median().rightPerSecond / baseline.median().rightPerSecond, Goal: goal}
+	ratios := make([]float64, min(len(work.rounds), len(baseline.rounds)))
+	for i := range ratios {
+		ratios[i] = work.rounds[i].rightPerSecond / baseline.rounds[i].rightPerSecond
+	}
+	slices.Sort(ratios)
+	r := ratio{Work: work.name, Baseline: baseline.name, Reached: ratios[len(ratios)/2], Goal: goal}
 	b.ratios = append(b.ratios, r)
-	fmt.Printf("%-26s / %-38s %6.2f×  goal %g×\n", r.Work, r.Baseline, r.Reached, r.Goal)
+	fmt.Printf("%-26s / %-38s %6.2f× (%.2f to %.2f)  goal %g×\n", r.Work, r.Baseline, r.Reached, ratios[0], ratios[len(ratios)-1], r.Goal)
 }

@@ -26,6 +26,7 @@ func (b *bench) redemptions() {
 	baselines := b.startBaselines()
 	defer baselines.Stop()
 	b.oneAtATime()
+	defer b.lengthenRounds(3)()
 
 	// The plain handler spends its own copies of the same codes.
 	var codes []string
@@ -53,8 +54,7 @@ func (b *bench) redemptions() {
 	// These leave Temporal a backlog, so they come last, and run longer to outlast the first answers' wait.
 	b.restart("--surge-after", "0")
 	defer b.restart()
-	defer func(each time.Duration) { b.Each = each }(b.Each)
-	b.Each *= 3
+	defer b.lengthenRounds(3)()
 	few := func() request { return b.redemption(b.generate(1000 * int(b.Each.Seconds()))...) }
 	workflowEach := &contender{name: "a workflow each", next: few}
 	holds := &contender{name: "holds", next: func() request {
