@@ -48,9 +48,10 @@ func (b *bench) race(contenders ...*contender) {
 		}
 	}
 	for _, c := range contenders {
-		bySpeed := c.bySpeed()
-		must.Get(grouped.Printf("%-42s %8.0f a second (%.0f to %.0f), p99 %s\n", c.name, c.median().rightPerSecond,
-			bySpeed[0].rightPerSecond, bySpeed[len(bySpeed)-1].rightPerSecond, c.median().p99.Round(100*time.Microsecond)))
+		bySpeed := slices.SortedFunc(slices.Values(c.rounds), func(a, b speed) int { return cmp.Compare(a.rightPerSecond, b.rightPerSecond) })
+		median := bySpeed[len(bySpeed)/2]
+		must.Get(grouped.Printf("%-42s %8.0f a second (%.0f to %.0f), p99 %s\n", c.name, median.rightPerSecond,
+			bySpeed[0].rightPerSecond, bySpeed[len(bySpeed)-1].rightPerSecond, median.p99.Round(100*time.Microsecond)))
 	}
 	fmt.Println()
 }
@@ -61,12 +62,6 @@ func (b *bench) lengthenRounds(times int) (undo func()) {
 	b.Each, b.Rounds = b.Each*time.Duration(times), max(b.Rounds/times, min(b.Rounds, 3))
 	return func() { b.options = former }
 }
-
-func (c *contender) bySpeed() []speed {
-	return slices.SortedFunc(slices.Values(c.rounds), func(a, b speed) int { return cmp.Compare(a.rightPerSecond, b.rightPerSecond) })
-}
-
-func (c *contender) median() speed { return c.bySpeed()[len(c.rounds)/2] }
 
 func (b *bench) profile(name string) {
 	answer, err := http.Get(fmt.Sprintf("http://%s/debug/pprof/profile?seconds=%.0f", profileAddress, b.Each.Seconds()))
