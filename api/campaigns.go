@@ -66,7 +66,7 @@ func (s *Server) GetCampaignState(c *fiber.Ctx, id int64) error {
 	if err != nil {
 		return err
 	}
-	// A countdown goes by serverTime, so no cache may keep it.
+	// A countdown goes by serverTime, so no browser or proxy may keep it.
 	c.Set(fiber.HeaderCacheControl, "no-store")
 	share(c, everyone)
 	return c.JSON(new(s.stateOf(campaign)))

@@ -14,7 +14,7 @@ import (
 )
 
 // public is the role of a route that needs no credential.
-const public = "public"
+const public coupon.Role = "public"
 
 // operation is a route of the document, with what the server has worked out about it.
 type operation struct {
@@ -30,7 +30,7 @@ type operation struct {
 func (s *Server) mountAPI() {
 	for _, generated := range wire.Operations(s) {
 		op := &operation{Operation: generated, measured: metrics.NewOperation(generated.ID)}
-		op.isPublic = slices.Contains(op.Roles, public)
+		op.isPublic = op.admits(public)
 		op.credentialOptional = s.options.OpenEventAPI && (op.ID == "applyForEvent" || op.ID == "checkWinner")
 		op.needsActor = op.mayBeAudited() || op.startsWorkflow()
 		op.isOperatorsWrite = op.Method != http.MethodGet && slices.Equal(op.Roles, []string{string(coupon.Admin)})
