@@ -44,6 +44,9 @@ generate:
 	go tool sqlc generate
 	go generate ./...
 
+# golangci-lint caches a finding with the path of the checkout that made it. In a cache
+# that checkouts share, one deleted checkout breaks the exclusions of all the others.
+lint: export GOLANGCI_LINT_CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/dibs/lint$(CURDIR)
 lint:
 	go vet -tags browser,faults ./...
 	golangci-lint run ./...
