@@ -92,16 +92,16 @@ func (s *Server) aroundRoutes(route fasthttp.RequestHandler) fasthttp.RequestHan
 	return func(exchange *fasthttp.RequestCtx) {
 		if !s.shared.give(exchange) {
 			route(exchange)
-			// In a rush, this lets the other waiting requests be worked out before any answer is sent. Each kind
-			// of work then runs many times in a row, from the processor's caches. With none waiting it returns at once.
-			runtime.Gosched()
 		}
+		// In a rush, this lets the other waiting requests be worked out before any answer is sent. Each kind
+		// of work then runs many times in a row, from the processor's caches. With none waiting it returns at once.
+		runtime.Gosched()
 		finishBody(exchange)
 	}
 }
 
 // Serve answers requests until Shutdown.
-func (s *Server) Serve(listener net.Listener) error { return s.app.Listener(listener) }
+func (s *Server) Serve(listener net.Listener) error { return s.app.Listener(lazyListener{listener}) }
 
 // Shutdown stops taking connections, and waits for the requests under way until ctx ends.
 func (s *Server) Shutdown(ctx context.Context) error { return s.app.ShutdownWithContext(ctx) }

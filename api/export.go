@@ -98,6 +98,6 @@ type download struct {
 
 func (d download) Read(into []byte) (int, error) {
 	n, err := d.PipeReader.Read(into)
-	_ = d.connection.SetWriteDeadline(time.Now().Add(writeLimit)) // a closed connection fails the write too
+	_ = d.connection.SetWriteDeadline(time.Now().Add(writeLimit))
 	return n, err
 }

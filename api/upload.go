@@ -46,7 +46,7 @@ func uploadOf(c *fiber.Ctx) (*upload, error) {
 }
 
 func (u *upload) Read(into []byte) (int, error) {
-	_ = u.connection.SetReadDeadline(time.Now().Add(readLimit)) // a closed connection fails the read too
+	_ = u.connection.SetReadDeadline(time.Now().Add(readLimit))
 	n, err := u.body.Read(into)
 	u.missing -= int64(n)
 	if err == nil || errors.Is(err, io.EOF) && (u.missing == 0 || u.missing < 0 && u.senderWaits()) {

@@ -1,0 +1,53 @@
+package api
+
+import (
+	"net"
+	"time"
+)
+
+// deadlineSlack is how far a connection's deadline may be from the one asked for.
+const deadlineSlack = 100 * time.Millisecond
+
+type lazyListener struct{ net.Listener }
+
+func (l lazyListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return &lazyConn{Conn: conn}, nil
+}
+
+// lazyConn moves a deadline only when a read or write needs it to, since fasthttp sets three for
+// each request and each moves a timer. So a deadline cannot interrupt a call that is under way.
+type lazyConn struct {
+	net.Conn
+	read, write lazyDeadline
+}
+
+type lazyDeadline struct{ asked, set time.Time }
+
+func (d *lazyDeadline) move() (moved bool) {
+	if moved = d.asked.Sub(d.set).Abs() > deadlineSlack; moved {
+		d.set = d.asked
+	}
+	return moved
+}
+
+func (c *lazyConn) SetDeadline(t time.Time) error      { c.read.asked, c.write.asked = t, t; return nil }
+func (c *lazyConn) SetReadDeadline(t time.Time) error  { c.read.asked = t; return nil }
+func (c *lazyConn) SetWriteDeadline(t time.Time) error { c.write.asked = t; return nil }
+
+func (c *lazyConn) Read(into []byte) (int, error) {
+	if c.read.move() {
+		_ = c.Conn.SetReadDeadline(c.read.set) // a closed connection fails the read too
+	}
+	return c.Conn.Read(into)
+}
+
+func (c *lazyConn) Write(data []byte) (int, error) {
+	if c.write.move() {
+		_ = c.Conn.SetWriteDeadline(c.write.set) // a closed connection fails the write too
+	}
+	return c.Conn.Write(data)
+}
