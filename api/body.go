@@ -37,7 +37,7 @@ func bodyOf(c *fiber.Ctx) (io.Reader, error) {
 	if stream := c.Context().RequestBodyStream(); stream != nil {
 		return stream, nil
 	}
-	return bytes.NewReader(nil), nil
+	return bytes.NewReader(c.Request().Body()), nil
 }
 
 // finishBody keeps the unread rest of a body from being taken for the connection's next request.
@@ -57,12 +57,19 @@ func finishBody(exchange *fasthttp.RequestCtx) {
 // readJSON reads a body that has only the fields of Input. No body at all is an empty object.
 func readJSON[Input any](c *fiber.Ctx) (input Input, err error) {
 	data, err := jsonBytes(c)
-	if err != nil || len(data) == 0 {
+	if err != nil {
 		return input, err
 	}
 	strictness := json.DisallowUnknownFields
 	if inEventAPI(c) {
 		strictness = 0 // entry pages that were written for other servers send fields of their own
+	}
+	return decodeJSON[Input](data, strictness)
+}
+
+func decodeJSON[Input any](data []byte, strictness json.ParseFlags) (input Input, err error) {
+	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); len(data) == 0 {
+		return input, nil
 	}
 	rest, err := json.Parse(data, &input, strictness)
 	if err != nil {
@@ -95,7 +102,7 @@ func jsonBytes(c *fiber.Ctx) ([]byte, error) {
 	case len(data) > maxJSONBytes:
 		return nil, errJSONTooLarge
 	default:
-		return bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))), nil
+		return data, nil
 	}
 }
 

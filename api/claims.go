@@ -3,11 +3,14 @@ package api
 import (
 	"context"
 	"net/http"
+	"net/url"
 
 	"github.com/gofiber/fiber/v2"
+	"github.com/segmentio/encoding/json"
 
 	"github.com/dibs/dibs/api/wire"
 	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/internal/metrics"
 	"github.com/dibs/dibs/internal/service"
 )
 
@@ -20,7 +23,10 @@ func (s *Server) CreateClaim(c *fiber.Ctx, id int64) error {
 	if err != nil {
 		return err
 	}
-	claim, err := s.claim(c, campaign, coupon.Applicant{UserID: string(input.UserID), Name: input.Name, Phone: input.Phone})
+	claim, err := s.claim(c, campaign, applicantOf(input))
+	if coupon.ReasonOf(err) == coupon.SoldOut {
+		share(c, s.tooLateLikewise(campaign))
+	}
 	if err != nil {
 		return err
 	}
@@ -37,6 +43,26 @@ func (s *Server) CreateClaim(c *fiber.Ctx, id int64) error {
 		c.Status(http.StatusAccepted).Set(fiber.HeaderRetryAfter, "1")
 	}
 	return c.JSON(&answer)
+}
+
+func applicantOf(input wire.ClaimInput) coupon.Applicant {
+	return coupon.Applicant{UserID: string(input.UserID), Name: input.Name, Phone: input.Phone}
+}
+
+func (s *Server) tooLateLikewise(campaign *coupon.Campaign) holdsFor {
+	turnAway := s.services.Claims.TurnAway(campaign)
+	if turnAway == nil {
+		return nil
+	}
+	return func(body []byte) bool {
+		// Nothing keeps these strings, so they may point into the request.
+		input, err := decodeJSON[wire.ClaimInput](body, json.DisallowUnknownFields|json.DontCopyString)
+		if err != nil || !turnAway(applicantOf(input)) {
+			return false
+		}
+		metrics.Claims.Count(string(coupon.SoldOut))
+		return true
+	}
 }
 
 func (s *Server) claim(c *fiber.Ctx, campaign *coupon.Campaign, applicant coupon.Applicant) (claim service.Claim, err error) {
@@ -57,8 +83,8 @@ func (s *Server) GetResult(c *fiber.Ctx, id int64, userID string, params wire.Ge
 	if err != nil {
 		return err
 	}
-	// An event tells all but its winners the same. A participant's token is for one user, and has a rate limit.
-	if campaign.Kind == coupon.Event && result.Status != service.Won && callerOf(c).Role != coupon.Participant {
+	// An event tells all but its winners the same.
+	if campaign.Kind == coupon.Event && result.Status != service.Won {
 		share(c, s.toldLikewise(c.UserContext(), campaign, result))
 	}
 	return c.JSON(&wire.Result{
@@ -68,7 +94,11 @@ func (s *Server) GetResult(c *fiber.Ctx, id int64, userID string, params wire.Ge
 }
 
 func (s *Server) toldLikewise(ctx context.Context, campaign *coupon.Campaign, told service.Result) holdsFor {
-	return func(userID string) bool {
+	return func(escapedUserID []byte) bool {
+		userID, err := url.PathUnescape(string(escapedUserID))
+		if err != nil {
+			return false
+		}
 		result, err := s.services.Results.Result(ctx, campaign, service.ResultQuery{UserID: userID, Round: told.Round.Number})
 		return err == nil && result == told
 	}

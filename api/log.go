@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gofiber/fiber/v2"
+	"github.com/valyala/fasthttp"
 	"golang.org/x/time/rate"
 )
 
@@ -25,28 +26,33 @@ var outageLog = rate.Sometimes{Interval: time.Second}
 
 // requestID returns the caller's X-Request-Id, or makes one. Either way the answer carries it.
 func requestID(c *fiber.Ctx) string {
-	id := c.GetRespHeader(fiber.HeaderXRequestID)
-	if id != "" {
+	if id := c.GetRespHeader(fiber.HeaderXRequestID); id != "" {
 		return id
 	}
-	if id = c.Get(fiber.HeaderXRequestID); id == "" || !wellFormedRequestID.MatchString(id) {
+	return giveRequestID(c.Context())
+}
+
+func giveRequestID(exchange *fasthttp.RequestCtx) string {
+	id := string(exchange.Request.Header.Peek(fiber.HeaderXRequestID))
+	if id == "" || !wellFormedRequestID.MatchString(id) {
 		id = hex.EncodeToString(binary.BigEndian.AppendUint64(nil, rand.Uint64()))
 	}
-	c.Set(fiber.HeaderXRequestID, id)
+	exchange.Response.Header.Set(fiber.HeaderXRequestID, id)
 	return id
 }
 
 // logRequest logs what operators change as information, and the crowd's requests only for debugging.
-func (s *Server) logRequest(ctx context.Context, c *fiber.Ctx, op *operation, took time.Duration) {
+func (s *Server) logRequest(ctx context.Context, c *fiber.Ctx, op *operation, took time.Duration) (logged bool) {
 	level := slog.LevelDebug
 	if op.isOperatorsWrite && c.Response().StatusCode() < http.StatusBadRequest {
 		level = slog.LevelInfo
 	}
-	if slog.Default().Enabled(ctx, level) {
+	if logged = slog.Default().Enabled(ctx, level); logged {
 		caller := callerOf(c)
 		slog.Log(ctx, level, "request", "operation", op.ID, "status", c.Response().StatusCode(),
 			"took", took, "client", s.options.Edge.clientOf(c), "role", caller.Role, "keyId", caller.KeyID, "requestId", requestID(c))
 	}
+	return logged
 }
 
 func logFailure(c *fiber.Ctx, status int, err error) {

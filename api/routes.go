@@ -59,8 +59,8 @@ func (s *Server) guard(op *operation) fiber.Handler {
 		}
 		took := time.Since(began)
 		op.measured.Answered(c.Response().StatusCode(), took)
-		s.logRequest(ctx, c, op, took)
-		if s.options.Tracer == nil { // each request is owed its span
+		// Where requests are logged or traced, each is owed its line or span.
+		if logged := s.logRequest(ctx, c, op, took); !logged && s.options.Tracer == nil {
 			s.shared.keep(c, op)
 		}
 		return err

@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"crypto/subtle"
 	"hash/maphash"
-	"net/http"
-	"net/url"
 	"sync/atomic"
 	"time"
-	"unicode"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/valyala/fasthttp"
+
+	"github.com/dibs/dibs/internal/coupon"
 )
 
 const (
@@ -20,6 +19,8 @@ const (
 	// The two bound the bodies at 16 MiB.
 	maxSharedAnswers     = 256
 	maxSharedAnswerBytes = 64 << 10
+	// Of the answers that are shared, only a problem has a request's id.
+	requestIDField = `"requestId":"`
 )
 
 // sharedAnswers gives a crowd that asks the same thing at about the same time one answer, which
@@ -36,88 +37,70 @@ type sharedAnswer struct {
 	holdsFor   holdsFor
 	begunAt    time.Time
 	header     fasthttp.ResponseHeader
-	body       []byte
+	// A problem's body stops at the request's id, and afterID goes on from there.
+	body, afterID []byte
 }
 
-// holdsFor reports whether an answer is right for the user that another request names, if it names one.
-type holdsFor func(userID string) bool
+// holdsFor reports whether an answer is right for the particular of another request. If so, that request is given it.
+type holdsFor func(particular []byte) bool
 
-func everyone(string) bool { return true }
+func everyone([]byte) bool { return true }
 
 type holdsForKey struct{}
 
-// share lets the answer that a handler is about to give serve other requests too.
+// share lets the answer that a handler is about to give serve other requests too, unless others is nil.
 func share(c *fiber.Ctx, others holdsFor) { c.Locals(holdsForKey{}, others) }
 
-// question is all of a request that a shared answer depends on, but for its credential and its user.
-type question struct{ path, query, languages, origin []byte }
-
-// questionOf takes the user off the path of a result check, unless the router might read that path otherwise.
-func questionOf(request *fasthttp.RequestHeader) (asked question, userID []byte) {
-	asked.languages, asked.origin = request.Peek(fiber.HeaderAcceptLanguage), request.Peek(fiber.HeaderOrigin)
-	asked.path, asked.query, _ = bytes.Cut(request.RequestURI(), []byte("?"))
-	if _, rest, _ := bytes.Cut(asked.path, []byte("/results/")); !bytes.ContainsFunc(rest, endsSegment) {
-		asked.path, userID = asked.path[:len(asked.path)-len(rest)], rest
-	}
-	return asked, userID
-}
-
-func endsSegment(r rune) bool { return r == '/' || r == '#' || unicode.IsControl(r) }
-
-func (q question) equals(other question) bool {
-	return bytes.Equal(q.path, other.path) && bytes.Equal(q.query, other.query) &&
-		bytes.Equal(q.languages, other.languages) && bytes.Equal(q.origin, other.origin)
-}
-
 func (a *sharedAnswers) placeOf(q question) *atomic.Pointer[sharedAnswer] {
-	hash := maphash.Bytes(a.seed, q.path) + maphash.Bytes(a.seed, q.query) + maphash.Bytes(a.seed, q.languages)
-	return &a.recent[hash%maxSharedAnswers]
+	return &a.recent[q.hash(a.seed)%maxSharedAnswers]
 }
 
-// keep takes the answer of a handler that has called share. One with a request's id, as an error's
-// or a logged request's has, stays that request's own.
+// keep takes the answer of a handler that has called share.
 func (a *sharedAnswers) keep(c *fiber.Ctx, op *operation) {
-	others, shared := c.Locals(holdsForKey{}).(holdsFor)
+	others, _ := c.Locals(holdsForKey{}).(holdsFor)
 	request, response := &c.Request().Header, c.Response()
-	if !shared || !request.IsGet() || len(response.Header.Peek(fiber.HeaderXRequestID)) > 0 || len(response.Body()) > maxSharedAnswerBytes {
+	// A participant's token is for one user, and has a rate limit.
+	if others == nil || callerOf(c).Role == coupon.Participant || len(response.Body()) > maxSharedAnswerBytes {
 		return
 	}
-	asked, _ := questionOf(request)
-	answer := &sharedAnswer{
-		op: op, holdsFor: others, begunAt: c.Context().Time(), body: bytes.Clone(response.Body()),
-		to: question{bytes.Clone(asked.path), bytes.Clone(asked.query), bytes.Clone(asked.languages), bytes.Clone(asked.origin)},
+	answer := &sharedAnswer{op: op, to: questionOf(request).clone(), holdsFor: others, begunAt: c.Context().Time(), body: bytes.Clone(response.Body())}
+	if id := response.Header.Peek(fiber.HeaderXRequestID); len(id) > 0 {
+		at := bytes.Index(answer.body, []byte(requestIDField)) + len(requestIDField)
+		answer.body, answer.afterID = answer.body[:at], answer.body[at+len(id):]
 	}
 	if !op.isPublic {
 		answer.credential = bytes.Clone(request.Peek(fiber.HeaderAuthorization))
 	}
 	response.Header.CopyTo(&answer.header)
-	a.placeOf(asked).Store(answer)
-}
-
-// isRightFor leaves a bad id or a panic to the route, which knows how to answer and log them.
-func (a *sharedAnswer) isRightFor(escapedUserID []byte) bool {
-	defer func() { _ = recover() }()
-	userID, err := url.PathUnescape(string(escapedUserID))
-	return err == nil && a.holdsFor(userID)
+	a.placeOf(answer.to).Store(answer)
 }
 
 // give answers a request if it can.
 func (a *sharedAnswers) give(exchange *fasthttp.RequestCtx) bool {
-	request := &exchange.Request.Header
-	if !request.IsGet() {
-		return false
-	}
-	asked, userID := questionOf(request)
+	asked := questionOf(&exchange.Request.Header)
 	answer := a.placeOf(asked).Load()
-	if answer == nil || exchange.Time().Sub(answer.begunAt) >= answerSharedFor || !answer.to.equals(asked) {
+	if answer == nil || exchange.Time().Sub(answer.begunAt) >= answerSharedFor || !answer.to.equals(asked) || !answer.isRightFor(&exchange.Request) {
 		return false
 	}
-	admitted := answer.op.isPublic || subtle.ConstantTimeCompare(answer.credential, request.Peek(fiber.HeaderAuthorization)) == 1
-	if !admitted || !answer.isRightFor(userID) {
-		return false
+	response := &exchange.Response
+	answer.header.CopyTo(&response.Header)
+	if answer.afterID == nil {
+		response.SetBodyRaw(answer.body)
+	} else {
+		response.SetBody(answer.body)
+		response.AppendBodyString(giveRequestID(exchange))
+		response.AppendBody(answer.afterID)
 	}
-	answer.header.CopyTo(&exchange.Response.Header)
-	exchange.Response.SetBodyRaw(answer.body)
-	answer.op.measured.Answered(http.StatusOK, time.Since(exchange.Time()))
+	answer.op.measured.Answered(response.StatusCode(), time.Since(exchange.Time()))
 	return true
+}
+
+// isRightFor leaves a panic to the route, which knows how to answer and log it.
+func (a *sharedAnswer) isRightFor(request *fasthttp.Request) bool {
+	defer func() { _ = recover() }()
+	if !a.op.isPublic && subtle.ConstantTimeCompare(a.credential, request.Header.Peek(fiber.HeaderAuthorization)) == 0 {
+		return false
+	}
+	particular, readable := a.to.particularIn(request)
+	return readable && a.holdsFor(particular)
 }

@@ -91,16 +91,13 @@ func (c *Claims) Claim(ctx context.Context, campaign *coupon.Campaign, applicant
 	}
 	now := time.Now()
 	round := campaign.ClaimRound(now)
-	id := campaign.RoundID(round)
-	if campaign.Kind == coupon.Drop && campaign.PublicState(round, now) == coupon.StateOpen {
-		if full := c.winners.ofFullDrop(id, round); full != nil && full[applicant.UserID] == "" {
-			return Claim{}, claimRefusals[coupon.SoldOut]
-		}
+	if full := c.winnersIfFull(campaign, round, now); full != nil && full[applicant.UserID] == "" {
+		return Claim{}, claimRefusals[coupon.SoldOut]
 	}
 
 	verdict, err := admission.Verdict{}, errArchived
 	if !round.Archived {
-		verdict, err = c.admissions.Do(ctx, id, admission.Claim{Applicant: applicant, ComparablePhone: phone})
+		verdict, err = c.admissions.Do(ctx, campaign.RoundID(round), admission.Claim{Applicant: applicant, ComparablePhone: phone})
 	}
 	switch {
 	case errors.Is(err, errArchived):
@@ -114,6 +111,33 @@ func (c *Claims) Claim(ctx context.Context, campaign *coupon.Campaign, applicant
 	default:
 		return c.take(ctx, campaign, round, applicant.UserID, verdict)
 	}
+}
+
+// TurnAway returns a stand-in for Claim while a drop is known to be full, or else nil. The stand-in
+// reports whether Claim would say "sold out", and counts the claim if so.
+func (c *Claims) TurnAway(campaign *coupon.Campaign) func(coupon.Applicant) bool {
+	began := time.Now()
+	round := campaign.ClaimRound(began)
+	full := c.winnersIfFull(campaign, round, began)
+	if full == nil {
+		return nil
+	}
+	refusals := c.pulse.counter(admission.Beat{CampaignID: campaign.ID, Step: admission.ClaimStep, Refusal: coupon.SoldOut})
+	return func(applicant coupon.Applicant) bool {
+		if _, _, err := campaign.CheckApplicant(applicant); err != nil || full[applicant.UserID] != "" || round.Closed(time.Now()) {
+			return false
+		}
+		refusals.Add(1)
+		return true
+	}
+}
+
+// winnersIfFull returns the winners of an open drop that this node knows to be full, or else nil.
+func (c *Claims) winnersIfFull(campaign *coupon.Campaign, round coupon.Round, now time.Time) winnerSet {
+	if campaign.Kind != coupon.Drop || campaign.PublicState(round, now) != coupon.StateOpen {
+		return nil
+	}
+	return c.winners.ofFullDrop(campaign.RoundID(round), round)
 }
 
 func (c *Claims) refuse(campaign *coupon.Campaign, round coupon.Round, reason coupon.Reason) error {

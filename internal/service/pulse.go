@@ -47,15 +47,12 @@ func newPulse(store *db.Store, redis *admission.Client, chores *chores) *pulse {
 	return p
 }
 
-func (p *pulse) count(beat admission.Beat) {
-	counter := (*p.counters.Load())[beat]
-	if counter == nil {
-		counter = p.addCounter(beat)
-	}
-	counter.Add(1)
-}
+func (p *pulse) count(beat admission.Beat) { p.counter(beat).Add(1) }
 
-func (p *pulse) addCounter(beat admission.Beat) *atomic.Int64 {
+func (p *pulse) counter(beat admission.Beat) *atomic.Int64 {
+	if counter := (*p.counters.Load())[beat]; counter != nil {
+		return counter
+	}
 	p.growing.Lock()
 	defer p.growing.Unlock()
 	counters := *p.counters.Load()

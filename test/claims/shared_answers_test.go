@@ -17,6 +17,8 @@ import (
 	"github.com/dibs/dibs/test/rig"
 )
 
+func bearer(caller rig.Caller) string { return "Authorization: Bearer " + caller.Credential }
+
 func rawGet(target string, headers ...string) string {
 	return strings.Join(slices.Concat([]string{"GET " + target + " HTTP/1.1", "Host: dibs"}, headers, []string{"", ""}), "\r\n")
 }
@@ -42,7 +44,7 @@ func backToBack(t *testing.T, node rig.Caller, requests ...string) []rig.Answer 
 func rightBehind(t *testing.T, node rig.Caller, first, second string) (seconds []rig.Answer) {
 	t.Helper()
 	for pair := range slices.Chunk(backToBack(t, node, slices.Repeat([]string{first, second}, 30)...), 2) {
-		require.Equal(t, http.StatusOK, pair[0].Status)
+		require.Contains(t, []int{http.StatusOK, http.StatusConflict}, pair[0].Status)
 		seconds = append(seconds, pair[1])
 	}
 	return seconds
@@ -56,7 +58,6 @@ func TestACrowdSharesOnlyWhatIsTheSameForAll(t *testing.T) {
 	id, undecided := node.Create(t, rig.Campaign(event, 1)).ID, node.Create(t, rig.Campaign(event, 1)).ID
 	queueUp(t, node, id, 0, 1)
 	node.Announce(t, id, 1)
-	bearer := func(caller rig.Caller) string { return "Authorization: Bearer " + caller.Credential }
 	result := func(userID string, headers ...string) string {
 		return rawGet(rig.Path(id, "/results/"+userID), headers...)
 	}
@@ -75,21 +76,23 @@ func TestACrowdSharesOnlyWhatIsTheSameForAll(t *testing.T) {
 
 	t.Run("a result", func(t *testing.T) {
 		for request, want := range map[string]string{
-			result(user(2), bearer(node)):                                  "200 NOT_WON",
-			result(user(0), bearer(node)):                                  "200 WON",
-			result("user%2D0", bearer(node)):                               "200 WON",
-			result(user(0)+"/", bearer(node)):                              "200 WON",
-			result(user(0)+"#top", bearer(node)):                           "200 WON",
-			result(user(1)+"?round=2", bearer(node)):                       "404 not_found",
-			result("a\x01b", bearer(node)):                                 "404 not_found",
-			result("100%", bearer(node)):                                   "400 invalid_request",
-			result("a%00b", bearer(node)):                                  "400 invalid_request",
-			result("", bearer(node)):                                       "404 not_found",
-			result(strings.Repeat("u", 129), bearer(node)):                 "400 invalid_request",
-			result(user(1)):                                                "401 unauthorized",
-			result(user(1), bearer(node.As("a-guess"))):                    "401 unauthorized",
-			result(user(1), bearer(node.AsUser(t, "nosy"))):                "403 forbidden",
-			rawGet(rig.Path(undecided, "/results/"+user(1)), bearer(node)): "200 PENDING",
+			result(user(2), bearer(node)):                                      "200 NOT_WON",
+			result(user(0), bearer(node)):                                      "200 WON",
+			result("user%2D0", bearer(node)):                                   "200 WON",
+			result(user(0)+"/", bearer(node)):                                  "200 WON",
+			result(user(0)+"#top", bearer(node)):                               "200 WON",
+			result(user(1)+"?round=2", bearer(node)):                           "404 not_found",
+			result("a\x01b", bearer(node)):                                     "404 not_found",
+			result("100%", bearer(node)):                                       "400 invalid_request",
+			result("a%00b", bearer(node)):                                      "400 invalid_request",
+			result("", bearer(node)):                                           "404 not_found",
+			result(strings.Repeat("u", 129), bearer(node)):                     "400 invalid_request",
+			strings.Replace(result(user(1), bearer(node)), "GET", "DELETE", 1): "405 method_not_allowed",
+			strings.Replace(result(user(1), bearer(node)), "dibs", "[", 1):     "404 not_found",
+			result(user(1)):                                                    "401 unauthorized",
+			result(user(1), bearer(node.As("a-guess"))):                        "401 unauthorized",
+			result(user(1), bearer(node.AsUser(t, "nosy"))):                    "403 forbidden",
+			rawGet(rig.Path(undecided, "/results/"+user(1)), bearer(node)):     "200 PENDING",
 		} {
 			answers := rightBehind(t, node, result(user(1), bearer(node)), request)
 			if want == "403 forbidden" {

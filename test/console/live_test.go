@@ -52,6 +52,15 @@ func TestLiveFigures(t *testing.T) {
 		rig.Await(t, "the chart has a line", func() bool { return bytes.Contains(admin.get(live).Body, []byte(`<path class="passed"`)) })
 	})
 
+	t.Run("count each claim that shares an answer", func(t *testing.T) {
+		drop := busy.Create(t, rig.Campaign(client.CampaignKindDrop, 1)).ID
+		busy.Win(t, drop, "first")
+		for range 10 {
+			rig.AtOnce(50, func(i int) rig.Answer { return busy.Claim(drop, strconv.Itoa(i)) })
+		}
+		admin.awaitText(t, fmt.Sprint("/campaigns/", drop, "/live"), "Sold out 500")
+	})
+
 	t.Run("follow a shared code's uses, refusals and cancels", func(t *testing.T) {
 		shared := busy.Create(t, rig.Campaign(client.CampaignKindShared, 10))
 		live, order := fmt.Sprint("/campaigns/", shared.ID, "/live"), rig.Order("shopper", "order-1", shared.Code)

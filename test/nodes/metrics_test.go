@@ -38,6 +38,20 @@ func (e exposition) value(t *testing.T, series string) float64 {
 	return -1
 }
 
+func TestSharedAnswersAreCountedOneByOne(t *testing.T) {
+	t.Parallel()
+	node := rig.NewSite(t).Spawn(t, "serve", "--no-worker")
+	drop := node.Create(t, rig.Campaign(client.CampaignKindDrop, 1)).ID
+	node.Win(t, drop, "first")
+	for range 10 {
+		rig.AtOnce(50, func(i int) rig.Answer { return node.Claim(drop, strconv.Itoa(i)) })
+	}
+	served := scrape(t, node.Caller)
+	for _, series := range []string{`dibs_claims_total{outcome="sold_out"}`, `dibs_http_requests_total{operation="createClaim",status="409"}`} {
+		require.EqualValues(t, 500, served.value(t, series), series)
+	}
+}
+
 func TestMetricsTellWhatANodeAndAWorkerDid(t *testing.T) {
 	t.Parallel()
 	site := rig.NewSite(t)
