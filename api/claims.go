@@ -83,19 +83,20 @@ func (s *Server) GetResult(c *fiber.Ctx, id int64, userID string, params wire.Ge
 	if err != nil {
 		return err
 	}
-	// An event tells all but its winners the same.
-	if campaign.Kind == coupon.Event && result.Status != service.Won {
-		share(c, s.toldLikewise(c.UserContext(), campaign, result))
-	}
+	share(c, s.toldLikewise(c.UserContext(), campaign, result, url.PathUnescape))
 	return c.JSON(&wire.Result{
 		Round: result.Round.Number, Status: wire.ResultStatus(result.Status),
 		AnnounceAt: optionalTime(result.Round.AnnounceAt), CouponCode: viewOf(c).SeeCode(result.Code),
 	})
 }
 
-func (s *Server) toldLikewise(ctx context.Context, campaign *coupon.Campaign, told service.Result) holdsFor {
+// toldLikewise is for an event, which tells all but its winners the same.
+func (s *Server) toldLikewise(ctx context.Context, campaign *coupon.Campaign, told service.Result, unescape func(string) (string, error)) holdsFor {
+	if campaign.Kind != coupon.Event || told.Status == service.Won {
+		return nil
+	}
 	return func(escapedUserID []byte) bool {
-		userID, err := url.PathUnescape(string(escapedUserID))
+		userID, err := unescape(string(escapedUserID))
 		if err != nil {
 			return false
 		}

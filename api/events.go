@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -100,6 +101,7 @@ func (s *Server) CheckWinner(c *fiber.Ctx, params wire.CheckWinnerParams) error 
 	if err != nil {
 		return err
 	}
+	share(c, s.toldLikewise(c.UserContext(), event, result, url.QueryUnescape))
 	return c.JSON(&wire.WinnerCheckEnvelope{
 		Code: http.StatusOK, Message: phrasesFor(c).ofResult(result, event.Timetable.TimeZone), Timestamp: time.Now().UTC(),
 		Data: wire.WinnerCheck{WinningYn: result.Status == service.Won, Announced: result.Status != service.ResultPending, Round: result.Round.Number},

@@ -24,7 +24,7 @@ const (
 )
 
 // sharedAnswers gives a crowd that asks the same thing at about the same time one answer, which
-// spares all but the first their routing and encoding. Questions that collide push each other out.
+// spares all but the first their routing and encoding. Questions that collide take turns.
 type sharedAnswers struct {
 	seed   maphash.Seed
 	recent [maxSharedAnswers]atomic.Pointer[sharedAnswer]
@@ -63,7 +63,12 @@ func (a *sharedAnswers) keep(c *fiber.Ctx, op *operation) {
 	if others == nil || callerOf(c).Role == coupon.Participant || len(response.Body()) > maxSharedAnswerBytes {
 		return
 	}
-	answer := &sharedAnswer{op: op, to: questionOf(request).clone(), holdsFor: others, begunAt: c.Context().Time(), body: bytes.Clone(response.Body())}
+	asked := questionOf(request)
+	place := a.placeOf(asked)
+	if place.Load().servesAt(c.Context().Time()) {
+		return
+	}
+	answer := &sharedAnswer{op: op, to: asked.clone(), holdsFor: others, begunAt: c.Context().Time(), body: bytes.Clone(response.Body())}
 	if id := response.Header.Peek(fiber.HeaderXRequestID); len(id) > 0 {
 		at := bytes.Index(answer.body, []byte(requestIDField)) + len(requestIDField)
 		answer.body, answer.afterID = answer.body[:at], answer.body[at+len(id):]
@@ -72,14 +77,14 @@ func (a *sharedAnswers) keep(c *fiber.Ctx, op *operation) {
 		answer.credential = bytes.Clone(request.Peek(fiber.HeaderAuthorization))
 	}
 	response.Header.CopyTo(&answer.header)
-	a.placeOf(answer.to).Store(answer)
+	place.Store(answer)
 }
 
 // give answers a request if it can.
 func (a *sharedAnswers) give(exchange *fasthttp.RequestCtx) bool {
 	asked := questionOf(&exchange.Request.Header)
 	answer := a.placeOf(asked).Load()
-	if answer == nil || exchange.Time().Sub(answer.begunAt) >= answerSharedFor || !answer.to.equals(asked) || !answer.isRightFor(&exchange.Request) {
+	if !answer.servesAt(exchange.Time()) || !answer.to.equals(asked) || !answer.isRightFor(&exchange.Request) {
 		return false
 	}
 	response := &exchange.Response
@@ -93,6 +98,10 @@ func (a *sharedAnswers) give(exchange *fasthttp.RequestCtx) bool {
 	}
 	answer.op.measured.Answered(response.StatusCode(), time.Since(exchange.Time()))
 	return true
+}
+
+func (a *sharedAnswer) servesAt(now time.Time) bool {
+	return a != nil && now.Sub(a.begunAt) < answerSharedFor
 }
 
 // isRightFor leaves a panic to the route, which knows how to answer and log it.

@@ -23,11 +23,13 @@ func (b *bench) reads() {
 	nothingGot := &contender{name: "a GET route that does nothing", next: always(doNothing(baselines, check))}
 	soldOut := &contender{name: "sold-out answers", next: always(tooLate)}
 	results := &contender{name: "result checks", next: always(check)}
+	winnerChecks := &contender{name: "Event API winner checks", next: always(
+		b.read(fmt.Sprint("/api/coupons/winners/check?eventId=", event, "&userId=", userSlot), `"winningYn":false`))}
 	list := &contender{name: "event list", next: always(b.read("/api/events?page=1&size=10", `"eventName"`))}
 	detail := &contender{name: "event detail", next: always(b.read(fmt.Sprint("/api/events/", event), `"eventName"`))}
-	b.race(nothingPosted, soldOut, nothingGot, results, list, detail)
+	b.race(nothingPosted, soldOut, nothingGot, results, winnerChecks, list, detail)
 	b.compare(soldOut, nothingPosted, 0.75)
-	for _, read := range []*contender{results, list, detail} {
+	for _, read := range []*contender{results, winnerChecks, list, detail} {
 		b.compare(read, nothingGot, 0.75)
 	}
 }

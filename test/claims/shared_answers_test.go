@@ -102,6 +102,38 @@ func TestACrowdSharesOnlyWhatIsTheSameForAll(t *testing.T) {
 		}
 	})
 
+	t.Run("a winner check", func(t *testing.T) {
+		spaced := node.Create(t, rig.Campaign(event, 1)).ID
+		require.Equal(t, "in", claim(node, spaced, "a b"))
+		node.Announce(t, spaced, 1)
+		for _, query := range []string{"eventId=%[2]d&userId=%[1]s", "userId=%[1]s&eventId=%[2]d"} {
+			check := func(userID string, eventID int64) string {
+				return rawGet("/api/coupons/winners/check?"+fmt.Sprintf(query, userID, eventID), bearer(node))
+			}
+			for request, want := range map[string]string{
+				check("b", spaced):          `"announced":true,"round":1,"winningYn":false`,
+				check("a%2Bb", spaced):      `"winningYn":false`,
+				check("a+b", spaced):        `"winningYn":true`,
+				check("a%20b", spaced):      `"winningYn":true`,
+				check(user(0), id):          `"winningYn":true`,
+				check("b", undecided):       `"announced":false`,
+				check("", spaced):           `"invalid_request"`,
+				check("a;b", spaced):        `"invalid_request"`,
+				check("100%", spaced):       `"invalid_request"`,
+				check("b&userId=c", spaced): `"invalid_request"`,
+				check("b&round=2", spaced):  `"not_found"`,
+			} {
+				for _, answer := range rightBehind(t, node, check("a", spaced), request) {
+					require.Contains(t, string(answer.Body), want, request)
+				}
+			}
+			rig.Await(t, "two answers have the same time", func() bool {
+				answers := backToBack(t, node, check("a", spaced), check("b", spaced))
+				return string(answers[0].Body) == string(answers[1].Body)
+			})
+		}
+	})
+
 	t.Run("a participant's result is theirs alone, and counts towards their rate", func(t *testing.T) {
 		token := bearer(node.AsUser(t, user(1)))
 		answers := backToBack(t, node, append([]string{result(user(1), token), result(user(2), token)}, slices.Repeat([]string{result(user(1), token)}, 50)...)...)
