@@ -14,6 +14,8 @@ import (
 	"github.com/dibs/dibs/bench/must"
 )
 
+const answerLimit = 30 * time.Second
+
 // crowd is many open connections, for the loads whose pace wrk cannot keep.
 type crowd []*member
 
@@ -91,7 +93,7 @@ func (b *bench) send(c crowd, r request, p pace) experience {
 func (m *member) exchange(r request, wire string) (status int, right bool) {
 	answer := fasthttp.AcquireResponse()
 	defer fasthttp.ReleaseResponse(answer)
-	must.Do(m.conn.SetDeadline(time.Now().Add(30 * time.Second)))
+	must.Do(m.conn.SetDeadline(time.Now().Add(answerLimit)))
 	if _, err := io.WriteString(m.conn, wire); err != nil || answer.Read(m.reader) != nil {
 		return 0, false
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,7 +15,10 @@ import (
 	"github.com/dibs/dibs/client"
 )
 
-const ownersEntriesAMinute = 100_000
+const (
+	ownersEntriesAMinute = 100_000
+	maxSenders           = 5000
+)
 
 // owner carries the load that Dibs was made for, and then ten times it for a minute.
 func (b *bench) owner() {
@@ -24,6 +28,7 @@ func (b *bench) owner() {
 
 func (b *bench) carry(entriesAMinute, minutes int) {
 	const readsAMinute = 12_000
+	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // or the sender collects its small heap many times a second
 	b.restart()
 	event := b.campaign(client.CampaignKindEvent, winners).ID
 	must.Get(grouped.Printf("%d entries a minute for %d min, with persist-entries midway:\n", entriesAMinute, minutes))
@@ -49,7 +54,7 @@ func (b *bench) carry(entriesAMinute, minutes int) {
 	must.Get(grouped.Printf("  %d winners, %d entrants persisted; the server's memory peaked at %d MB\n\n", b.stats(event).Issued, persisted, b.restart()))
 }
 
-// steadily sends at a fixed rate, however slow the answers.
+// steadily sends at a fixed rate, however slow the answers, and times each from when it was due.
 func (b *bench) steadily(name string, r request, run string, perMinute, minutes int) {
 	header := http.Header{"Authorization": {"Bearer " + stage.AdminKey}, "Content-Type": {"application/json"}}
 	var sent atomic.Int64
@@ -59,17 +64,24 @@ func (b *bench) steadily(name string, r request, run string, perMinute, minutes 
 		return b.ctx.Err()
 	}
 	var metrics vegeta.Metrics
+	var firstHalf vegeta.LatencyMetrics
 	wrong := 0
 	pacer := countedPacer{vegeta.ConstantPacer{Freq: perMinute, Per: time.Minute}, uint64(perMinute * minutes)}
-	for result := range vegeta.NewAttacker(vegeta.MaxWorkers(5000)).Attack(next, pacer, 0, "") {
+	attacker, began := vegeta.NewAttacker(vegeta.MaxWorkers(maxSenders), vegeta.Client(newLeanClient(maxSenders))), time.Now()
+	for result := range attacker.Attack(next, pacer, 0, "") {
+		// vegeta counts from the sending, which hides the wait of a request that it sent late.
+		result.Latency = result.End().Sub(began) - time.Duration(result.Seq+1)*(time.Minute/time.Duration(perMinute))
+		if result.Seq < pacer.count/2 {
+			firstHalf.Add(result.Latency)
+		}
 		if metrics.Add(result); !r.isRight(int(result.Code), result.Body) {
 			wrong++
 		}
 	}
 	metrics.Close()
 	round := func(latency time.Duration) time.Duration { return latency.Round(100 * time.Microsecond) }
-	must.Get(grouped.Printf("  %-14s %9d in %s, %d wrong, p50 %s, p99 %s, slowest %s\n", name, metrics.Requests, metrics.Duration.Round(100*time.Millisecond),
-		wrong, round(metrics.Latencies.P50), round(metrics.Latencies.P99), round(metrics.Latencies.Max)))
+	must.Get(grouped.Printf("  %-14s %9d in %s, %d wrong, p50 %s, p99 %s, slowest %s; p99 before midway %s\n", name, metrics.Requests, metrics.Duration.Round(100*time.Millisecond),
+		wrong, round(metrics.Latencies.P50), round(metrics.Latencies.P99), round(metrics.Latencies.Max), round(firstHalf.Quantile(0.99))))
 }
 
 // countedPacer stops at a count instead of a time, so that every request is sent even if the sender falls behind.
