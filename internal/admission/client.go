@@ -22,6 +22,7 @@ type Client struct {
 	redis   redis.UniversalClient
 	mode    Mode
 	keys    keyspace
+	leases  *pipeline
 	waiters *waiters
 }
 
@@ -32,7 +33,7 @@ func Open(target Target, installationID, secret string) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{redis: client, mode: target.Mode, keys: keyspace{prefix: "dibs:" + installationID + ":", secret: []byte(secret)}}
-	c.waiters = listen(c.redis, c.keys.released())
+	c.leases, c.waiters = newPipeline(client), listen(c.redis, c.keys.released())
 	return c, nil
 }
 

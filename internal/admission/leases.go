@@ -32,6 +32,7 @@ const (
 var (
 	leaseScript   = script("lease")
 	releaseScript = script("release")
+	leaseMillis   = strconv.FormatInt(leaseLife.Milliseconds(), 10)
 )
 
 // Lease is one request's turn at its codes. It only spares work: USE checks everything again.
@@ -77,15 +78,13 @@ func (c *Client) CheckGuessing(ctx context.Context, userID string) error {
 }
 
 func (l *Lease) try(ctx context.Context, userID string) (busy bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, leaseCallLimit)
-	defer cancel()
 	keys := append([]string{l.client.keys.misses(userID)}, l.keys...)
-	answer, err := leaseScript.Run(ctx, l.client.redis, keys, l.owner, leaseLife.Milliseconds(), maxMisses).Int64()
+	answer, err := l.client.leases.run(ctx, leaseScript, keys, l.owner, leaseMillis, strconv.Itoa(maxMisses))
 	if answer < 0 {
 		return false, coupon.TryLater(coupon.TooManyAttempts, "This user has tried too many unknown codes.", time.Duration(-answer)*time.Millisecond)
 	}
 	l.last = answer == lastLease
-	return answer == codeBusy, failed(err)
+	return answer == codeBusy, err
 }
 
 // Narrow reports whether the lease may be keeping others from a code that has uses for them too.
@@ -111,9 +110,7 @@ func (l *Lease) Release(ctx context.Context, usesLeft map[string]int64) error {
 }
 
 func (l *Lease) release(ctx context.Context, owner string, usesLeft map[string]int64) error {
-	ctx, cancel := context.WithTimeout(ctx, leaseCallLimit)
-	defer cancel()
-	args := []string{owner, strconv.FormatInt(leaseLife.Milliseconds(), 10), l.client.keys.released()}
+	args := []string{owner, leaseMillis, l.client.keys.released()}
 	for _, code := range l.codes {
 		hint := ""
 		if left, known := usesLeft[code]; known {
@@ -121,7 +118,8 @@ func (l *Lease) release(ctx context.Context, owner string, usesLeft map[string]i
 		}
 		args = append(args, hint)
 	}
-	return failed(releaseScript.Run(ctx, l.client.redis, l.keys, args).Err())
+	_, err := l.client.leases.run(ctx, releaseScript, l.keys, args...)
+	return err
 }
 
 // CountMisses notes unknown codes that a user tried. The same slip twice counts once.

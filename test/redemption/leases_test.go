@@ -1,0 +1,45 @@
+package redemption_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/dibs/dibs/internal/admission"
+	"github.com/dibs/dibs/internal/coupon"
+	"github.com/dibs/dibs/test/rig"
+)
+
+func TestLeasesThatTravelTogether(t *testing.T) {
+	t.Parallel()
+	site := shop{Site: rig.NewSite(t)}
+	leases := site.admission(t)
+	guesses := []string{"0", "1", "2", "3", "4", "5", "6", "7", "8", "9"}
+	rig.Await(t, "the guesses are counted", func() bool { return leases.CountMisses(t.Context(), "guesser", guesses) == nil })
+
+	t.Run("each get their own answer, though Redis has forgotten the script", func(t *testing.T) {
+		// A slow Redis may fail a call, but must not mix them up.
+		rig.Await(t, "every call is answered", func() bool {
+			require.NoError(t, site.Redis.ScriptFlush(t.Context()).Err())
+			answers := rig.AtOnce(100, func(i int) error { return leases.CheckGuessing(t.Context(), []string{buyer, "guesser"}[i%2]) })
+			for i, answer := range answers {
+				require.NotContains(t, fmt.Sprint(answer), "NOSCRIPT")
+				if answer != nil && coupon.ReasonOf(answer) == "" {
+					return false
+				}
+				require.Equal(t, []coupon.Reason{"", coupon.TooManyAttempts}[i%2], coupon.ReasonOf(answer))
+			}
+			return true
+		})
+	})
+
+	t.Run("are not taken for a caller who has given up", func(t *testing.T) {
+		gone, giveUp := context.WithCancel(t.Context())
+		giveUp()
+		require.ErrorIs(t, leases.NewLease([]string{"ABANDONED"}).Take(gone, buyer), admission.ErrUnavailable)
+		rig.Await(t, "a later call is answered", func() bool { return leases.CheckGuessing(t.Context(), buyer) == nil })
+		require.Len(t, site.Redis.Keys(t.Context(), "*{leases}*").Val(), 1, "only the guesser's misses")
+	})
+}
