@@ -45,7 +45,7 @@ func TestACrowdSharesSoldOutOnlyWhereEachWouldBeToldIt(t *testing.T) {
 			rawPost(path, "", key):                                         "400 invalid_request",
 			rawPost(path, late+"}", key):                                   "400 invalid_request",
 			rawPost(path, `{"userId":"user-1","phone":"none"}`, key):       "400 invalid_request",
-			rawPost(path, `{"userId":"user-1","nmae":"A"}`, key):           "400 invalid_request",
+			rawPost(path, `{"userId":"user-1","nick":"A"}`, key):           "400 invalid_request",
 			rawPost(path+"?dry=true", late, key):                           "400 invalid_request",
 			rawPost(path, late, key, "Content-Encoding: gzip"):             "415 unsupported_encoding",
 			rawPost(path, late):                                            "401 unauthorized",
