@@ -43,18 +43,21 @@ func (p *pipeline) send(_ struct{}, calls []scriptCall) ([]*redis.Cmd, error) {
 	defer cancel()
 	pipe, replies := p.redis.Pipeline(), make([]*redis.Cmd, len(calls))
 	for i, call := range calls {
-		// A lease taken for a caller who has given up would have nobody to release it.
-		if err := call.caller.Err(); err != nil {
-			replies[i] = redis.NewCmdResult(nil, err)
+		if call.abandoned() {
+			replies[i] = redis.NewCmdResult(nil, call.caller.Err())
 		} else {
 			replies[i] = call.script.EvalSha(ctx, pipe, call.keys, call.args)
 		}
 	}
 	_, _ = pipe.Exec(ctx) // each reply has its own error
 	for i, call := range calls {
-		if redis.HasErrorPrefix(replies[i].Err(), "NOSCRIPT") {
-			replies[i] = call.script.Run(ctx, p.redis, call.keys, call.args)
+		if redis.HasErrorPrefix(replies[i].Err(), "NOSCRIPT") && !call.abandoned() {
+			replies[i] = call.script.Eval(ctx, pipe, call.keys, call.args)
 		}
 	}
+	_, _ = pipe.Exec(ctx) // an empty pipeline sends nothing
 	return replies, nil
 }
+
+// abandoned is true of a lease that would have nobody to release it. A late release still frees its codes.
+func (c scriptCall) abandoned() bool { return c.script == leaseScript && c.caller.Err() != nil }

@@ -2,6 +2,7 @@ package redemption_test
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"testing"
 
@@ -41,5 +42,16 @@ func TestLeasesThatTravelTogether(t *testing.T) {
 		require.ErrorIs(t, leases.NewLease([]string{"ABANDONED"}).Take(gone, buyer), admission.ErrUnavailable)
 		rig.Await(t, "a later call is answered", func() bool { return leases.CheckGuessing(t.Context(), buyer) == nil })
 		require.Len(t, site.Redis.Keys(t.Context(), "*{leases}*").Val(), 1, "only the guesser's misses")
+	})
+
+	t.Run("are released for a caller who has given up", func(t *testing.T) {
+		gone, giveUp := context.WithCancel(t.Context())
+		giveUp()
+		// A new code each time, since a lease that is never released ends by itself.
+		rig.Await(t, "a rival gets the code", func() bool {
+			codes := []string{rand.Text()}
+			lease := leases.NewLease(codes)
+			return lease.Take(t.Context(), buyer) == nil && lease.Release(gone, nil) != nil && leases.NewLease(codes).Take(t.Context(), buyer) == nil
+		})
 	})
 }
