@@ -50,14 +50,14 @@ func applicantOf(input wire.ClaimInput) coupon.Applicant {
 }
 
 func (s *Server) tooLateLikewise(campaign *coupon.Campaign) holdsFor {
-	turnAway := s.services.Claims.TurnAway(campaign)
-	if turnAway == nil {
+	isTooLate := s.services.Claims.SoldOutCheck(campaign)
+	if isTooLate == nil {
 		return nil
 	}
 	return func(body []byte) bool {
 		// Nothing keeps these strings, so they may point into the request.
 		input, err := decodeJSON[wire.ClaimInput](body, json.DisallowUnknownFields|json.DontCopyString)
-		if err != nil || !turnAway(applicantOf(input)) {
+		if err != nil || !isTooLate(applicantOf(input)) {
 			return false
 		}
 		metrics.Claims.Count(string(coupon.SoldOut))

@@ -41,10 +41,12 @@ type sharedAnswer struct {
 	body, afterID []byte
 }
 
-// holdsFor reports whether an answer is right for the particular of another request. If so, that request is given it.
+// holdsFor reports whether an answer is right for the particular of another request. If so, it may count
+// that request as answered, so nothing may be checked after it.
 type holdsFor func(particular []byte) bool
 
-func everyone([]byte) bool { return true }
+// everyone is for a page. A user in its URL may be one that the route would refuse.
+func everyone(user []byte) bool { return len(user) == 0 }
 
 type holdsForKey struct{}
 
@@ -70,8 +72,11 @@ func (a *sharedAnswers) keep(c *fiber.Ctx, op *operation) {
 	}
 	answer := &sharedAnswer{op: op, to: asked.clone(), holdsFor: others, begunAt: c.Context().Time(), body: bytes.Clone(response.Body())}
 	if id := response.Header.Peek(fiber.HeaderXRequestID); len(id) > 0 {
-		at := bytes.Index(answer.body, []byte(requestIDField)) + len(requestIDField)
-		answer.body, answer.afterID = answer.body[:at], answer.body[at+len(id):]
+		before, after, found := bytes.Cut(answer.body, append([]byte(requestIDField), id...))
+		if !found {
+			return
+		}
+		answer.body, answer.afterID = answer.body[:len(before)+len(requestIDField)], after
 	}
 	if !op.isPublic {
 		answer.credential = bytes.Clone(request.Peek(fiber.HeaderAuthorization))

@@ -113,9 +113,9 @@ func (c *Claims) Claim(ctx context.Context, campaign *coupon.Campaign, applicant
 	}
 }
 
-// TurnAway returns a stand-in for Claim while a drop is known to be full, or else nil. The stand-in
+// SoldOutCheck returns a stand-in for Claim while a drop is known to be full, or else nil. The stand-in
 // reports whether Claim would say "sold out", and counts the claim if so.
-func (c *Claims) TurnAway(campaign *coupon.Campaign) func(coupon.Applicant) bool {
+func (c *Claims) SoldOutCheck(campaign *coupon.Campaign) func(coupon.Applicant) bool {
 	began := time.Now()
 	round := campaign.ClaimRound(began)
 	full := c.winnersIfFull(campaign, round, began)

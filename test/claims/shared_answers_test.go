@@ -147,6 +147,9 @@ func TestACrowdSharesOnlyWhatIsTheSameForAll(t *testing.T) {
 		for _, answer := range rightBehind(t, node, list, rawGet("/api/events?size=2", "Origin: https://a.example")) {
 			require.Len(t, rig.Expect[client.EventListEnvelope](t, answer, http.StatusOK).Data.Content, 2)
 		}
+		for _, answer := range rightBehind(t, node, rawGet("/api/events?userId=a"), rawGet("/api/events?userId=%zz")) {
+			require.Equal(t, http.StatusBadRequest, answer.Status)
+		}
 		for _, answer := range rightBehind(t, node, list, rawGet("/api/events?size=1", "Origin: https://a.example", "Accept-Language: ko")) {
 			require.Contains(t, string(answer.Body), "정상")
 		}
