@@ -20,6 +20,9 @@ const (
 	// mostRedemptionsASecond sizes the supply of codes.
 	mostRedemptionsASecond = 15_000
 	loneRedemptions        = 100
+	// workflowConnections keep a node's workflows busy. More would only queue, and on a slow machine
+	// be answered PENDING, which does not count.
+	workflowConnections = 32
 )
 
 func (b *bench) redemptions() {
@@ -55,7 +58,11 @@ func (b *bench) redemptions() {
 	b.restart("--surge-after", "0")
 	defer b.restart()
 	defer b.lengthenRounds(3)()
-	few := func() request { return b.redemption(b.generate(1000 * int(b.Each.Seconds()))...) }
+	few := func() request {
+		r := b.redemption(b.generate(1000 * int(b.Each.Seconds()))...)
+		r.connections = workflowConnections
+		return r
+	}
 	workflowEach := &contender{name: "a workflow each", next: few}
 	holds := &contender{name: "holds", next: func() request {
 		r := few()

@@ -27,6 +27,8 @@ type request struct {
 	lines      []string
 	status     int
 	text       string
+	// connections is how many wrk keeps busy, if not wrkConnections.
+	connections int
 }
 
 const entrant = `{"userId":"` + userSlot + `","name":"Test Entrant","phone":"010-2345-6789"}`

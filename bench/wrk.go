@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"os"
@@ -33,7 +34,7 @@ func (b *bench) wrk(r request) speed {
 	must.Do(os.WriteFile(script, wrkScript, 0o600))
 	must.Do(os.WriteFile(lines, []byte(strings.Join(r.lines, "\n")), 0o600))
 	threads := strconv.Itoa(wrkThreads)
-	cmd := exec.CommandContext(b.ctx, "wrk", "--threads", threads, "--connections", strconv.Itoa(wrkConnections),
+	cmd := exec.CommandContext(b.ctx, "wrk", "--threads", threads, "--connections", strconv.Itoa(cmp.Or(r.connections, wrkConnections)),
 		"--duration", fmt.Sprint(int(b.Each.Seconds())), "--timeout", "20", "--script", script, r.server,
 		"--", threads, fmt.Sprintf("%04s", b.unique()), strconv.Itoa(r.status), r.text, lines, r.template())
 	var report strings.Builder
