@@ -1,6 +1,7 @@
 package history
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -143,6 +144,25 @@ func TestCheck(t *testing.T) {
 			h.say(16, 17, redeem("third"), Answer{})
 			h.use("third", client.RedemptionStatusCOMPLETED)
 		}, nil},
+		"a crowd is refused while an early request waits for the refund": {func(h *History) {
+			h.say(9, 30, redeem("third"), shows(201, "COMPLETED", "third"))
+			h.use("third", client.RedemptionStatusCOMPLETED)
+			for i := range 60 {
+				h.refuse(10, 16, fmt.Sprint("crowd-", i))
+			}
+		}, nil},
+		"refusals are recorded in another order than they were answered": {func(h *History) {
+			h.say(23, 24, redeem("third"), shows(201, "COMPLETED", "third"))
+			h.use("third", client.RedemptionStatusCOMPLETED)
+			h.refuse(25, 26, "last")
+			h.refuse(2, 23, "slow")
+		}, nil},
+		"one of a crowd is refused after the refund": {func(h *History) {
+			for i := range 60 {
+				h.refuse(10, 30, fmt.Sprint("crowd-", i))
+			}
+			h.refuse(23, 24, "wronged")
+		}, []Rule{Linearizable}},
 		"a refusal after the refund": {func(h *History) { h.refuse(23, 24, "wronged") }, []Rule{Linearizable}},
 		"a 503 has spent a use": {func(h *History) {
 			h.say(30, 31, redeem("third"), Answer{Status: 503, Word: "unavailable"})

@@ -27,24 +27,39 @@ const (
 type step struct {
 	action     action
 	redemption string
+	// turn is how many findings of the same kind come before this one.
+	turn int
 }
 
-// codeModel is a code that so many redemptions may have at once. Its state is their ids, sorted.
+// codeState is the sorted ids of the redemptions that have a code, and how often it has been found taken and free.
+type codeState struct {
+	holders               []string
+	foundTaken, foundFree int
+}
+
+// codeModel is a code that so many redemptions may have at once.
 func codeModel(uses int) porcupine.Model {
 	return porcupine.Model{
-		Init:  func() any { return []string(nil) },
-		Equal: func(a, b any) bool { return slices.Equal(a.([]string), b.([]string)) },
+		Init: func() any { return codeState{} },
+		// The counts follow from the operations placed so far, which porcupine compares itself.
+		Equal: func(a, b any) bool { return slices.Equal(a.(codeState).holders, b.(codeState).holders) },
 		Step: func(state, input, _ any) (bool, any) {
-			holders, next := state.([]string), input.(step)
-			at, holds := slices.BinarySearch(holders, next.redemption)
+			code, next := state.(codeState), input.(step)
+			at, holds := slices.BinarySearch(code.holders, next.redemption)
+			free := len(code.holders) < uses
 			switch {
-			case next.action == take && len(holders) < uses:
-				return true, slices.Insert(slices.Clone(holders), at, next.redemption)
+			case next.action == take && free:
+				code.holders = slices.Insert(slices.Clone(code.holders), at, next.redemption)
 			case next.action == giveBack && holds:
-				return true, slices.Delete(slices.Clone(holders), at, at+1)
+				code.holders = slices.Delete(slices.Clone(code.holders), at, at+1)
+			case next.action == findTaken && !free && next.turn == code.foundTaken:
+				code.foundTaken++
+			case next.action == findFree && free && next.turn == code.foundFree:
+				code.foundFree++
 			default:
-				return next.action == findTaken && len(holders) == uses || next.action == findFree && len(holders) < uses, holders
+				return false, code
 			}
+			return true, code
 		},
 	}
 }
@@ -53,6 +68,20 @@ func codeModel(uses int) porcupine.Model {
 type timeline struct {
 	uses       int
 	operations []porcupine.Operation
+}
+
+// assignTurns has the findings of each kind take effect in the order of their answers, which spares
+// the search every subset of a crowd of refusals. It rules out no history: a finding changes
+// nothing, so each can move to the last moment before its answer at which it is true.
+func (t *timeline) assignTurns() {
+	slices.SortStableFunc(t.operations, func(a, b porcupine.Operation) int { return cmp.Compare(a.Return, b.Return) })
+	turns := map[action]int{}
+	for i, operation := range t.operations {
+		next := operation.Input.(step)
+		next.turn = turns[next.action]
+		turns[next.action]++
+		t.operations[i].Input = next
+	}
 }
 
 func (c *checker) checkCoupons() {
@@ -90,9 +119,9 @@ func (c *checker) checkCoupons() {
 			continue
 		}
 		for _, coupon := range redemption.Coupons {
-			line := add(coupon.Code, step{take, redemption.ID}, taken, calls)
+			line := add(coupon.Code, step{action: take, redemption: redemption.ID}, taken, calls)
 			if !stands(redemption) {
-				add(coupon.Code, step{giveBack, redemption.ID}, givenBack, calls)
+				add(coupon.Code, step{action: giveBack, redemption: redemption.ID}, givenBack, calls)
 			}
 			if shared[coupon.CampaignID] != nil {
 				line.uses = int(c.limitOf(coupon.CampaignID))
@@ -132,6 +161,7 @@ func (c *checker) bounds(redemption client.Redemption, calls []*Call) (taken, gi
 
 // checkTimeline reports the calls around the first operation that fits no order.
 func (c *checker) checkTimeline(code string, line *timeline) {
+	line.assignTurns()
 	verdict, search := porcupine.CheckOperationsVerbose(codeModel(line.uses), line.operations, searchLimit)
 	if verdict == porcupine.Ok {
 		return
