@@ -29,7 +29,7 @@ type Stage struct {
 	removeDir func() error
 }
 
-// New builds dibs from the checkout that it runs in, and starts the servers.
+// New builds dibs from the checkout that it runs in, starts the servers and prints their versions.
 func New(ctx context.Context) (_ *Stage, err error) {
 	s := new(Stage)
 	if s.Dir, s.removeDir, err = devstack.ScratchDir(ctx); err != nil {
@@ -46,6 +46,7 @@ func New(ctx context.Context) (_ *Stage, err error) {
 	if s.Stack, err = devstack.Start(ctx, devstack.Options{Dir: s.Dir, Out: os.Stderr}); err != nil {
 		return nil, err
 	}
+	fmt.Println("Running on", s.Versions())
 	return s, run(s.Command(ctx, "migrate"))
 }
 

@@ -64,14 +64,15 @@ func StartPostgres(ctx context.Context, opts Options) (*Server, error) {
 		Addr: address(port), URL: url(databaseName),
 		name: postgresProgram.name, opts: opts, home: dir, ports: []int{port},
 		stopSignal: syscall.SIGINT, // after SIGTERM it would wait for every client to leave
-		command: func(ctx context.Context) (*exec.Cmd, error) {
-			postgres, dataDir, err := data.open(ctx, found)
-			if err != nil {
-				return nil, err
-			}
-			return postgres.command(context.Background(), postgresArgs(dataDir, port, opts.Disposable)...), nil
-		},
-		probe: func(ctx context.Context, _ int) error { return ensureDatabase(ctx, url("postgres")) },
+		probe:      func(ctx context.Context, _ int) error { return ensureDatabase(ctx, url("postgres")) },
+	}
+	server.command = func(ctx context.Context) (*exec.Cmd, error) {
+		postgres, dataDir, err := data.open(ctx, found)
+		if err != nil {
+			return nil, err
+		}
+		server.version = postgres.version // the data decides which copy runs
+		return postgres.command(context.Background(), postgresArgs(dataDir, port, opts.Disposable)...), nil
 	}
 	if err := server.start(ctx); err != nil {
 		return nil, err

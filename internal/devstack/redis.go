@@ -41,7 +41,7 @@ func StartRedis(ctx context.Context, opts Options) (*Server, error) {
 	dir := home(filepath.Join(opts.Dir, "redis"))
 	server := &Server{
 		Addr: address(port), URL: "redis://" + address(port),
-		name: redisProgram.name, opts: opts, home: dir, ports: []int{port}, stopSignal: syscall.SIGTERM,
+		name: redisProgram.name, version: found[0].version, opts: opts, home: dir, ports: []int{port}, stopSignal: syscall.SIGTERM,
 		command: func(context.Context) (*exec.Cmd, error) {
 			args := []string{
 				"--bind", loopback, "--port", strconv.Itoa(port), "--dir", dir.path("data"),

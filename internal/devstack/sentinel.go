@@ -35,7 +35,7 @@ func StartSentinel(ctx context.Context, opts Options) (*Server, error) {
 	}
 	server := &Server{
 		Addr: address(port), URL: "redis://" + address(port),
-		name: "Redis Sentinel", opts: opts, home: dir, ports: []int{port}, stopSignal: syscall.SIGTERM,
+		name: "Redis Sentinel", version: found[0].version, opts: opts, home: dir, ports: []int{port}, stopSignal: syscall.SIGTERM,
 		command: func(context.Context) (*exec.Cmd, error) {
 			return found[0].command(context.Background(), dir.path("sentinel.conf"), "--sentinel"), nil
 		},

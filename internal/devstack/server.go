@@ -25,6 +25,7 @@ type Server struct {
 	URL string
 
 	name       string
+	version    version
 	opts       Options
 	home       home
 	ports      []int
@@ -38,6 +39,9 @@ type Server struct {
 	running *process // nil after Stop or Kill
 	release func()
 }
+
+// String names the server and its version, which depends on what the machine had installed.
+func (s *Server) String() string { return s.name + " " + s.version.String() }
 
 // Stop shuts the server down in good order and waits. It does nothing to a stopped one.
 func (s *Server) Stop() error { return s.end(s.stopSignal) }

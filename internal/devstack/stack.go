@@ -114,6 +114,11 @@ func (s *Stack) Stop() error {
 	return group.Wait()
 }
 
+// Versions names the three servers with their versions.
+func (s *Stack) Versions() string {
+	return fmt.Sprintf("%s, %s, %s", s.servers[0], s.servers[1], s.servers[2])
+}
+
 // Exited reports each server that dies by itself, with the end of its log.
 func (s *Stack) Exited() <-chan error { return s.exited }
 

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 	"testing"
 	"time"
 
@@ -75,6 +76,7 @@ func TestStackKeepsItsDataWhenItsParentIsKilled(t *testing.T) {
 	require.Equal(t, "yes", connectRedis(t, stack.RedisURL).Get(ctx, "kept").Val())
 	require.NoError(t, connectTemporal(t, stack.TemporalAddress).SignalWorkflow(ctx, "kept", "", "hello", nil))
 	requireSettings(t, stack)
+	requireVersions(t, stack)
 
 	require.NoError(t, stack.Stop())
 	require.False(t, anyServerIn(dir))
@@ -98,6 +100,19 @@ func requireSettings(t *testing.T, stack *Stack) {
 	require.NoError(t, err)
 	defer page.Body.Close()
 	require.Equal(t, http.StatusOK, page.StatusCode)
+}
+
+// requireVersions compares what the stack says with what its servers say of themselves.
+func requireVersions(t *testing.T, stack *Stack) {
+	t.Helper()
+	majorAndMinor := regexp.MustCompile(`^\d+\.\d+`).FindString
+	ofPostgres := connectPostgres(t, stack.DatabaseURL).PgConn().ParameterStatus("server_version")
+	ofRedis := connectRedis(t, stack.RedisURL).InfoMap(t.Context(), "server").Item("Server", "redis_version")
+	ofTemporal, err := connectTemporal(t, stack.TemporalAddress).WorkflowService().
+		GetSystemInfo(t.Context(), &workflowservice.GetSystemInfoRequest{})
+	require.NoError(t, err)
+	require.Equal(t, fmt.Sprintf("Postgres %s, Redis %s, Temporal %s",
+		majorAndMinor(ofPostgres), majorAndMinor(ofRedis), majorAndMinor(ofTemporal.GetServerVersion())), stack.Versions())
 }
 
 func TestTakenPortIsNamedAndLeavesNothingRunning(t *testing.T) {

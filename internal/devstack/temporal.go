@@ -78,7 +78,7 @@ func StartTemporal(ctx context.Context, opts Options) (*Server, error) {
 	dir := home(filepath.Join(opts.Dir, "temporal"))
 	server := &Server{
 		Addr: address(port), URL: "http://" + address(uiPort),
-		name: "Temporal", opts: opts, home: dir, ports: []int{port, uiPort}, stopSignal: syscall.SIGTERM,
+		name: "Temporal", version: found[0].version, opts: opts, home: dir, ports: []int{port, uiPort}, stopSignal: syscall.SIGTERM,
 		command: func(context.Context) (*exec.Cmd, error) {
 			cmd := found[0].command(context.Background(), temporalArgs(dir, port, uiPort, opts.Disposable)...)
 			cmd.Env = append(cmd.Env, "HOME="+string(dir)) // keeps the user's CLI profiles out of it

@@ -59,6 +59,7 @@ func Start(t testing.TB, logDir string) *Cluster {
 	database := startServer(t, devstack.StartPostgres, dir)
 	workflows := startServer(t, devstack.StartTemporal, dir)
 	c.Postgres, c.Temporal, c.Redis = &postgres{Server: database}, workflows, startRedis(t, dir)
+	t.Logf("Running on %s, %s, %s", database, c.Redis.Master.Server, workflows)
 	c.Operator, err = devstack.DialTemporal(t.Context(), workflows.Addr, devstack.TemporalNamespace)
 	require.NoError(t, err)
 	t.Cleanup(c.Operator.Close)
