@@ -2,6 +2,7 @@ package api
 
 import (
 	"net"
+	"sync/atomic"
 	"time"
 )
 
@@ -23,6 +24,7 @@ func (l lazyListener) Accept() (net.Conn, error) {
 type lazyConn struct {
 	net.Conn
 	read, write lazyDeadline
+	closed      atomic.Bool
 }
 
 type lazyDeadline struct{ asked, set time.Time }
@@ -34,8 +36,27 @@ func (d *lazyDeadline) move() (moved bool) {
 	return moved
 }
 
-func (c *lazyConn) SetDeadline(t time.Time) error      { c.read.asked, c.write.asked = t, t; return nil }
-func (c *lazyConn) SetReadDeadline(t time.Time) error  { c.read.asked = t; return nil }
+func (c *lazyConn) Close() error {
+	c.closed.Store(true)
+	return c.Conn.Close()
+}
+
+func (c *lazyConn) SetDeadline(t time.Time) error {
+	c.write.asked = t
+	return c.SetReadDeadline(t)
+}
+
+// SetReadDeadline must fail once the connection is closed. A stop can close it as idle just after a
+// request was read, and only this error keeps fasthttp from carrying out what it can no longer answer.
+func (c *lazyConn) SetReadDeadline(t time.Time) error {
+	if c.closed.Load() {
+		return net.ErrClosed
+	}
+	c.read.asked = t
+	return nil
+}
+
+// SetWriteDeadline never fails, as fasthttp would panic.
 func (c *lazyConn) SetWriteDeadline(t time.Time) error { c.write.asked = t; return nil }
 
 func (c *lazyConn) Read(into []byte) (int, error) {
