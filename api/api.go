@@ -53,11 +53,13 @@ type Server struct {
 	options  Options
 	health   health
 	shared   sharedAnswers
+	accepted connections
 }
 
 // New builds a server, which says that it is starting until MarkReady.
 func New(services *service.Services, options Options) (*Server, error) {
 	s := &Server{services: services, options: options, shared: sharedAnswers{seed: maphash.MakeSeed()}}
+	s.accepted.open = map[*lazyConn]struct{}{}
 	s.health.phase = wire.ReadinessStatusSTARTING
 	s.app = fiber.New(fiber.Config{
 		DisableStartupMessage: true,
@@ -101,7 +103,13 @@ func (s *Server) aroundRoutes(route fasthttp.RequestHandler) fasthttp.RequestHan
 }
 
 // Serve answers requests until Shutdown.
-func (s *Server) Serve(listener net.Listener) error { return s.app.Listener(lazyListener{listener}) }
+func (s *Server) Serve(listener net.Listener) error {
+	return s.app.Listener(lazyListener{listener, &s.accepted})
+}
 
-// Shutdown stops taking connections, and waits for the requests under way until ctx ends.
-func (s *Server) Shutdown(ctx context.Context) error { return s.app.ShutdownWithContext(ctx) }
+// Shutdown stops taking connections, and waits for the requests under way until ctx ends. Then it
+// closes their connections, on which fasthttp would go back to serving while the stores are closed.
+func (s *Server) Shutdown(ctx context.Context) error {
+	defer s.accepted.closeAll()
+	return s.app.ShutdownWithContext(ctx)
+}

@@ -9,22 +9,13 @@ import (
 // deadlineSlack is how far a connection's deadline may be from the one asked for.
 const deadlineSlack = 100 * time.Millisecond
 
-type lazyListener struct{ net.Listener }
-
-func (l lazyListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	return &lazyConn{Conn: conn}, nil
-}
-
 // lazyConn moves a deadline only when a read or write needs it to, since fasthttp sets three for
 // each request and each moves a timer. So a deadline cannot interrupt a call that is under way.
 type lazyConn struct {
 	net.Conn
 	read, write lazyDeadline
 	closed      atomic.Bool
+	among       *connections
 }
 
 type lazyDeadline struct{ asked, set time.Time }
@@ -38,6 +29,7 @@ func (d *lazyDeadline) move() (moved bool) {
 
 func (c *lazyConn) Close() error {
 	c.closed.Store(true)
+	c.among.forget(c)
 	return c.Conn.Close()
 }
 

@@ -2,15 +2,20 @@ package api
 
 import (
 	"bufio"
+	"context"
 	"io"
 	"net"
 	"net/http"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/valyala/fasthttp"
+
+	"github.com/dibs/dibs/api/console"
+	"github.com/dibs/dibs/internal/service"
 )
 
 // overtakenConn holds back the second request that it reads until it has been closed.
@@ -48,32 +53,66 @@ func (l overtakenListener) Accept() (net.Conn, error) {
 	return &overtakenConn{Conn: conn, holding: l.holding, closed: make(chan struct{})}, nil
 }
 
-func TestAStopCarriesOutNoRequestThatItCannotAnswer(t *testing.T) {
-	var carriedOut atomic.Int32
-	server := &fasthttp.Server{ReadTimeout: readLimit, WriteTimeout: writeLimit, Handler: func(*fasthttp.RequestCtx) { carriedOut.Add(1) }}
+func onLoopback(t *testing.T) net.Listener {
+	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	defer listener.Close()
-	holding := make(chan struct{})
-	go func() { _ = server.Serve(lazyListener{overtakenListener{listener, holding}}) }()
+	t.Cleanup(func() { _ = listener.Close() })
+	return listener
+}
+
+// serving starts a server that has a handler in place of its routes, and connects to it.
+func serving(t *testing.T, listener net.Listener, handler fasthttp.RequestHandler) (*Server, net.Conn) {
+	t.Helper()
+	server, err := New(&service.Services{}, Options{Console: console.Settings{TimeZone: "UTC"}, Metrics: http.NotFoundHandler()})
+	require.NoError(t, err)
+	server.app.Server().Handler = handler
+	go func() { _ = server.Serve(listener) }()
 
 	conn, err := net.Dial("tcp", listener.Addr().String())
 	require.NoError(t, err)
-	defer conn.Close()
-	send := func() {
-		_, err := io.WriteString(conn, "POST / HTTP/1.1\r\nHost: dibs\r\nContent-Length: 0\r\n\r\n")
-		require.NoError(t, err)
-	}
+	t.Cleanup(func() { _ = conn.Close() })
+	require.NoError(t, conn.SetDeadline(time.Now().Add(readLimit)))
+	return server, conn
+}
+
+func post(t *testing.T, conn net.Conn) {
+	t.Helper()
+	_, err := io.WriteString(conn, "POST / HTTP/1.1\r\nHost: dibs\r\nContent-Length: 0\r\n\r\n")
+	require.NoError(t, err)
+}
+
+func TestAStopCarriesOutNoRequestThatItCannotAnswer(t *testing.T) {
+	var carriedOut atomic.Int32
+	holding := make(chan struct{})
+	server, conn := serving(t, overtakenListener{onLoopback(t), holding}, func(*fasthttp.RequestCtx) { carriedOut.Add(1) })
 	answers := bufio.NewReader(conn)
-	send()
+	post(t, conn)
 	first, err := http.ReadResponse(answers, nil)
 	require.NoError(t, err)
 	require.NoError(t, first.Body.Close())
 
-	send()
+	post(t, conn)
 	<-holding
-	require.NoError(t, server.Shutdown())
+	require.NoError(t, server.Shutdown(t.Context()))
 	_, err = answers.ReadByte()
 	require.ErrorIs(t, err, io.EOF)
 	require.EqualValues(t, 1, carriedOut.Load())
+}
+
+func TestAStopThatRunsOutOfPatienceClosesItsConnections(t *testing.T) {
+	begun := make(chan struct{})
+	server, conn := serving(t, onLoopback(t), func(*fasthttp.RequestCtx) {
+		close(begun)
+		<-t.Context().Done()
+	})
+	post(t, conn)
+	<-begun
+
+	patience, runOut := context.WithCancel(t.Context())
+	runOut()
+	require.ErrorIs(t, server.Shutdown(patience), context.Canceled)
+	_, err := conn.Read([]byte{0})
+	require.ErrorIs(t, err, io.EOF)
+	require.Empty(t, server.accepted.open)
 }
