@@ -15,9 +15,7 @@ import (
 // times out takes this for the answer: it repeats after a 408, and would give up after a 400.
 func TestAConnectionThatStaysSilentIsTold408(t *testing.T) {
 	app := fiber.New(fiber.Config{DisableStartupMessage: true, ErrorHandler: answerError, ReadTimeout: time.Millisecond})
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
+	listener := onLoopback(t)
 	go func() { _ = app.Listener(listener) }()
 
 	conn, err := net.Dial("tcp", listener.Addr().String())
