@@ -126,12 +126,17 @@ func runSeed(t *testing.T, plan plan, binaries cluster.Binaries, totals *report)
 	})
 
 	began := time.Now()
-	clients.AwaitService()
+	require.True(t, clients.AwaitService(), "there is no service before the first fault")
 	for i, step := range steps {
 		time.Sleep(time.Until(began.Add(*length * time.Duration(i+1) / time.Duration(len(steps)))))
 		outcome := injector.Take(step)
 		outcomes = append(outcomes, outcome)
 		_, _ = fmt.Fprintln(t.Output(), outcome)
+		if violations := injector.Damage.CheckRecoveries(); violations != nil || t.Failed() {
+			totals.add(history.History{Calls: clients.Calls(), Damage: injector.Damage, Healed: clients.Now()}, outcomes, violations)
+			showViolations(t, violations)
+			return
+		}
 	}
 	run := history.History{Damage: injector.Damage, Healed: clients.Now()}
 

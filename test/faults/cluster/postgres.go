@@ -3,10 +3,13 @@ package cluster
 import (
 	"context"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/dibs/dibs/internal/devstack"
@@ -72,6 +75,26 @@ func (p *Postgres) HoldStandbyBack(t testing.TB) (resume func()) {
 		return value[bool](t, p.Standby, "SELECT NOT EXISTS (SELECT FROM pg_stat_wal_receiver)")
 	})
 	return func() { alterSystem(t, p.Standby, "primary_conninfo = "+source) }
+}
+
+// CutWaitsShort keeps ending the sessions that wait for the standby, as an operator or a restart would, until stop is
+// called. Their commits then show on the primary.
+func (p *Postgres) CutWaitsShort(t testing.TB) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	primary := p.Primary
+	var cutting sync.WaitGroup
+	cutting.Go(func() {
+		for ctx.Err() == nil {
+			_, err := query(ctx, primary, pgx.RowTo[bool], "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'", nil)
+			assert.True(t, err == nil || ctx.Err() != nil, "%v", err)
+			time.Sleep(20 * time.Millisecond)
+		}
+	})
+	t.Cleanup(cutting.Wait)
+	return func() {
+		cancel()
+		cutting.Wait()
+	}
 }
 
 // TurnReadOnly makes the primary refuse writes, also on open connections.

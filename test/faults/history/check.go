@@ -32,7 +32,7 @@ const (
 	LostCampaignsGo    Rule = "a lost campaign is gone"
 	WinnersReturn      Rule = "lost winners get their coupons back"
 	LossesAreReported  Rule = "losses are reported"
-	ServiceReturns     Rule = "service returns after a failover"
+	ServiceReturns     Rule = "service returns"
 	ReadyMeansWritable Rule = "ready means writable"
 )
 

@@ -29,7 +29,7 @@ var expected = map[Kind]struct{ successes, others []string }{
 	Confirm:  {[]string{"200 COMPLETED"}, []string{"409 redemption_cancelled"}},
 	Extend:   {nil, []string{"200 HELD", "409 redemption_cancelled"}},
 	Cancel:   {[]string{"200 CANCELLED"}, []string{"202 CANCELLING", "200 FAILED"}},
-	Poll:     {[]string{"200 HELD"}, []string{"200 CANCELLING", "200 CANCELLED"}},
+	Poll:     {[]string{"200 HELD"}, []string{"200 COMPLETED", "200 CANCELLING", "200 CANCELLED"}},
 	LookUp:   {[]string{"200 ISSUED"}, []string{"200 HELD", "200 USED"}},
 	Create:   {[]string{"201 ACTIVE"}, []string{"400 invalid_request"}},
 	Edit:     {[]string{"200 ACTIVE"}, []string{"200 PAUSED"}},

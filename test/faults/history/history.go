@@ -141,8 +141,8 @@ type Damage struct {
 	CommitDelays []Span
 	// Unwritable are the times at which Postgres ran and no write could succeed.
 	Unwritable []Span
-	// Failovers each run from the start of a failover, with no other fault, until service was back.
-	Failovers []Span
+	// Recoveries has one for each step of faults.
+	Recoveries []Recovery
 	// Rollbacks are the failovers in which an asynchronous standby lacked commits.
 	Rollbacks []Rollback
 }

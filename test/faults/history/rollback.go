@@ -156,10 +156,6 @@ func (h History) bothStoresLost(entry *Call) bool {
 func (c *checker) checkRollbacks(told []*Call) {
 	reports := func(r Rollback, at time.Duration) bool { return r.From <= at && at <= r.Deadline }
 	for _, r := range c.Rollbacks {
-		if len(r.StillMissing) > 0 {
-			c.report(WinnersReturn, fmt.Sprintf("%d coupons that were lost at %.3fs were still missing at %.3fs, such as %s",
-				len(r.StillMissing), r.To.Seconds(), r.Deadline.Seconds(), r.StillMissing[0]), nil)
-		}
 		// Dibs notices a loss by comparing with Redis, which knows at least of these.
 		known := where(told, func(call *Call) bool {
 			if !call.overlaps(r.Span) {

@@ -115,7 +115,9 @@ func TestAvailability(t *testing.T) {
 		"a node has not noticed yet":     {readyz(31, "READY"), nil},
 		"a node is degraded":             {readyz(36, "DEGRADED"), nil},
 		"a node stays ready":             {readyz(36, "READY"), []Rule{ReadyMeansWritable}},
-		"a quick failover":               {func(h *History) { h.Failovers = []Span{seconds(30, 35)} }, nil},
-		"a failover stalls for a minute": {func(h *History) { h.Failovers = []Span{seconds(30, 90)} }, []Rule{ServiceReturns}},
+		"a quick failover":               {func(h *History) { h.Recoveries = []Recovery{{Span: seconds(30, 35), AfterFailover: true}} }, nil},
+		"two faults take longer":         {func(h *History) { h.Recoveries = []Recovery{{Span: seconds(30, 60)}} }, nil},
+		"service never returns":          {func(h *History) { h.Recoveries = []Recovery{{Span: seconds(30, 120), GaveUp: true}} }, []Rule{ServiceReturns}},
+		"a failover stalls for a minute": {func(h *History) { h.Recoveries = []Recovery{{Span: seconds(30, 90), AfterFailover: true}} }, []Rule{ServiceReturns}},
 	}.run(t)
 }

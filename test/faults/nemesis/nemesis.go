@@ -40,6 +40,8 @@ type Fault struct {
 	// freezes is true if a node stops while it may hold locks in Postgres.
 	freezes   bool
 	failsOver bool
+	// alone is true if the fault sets up a case of its own, which a second fault could keep it from doing.
+	alone bool
 	// SkewsClock is true if the fault needs the build of dibs whose clock can be set off.
 	SkewsClock bool
 	inject     func(*Nemesis) (heal func())
@@ -86,6 +88,7 @@ func (o Outcome) String() string {
 }
 
 // Take injects a step's faults, waits, heals, and returns once service is back and every standby is in place.
+// If service does not come back, Damage says so, and the run cannot go on.
 func (n *Nemesis) Take(step Step) Outcome {
 	n.step, n.random, n.afterwards = step, rand.New(rand.NewPCG(step.seed, 0)), nil
 	// Some faults do their harm as they begin and others as they heal, so the job starts just before one or the other.
@@ -106,7 +109,8 @@ func (n *Nemesis) Take(step Step) Outcome {
 	for _, heal := range slices.Backward(heals) {
 		heal()
 	}
-	n.Workload.AwaitService()
+	healed := n.Workload.Now()
+	served := n.Workload.AwaitService()
 	outcome.To = n.Workload.Now()
 	outcome.Recovery = outcome.To - healing
 
@@ -116,8 +120,11 @@ func (n *Nemesis) Take(step Step) Outcome {
 	if n.stepHas(func(fault Fault) bool { return fault.part == postgres || fault.freezes }) {
 		n.Damage.CommitDelays = append(n.Damage.CommitDelays, outcome.Span)
 	}
-	if len(step.Faults) == 1 && step.Faults[0].failsOver {
-		n.Damage.Failovers = append(n.Damage.Failovers, history.Span{From: healing, To: outcome.To})
+	n.Damage.Recoveries = append(n.Damage.Recoveries, history.Recovery{
+		Span: history.Span{From: healed, To: outcome.To}, AfterFailover: len(step.Faults) == 1 && step.Faults[0].failsOver, GaveUp: !served,
+	})
+	if !served {
+		return outcome
 	}
 	for _, finish := range n.afterwards {
 		finish()

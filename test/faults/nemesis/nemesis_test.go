@@ -19,6 +19,7 @@ func TestASeedDealsTheSameScheduleWithEveryKindAlone(t *testing.T) {
 				alone[step.String()] = true
 			} else {
 				require.Less(t, step.Faults[0].part, step.Faults[1].part)
+				require.False(t, step.Faults[0].alone || step.Faults[1].alone, step.String())
 			}
 		}
 		require.Equal(t, count, dealt)

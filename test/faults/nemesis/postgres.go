@@ -4,6 +4,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/dibs/dibs/client"
 	"github.com/dibs/dibs/test/faults/history"
 )
@@ -14,6 +16,8 @@ const (
 	// longReadOnly is enough for /readyz to have noticed.
 	longReadOnly       = 5 * time.Second
 	pauseAfterFailover = 500 * time.Millisecond
+	// confirmTries allows for a confirm whose connection is ended before its commit.
+	confirmTries = 3
 )
 
 var postgresFaults = []Fault{
@@ -45,6 +49,11 @@ var postgresFaults = []Fault{
 			n.failOver()
 		}
 	}},
+	{
+		Name: "stall the standby, cut a confirm's wait short, and fail Postgres over",
+		part: postgres, needs: synchronous, failsOver: true, alone: true, inject: confirmOnPrimaryOnly,
+	},
+	{Name: "kill Postgres, take entries, and empty Redis", part: postgres, loses: true, alone: true, inject: loseUncommittedEntries},
 	{Name: "fail Postgres over to a standby that is behind", part: postgres, needs: asynchronous, failsOver: true, inject: func(n *Nemesis) func() {
 		n.Cluster.Postgres.HoldStandbyBack(n.T)
 		if n.random.IntN(2) == 0 {
@@ -53,6 +62,37 @@ var postgresFaults = []Fault{
 		return n.failOver
 	}},
 	{Name: "lose edits in a Postgres failover, and then pause", part: postgres, needs: asynchronous, failsOver: true, inject: loseEditsAndPause},
+}
+
+// confirmOnPrimaryOnly has a hold confirmed by a commit that the primary shows and the standby lacks. The hold is
+// read before the failover and after it, so that a client who was told COMPLETED then sees it HELD.
+func confirmOnPrimaryOnly(n *Nemesis) func() {
+	hold := n.Workload.NewHold(n.random)
+	n.Cluster.Postgres.HoldStandbyBack(n.T)
+	stopCutting := n.Cluster.Postgres.CutWaitsShort(n.T)
+	for range confirmTries {
+		hold.TryOnce(history.Confirm)
+		hold.TryOnce(history.Poll)
+	}
+	return func() {
+		stopCutting()
+		n.failOver()
+		n.afterService(hold.ReadAndCancel)
+	}
+}
+
+// loseUncommittedEntries loses entries that only Redis had, in a round that has room for them and for a latecomer.
+func loseUncommittedEntries(n *Nemesis) func() {
+	enter := n.Workload.NewEvent(n.random)
+	require.NoError(n.T, n.Cluster.Postgres.Kill())
+	enter()
+	return func() {
+		for _, master := range n.Cluster.RedisMasters() {
+			require.NoError(n.T, master.Client.FlushAll(n.T.Context()).Err())
+		}
+		require.NoError(n.T, n.Cluster.Postgres.Restart(n.T.Context()))
+		n.afterService(enter)
+	}
 }
 
 // loseEditsAndPause leaves Redis with higher versions of campaigns than Postgres has. The edits run in

@@ -39,6 +39,8 @@ var redisFaults = []Fault{
 	}},
 	{Name: "fail a Cluster master over", part: redis, needs: redisCluster, failsOver: true, loses: true, inject: func(n *Nemesis) func() {
 		shard := n.random.IntN(len(n.Cluster.Shards.Masters))
+		// /readyz makes a node read the map of the slots again, which it must also do when nobody asks.
+		n.afterService(n.Workload.SuspendReadinessChecks())
 		return func() {
 			n.Cluster.Shards.FailOverShard(n.T, shard)
 			// The dead master stays away until service is back, or it would redirect the nodes.

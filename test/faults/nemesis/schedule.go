@@ -34,9 +34,10 @@ func (s Step) String() string {
 // other. So twice as many as there are kinds bring each kind alone, and nearly each in a pair.
 func Schedule(seed uint64, kinds []Fault, count int) (steps []Step) {
 	random := rand.New(rand.NewPCG(seed, 1))
-	canPair := slices.ContainsFunc(kinds, func(fault Fault) bool { return fault.part != kinds[0].part })
+	pairable := slices.DeleteFunc(slices.Clone(kinds), func(fault Fault) bool { return fault.alone })
+	canPair := slices.ContainsFunc(pairable, func(fault Fault) bool { return fault.part != pairable[0].part })
 	var alone, paired []Fault
-	draw := func(deck *[]Fault, beside []Fault) Fault {
+	draw := func(deck *[]Fault, kinds, beside []Fault) Fault {
 		fits := func(fault Fault) bool { return beside == nil || fault.part != beside[0].part }
 		if !slices.ContainsFunc(*deck, fits) {
 			for _, i := range random.Perm(len(kinds)) {
@@ -54,11 +55,11 @@ func Schedule(seed uint64, kinds []Fault, count int) (steps []Step) {
 			step.codes = largeJob
 		}
 		if len(steps)%3 == 2 && count > 1 && canPair {
-			step.Faults = []Fault{draw(&paired, nil)}
-			step.Faults = append(step.Faults, draw(&paired, step.Faults))
+			step.Faults = []Fault{draw(&paired, pairable, nil)}
+			step.Faults = append(step.Faults, draw(&paired, pairable, step.Faults))
 			slices.SortFunc(step.Faults, func(a, b Fault) int { return cmp.Compare(a.part, b.part) })
 		} else {
-			step.Faults = []Fault{draw(&alone, nil)}
+			step.Faults = []Fault{draw(&alone, kinds, nil)}
 		}
 		steps, count = append(steps, step), count-len(step.Faults)
 	}

@@ -4,26 +4,25 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/dibs/dibs/test/faults/history"
 	"github.com/dibs/dibs/test/rig"
 )
 
 const (
-	probeEvery = 250 * time.Millisecond
+	probeEvery     = 250 * time.Millisecond
+	serviceTimeout = 90 * time.Second
 	// maxProbeTries bounds the requests for one order, of which each waits 5 seconds.
 	maxProbeTries = 6
 )
 
 // AwaitService returns once each API node has given a new user coupons and has redeemed one. That
-// takes each master of Redis, Postgres, Temporal and a worker.
-func (w *Workload) AwaitService() {
-	w.t.Helper()
+// takes each master of Redis, Postgres, Temporal and a worker. It reports false after serviceTimeout.
+func (w *Workload) AwaitService() bool {
 	served := rig.AtOnce(len(w.urls), func(node int) bool {
-		probing, done := context.WithTimeout(w.t.Context(), operationLimit)
+		probing, done := context.WithTimeout(w.t.Context(), serviceTimeout)
 		defer done()
 		// Tries overlap, so that one that hangs hides no recovery. They thin out, or they would be what overloads a slow machine.
 		for began := time.Now(); ; {
@@ -37,7 +36,7 @@ func (w *Workload) AwaitService() {
 			}
 		}
 	})
-	require.NotContains(w.t, served, false, "a node has not recovered in %s", operationLimit)
+	return !slices.Contains(served, false)
 }
 
 func (w *Workload) probe(node int) bool {
@@ -59,6 +58,14 @@ func (w *Workload) probe(node int) bool {
 // watchReadiness asks a node's /readyz, as a load balancer would.
 func (w *Workload) watchReadiness(ctx context.Context, node int) {
 	for sleep(ctx, probeEvery) {
-		w.send(operation{Request: history.Request{Kind: history.Ready}, method: http.MethodGet, path: "/readyz"}, node, longTimeout, false)
+		if !w.readinessSuspended.Load() {
+			w.send(operation{Request: history.Request{Kind: history.Ready}, method: http.MethodGet, path: "/readyz"}, node, longTimeout, false)
+		}
 	}
+}
+
+// SuspendReadinessChecks stops the requests to /readyz until resume is called.
+func (w *Workload) SuspendReadinessChecks() (resume func()) {
+	w.readinessSuspended.Store(true)
+	return func() { w.readinessSuspended.Store(false) }
 }

@@ -57,8 +57,10 @@ func (u *user) do(op operation) *history.Call {
 		if final(call) || op.accepts != nil && op.accepts(call) || !sleep(u.t.Context(), retryAfter) {
 			return call
 		}
-		if time.Since(began) > operationLimit {
+		if time.Since(began) > operationLimit && !u.gaveUp.Swap(true) {
 			u.t.Errorf("no final answer in %s:\n%s", operationLimit, call)
+		}
+		if u.gaveUp.Load() {
 			return call
 		}
 	}

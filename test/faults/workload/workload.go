@@ -36,6 +36,9 @@ type Workload struct {
 	began time.Time
 	// serial makes names that no other has.
 	serial atomic.Int64
+	// gaveUp is true once an operation has run out of time. The run has then failed, and nothing more is repeated.
+	gaveUp             atomic.Bool
+	readinessSuspended atomic.Bool
 
 	stop        context.CancelFunc
 	clients     sync.WaitGroup
