@@ -19,6 +19,7 @@ const (
 	GiveUpDelivery Ref[Reward, Progress]     = "GIVE_UP_DELIVERY"
 	RevokeReward   Ref[Reward, Progress]     = "REVOKE_REWARD"
 	CancelUse      Ref[string, Progress]     = "CANCEL_USE"
+	Return         Ref[string, Progress]     = "RETURN"
 )
 
 // The steps that serve many redemptions at once. SendQueuedRewards takes an endpoint's id.
@@ -51,7 +52,8 @@ type Progress struct {
 // Reward names what one coupon of a redemption delivers.
 type Reward struct {
 	RedemptionID string `json:"redemptionId"`
-	Line         int    `json:"line"`
+	// Coupon is its index among the coupons that were applied.
+	Coupon int `json:"line"`
 }
 
 func (s *Services) registerRedemptionSteps(registry Registry) {
@@ -59,6 +61,7 @@ func (s *Services) registerRedemptionSteps(registry Registry) {
 	Check.Register(registry, s.rowStep(s.Steps.Check))
 	Abort.Register(registry, s.rowStep(s.Steps.Abort))
 	CancelUse.Register(registry, s.rowStep(s.Steps.CancelUse))
+	Return.Register(registry, s.rowStep(s.Steps.Return))
 	DeliverReward.Register(registry, s.rewardStep(s.Steps.DeliverReward))
 	GiveUpDelivery.Register(registry, s.rewardStep(s.Steps.GiveUpDelivery))
 	RevokeReward.Register(registry, s.rewardStep(s.Steps.RevokeReward))
@@ -99,7 +102,7 @@ func (s *Services) rowStep(step func(context.Context, string) (redemption.StepRe
 func (s *Services) rewardStep(step func(context.Context, redemption.Attempt) (redemption.StepResult, error)) func(context.Context, Reward) (Progress, error) {
 	return func(ctx context.Context, reward Reward) (Progress, error) {
 		info := activity.GetInfo(ctx)
-		return s.progressOf(step(ctx, redemption.Attempt{RedemptionID: reward.RedemptionID, Line: reward.Line, Since: info.ScheduledTime, Failures: info.Attempt - 1}))
+		return s.progressOf(step(ctx, redemption.Attempt{RedemptionID: reward.RedemptionID, Coupon: reward.Coupon, Since: info.ScheduledTime, Failures: info.Attempt - 1}))
 	}
 }
 

@@ -41,6 +41,11 @@ func showEach[Item, Shown any](items []Item, show func(Item) Shown) []Shown {
 	return shown
 }
 
+// convert changes the type of a list of texts.
+func convert[To, From ~string](texts []From) []To {
+	return showEach(texts, func(text From) To { return To(text) })
+}
+
 // created sets the status of a POST that has made something, now or under the same key before.
 func created(c *fiber.Ctx, replayed bool) *fiber.Ctx {
 	markReplay(c, replayed)

@@ -130,6 +130,13 @@ func campaignInput(in wire.CampaignInput) coupon.CampaignInput {
 			Amount: reward.Amount, SKU: reward.SKU, Quantity: reward.Quantity,
 		}
 	}
+	if to := clearable(in.AppliesTo); to != nil {
+		names := convert[string, wire.ExternalID]
+		input.AppliesTo = &coupon.AppliesTo{SKUs: names(to.SKUs), Categories: names(to.Categories), ExcludeSKUs: names(to.ExcludeSKUs), ExcludeCategories: names(to.ExcludeCategories)}
+	}
+	if input.Budget = clearable(in.Budget); in.Budget.IsNull() {
+		input.Budget = new(int64(coupon.Unlimited))
+	}
 	return input
 }
 

@@ -3,7 +3,6 @@ package api
 import (
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -109,10 +108,14 @@ func (s *Server) ListCampaignCoupons(c *fiber.Ctx, id int64, params wire.ListCam
 			return selection.Page(c.UserContext(), request)
 		}, view.coupon)
 	}
+	header := []string{"code", "status", "active", "user_id", "used_at", "created_at", "valid_from", "valid_until", "amount"}
+	if selection.Campaign().Reward.IsCard() {
+		header = append(header, "balance")
+	}
 	return answerFile(c, s, params.Format, table[*coupon.Coupon]{
 		name:   fmt.Sprintf("codes-%d", id),
 		export: coupon.Export{Action: coupon.CouponsExport, CampaignID: id, Status: string(params.Status), JobID: params.JobID},
-		header: []string{"code", "status", "active", "user_id", "used_at", "created_at", "valid_from", "valid_until", "amount"},
+		header: header,
 		count:  selection.Count,
 		list:   selection.Page,
 		cells:  view.couponCells,
@@ -123,13 +126,17 @@ func (s *Server) ListCampaignCoupons(c *fiber.Ctx, id int64, params wire.ListCam
 func (v view) couponCells(c *coupon.Coupon) []string {
 	status, amount := c.StatusAt(clock.Now()), ""
 	if c.Own.Amount > 0 {
-		amount = strings.ReplaceAll(web.Major(c.Own.Amount, c.Campaign.Currency), ",", "")
+		amount = web.Decimal(c.Own.Amount, c.Campaign.Currency)
 	}
-	return []string{
+	cells := []string{
 		v.MaskCode(c.Code), status.String(), strconv.FormatBool(status == coupon.Issued), c.UserID,
 		timeCell(c.UsedAt, time.RFC3339), timeCell(c.CreatedAt, time.RFC3339),
 		timeCell(c.Own.ValidFrom, time.RFC3339Nano), timeCell(c.Own.ValidUntil, time.RFC3339Nano), amount,
 	}
+	if c.Reward().IsCard() {
+		cells = append(cells, web.Decimal(c.Balance(), c.Campaign.Currency))
+	}
+	return cells
 }
 
 func timeCell(instant time.Time, layout string) string {

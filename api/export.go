@@ -42,9 +42,12 @@ func newExportLimits() exportLimits {
 // table is a whole list as a file. Its functions run after the handler has returned, so they
 // must not touch the request.
 type table[Item any] struct {
-	name   string
+	name string
+	// export is for the audit log. It is zero for a table without codes or people.
 	export coupon.Export
 	header []string
+	// figures is true if no cell has a user's text, so that numbers can be written as numbers.
+	figures bool
 	// count may stop at atMost.
 	count func(ctx context.Context, atMost int32) (int64, error)
 	list  func(context.Context, paging.Request) (paging.Page[Item], error)
@@ -127,6 +130,10 @@ func (t table[Item]) encode(to io.Writer, format codefile.Format, limits exportL
 		return err
 	}
 	defer file.Discard()
+	write := file.Write
+	if t.figures {
+		write = file.WriteFigures
+	}
 	list := func(request paging.Request) (paging.Page[Item], error) {
 		_ = limits.pages.Acquire(context.Background(), 1) // only a context's end could fail it
 		defer limits.pages.Release(1)
@@ -136,7 +143,7 @@ func (t table[Item]) encode(to io.Writer, format codefile.Format, limits exportL
 	}
 	err = paging.Each(exportPageSize, list, func(items []Item) error {
 		for _, item := range items {
-			if err := file.Write(t.cells(item)); err != nil {
+			if err := write(t.cells(item)); err != nil {
 				return err
 			}
 		}

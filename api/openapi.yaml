@@ -31,7 +31,7 @@ info:
     - 400 `invalid_request`. That includes JSON nested more than 16 deep and, under `/v1`, an unknown field or query
       parameter. The parameter `_` is always allowed, so that you can bypass caches.
     - 404 for an unknown id.
-    - 413 for a JSON body over 64 KiB.
+    - 413 for a JSON body over 64 KiB or, for an order or a return, over 1 MiB.
     - 503 with `Retry-After`. After any 5xx or a timeout, send the same request again.
 
     **Lists** come in pages. Pass `nextCursor` as `cursor` until an answer has no `nextCursor`.
@@ -200,8 +200,9 @@ paths:
       x-roles: [admin, service]
       summary: Spend coupons on an order
       description: |
-        The codes apply in the order given, each to what is left of `amount`. If one is refused, none is spent. A coupon
-        that would take nothing off is not spent, and is listed in `skipped`. A gift item is never skipped.
+        The codes apply in the order given, each to what is left of `amount`, and gift cards pay after all the others. If one
+        is refused, none is spent. A coupon that would take nothing off is not spent, and is listed in `skipped`. A gift item
+        is never skipped.
 
         An order can have only one redemption that has not been cancelled and has not failed. A different request for the
         same order gets 409 `order_already_redeemed`. A request that gets 503 has spent nothing.
@@ -209,7 +210,8 @@ paths:
         If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
         404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
         `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-        `min_order_not_met`, `currency_mismatch`, `not_stackable`, `nothing_to_discount` (every code would be skipped),
+        `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+        `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
         `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
         error has that hold's `redemptionId` and `holdExpiresAt`.
       parameters:
@@ -263,6 +265,25 @@ paths:
         "200":
           description: What redeeming now would give.
           content: {application/json: {schema: {$ref: "#/components/schemas/Preview"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/redemptions/suggest:
+    post:
+      operationId: suggestCoupons
+      tags: [Redemptions]
+      x-roles: [admin, service, participant]
+      summary: Find the best coupons in a user's wallet for an order
+      description: |
+        Considers the user's newest 1,000 coupons that are `ISSUED` or `HELD`, except gift cards. `best` is exact, its order
+        included, for up to six coupons that can be stacked, and is never worse than any single one. It spends and records
+        nothing. If `orderId` is that of the user's own hold, the order is priced as if the hold did not exist.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/SuggestInput"}}}
+      responses:
+        "200":
+          description: The best codes to send, and what each coupon would do by itself.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Suggestion"}}}
         default: {$ref: "#/components/responses/Failure"}
 
   /v1/redemptions/{id}:
@@ -321,7 +342,8 @@ paths:
       x-roles: [admin, service]
       summary: Cancel or refund a redemption
       description: |
-        Gives back all the order's coupons, and its uses of shared codes. Repeating it changes nothing. A coupon that has an
+        Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
+        given them. Repeating it changes nothing. A coupon that has an
         owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
         back expired, and one whose job has been revoked comes back revoked.
 
@@ -337,6 +359,37 @@ paths:
         "202":
           description: "`CANCELLING`: the coupons are not back yet."
           content: {application/json: {schema: {$ref: "#/components/schemas/Redemption"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/redemptions/{id}/returns:
+    post:
+      operationId: createReturn
+      tags: [Redemptions]
+      x-roles: [admin, service]
+      summary: Take back part of an order
+      description: |
+        `refund` is what was paid for the units. Nothing is priced again, and all of an order's refunds add up to its `total`.
+        Budgets and gift cards get their share back. The share of a card that has been revoked, has expired or whose campaign has
+        ended is added to `refund` instead. The coupons stay spent until the last unit is returned, which also refunds the
+        shipping that is left, and cancels the redemption.
+
+        400 for a line that the order does not have. 409: `redemption_pending` (held too), `redemption_cancelled`,
+        `return_exceeds_order`. 422 `idempotency_mismatch` for another return under the same `returnId`.
+      parameters:
+        - $ref: "#/components/parameters/RedemptionId"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/ReturnInput"}}}
+      responses:
+        "200":
+          description: The same return was made before. These are its figures.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Return"}}}
+        "201":
+          description: The return is done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Return"}}}
+        "202":
+          description: The return is accepted and its figures are final, but not everything has been given back after 5 seconds.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Return"}}}
         default: {$ref: "#/components/responses/Failure"}
 
   /v1/campaigns:
@@ -392,13 +445,15 @@ paths:
         Changes only the fields that you send. A new value that could have no effect is refused. Sending the current value
         again always gets 200.
 
-        - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount` and `validDays` cannot
-          change, `validFrom` can only move earlier, and `validUntil` only later.
+        - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
+          cannot change, `validFrom` can only move earlier, and `validUntil` only later.
         - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
           applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
           and nobody has lost.
         - Once a daily campaign has begun, each round stays on its own day. New times apply to the rounds that have not
           opened, starting from the date in `opensAt`. Rounds never overlap, and an announced round never reopens.
+        - A `budget` cannot go below the discount that has been given or held.
+        - A campaign whose shared code another has taken over cannot be revived.
 
         409: `field_frozen`, `limit_below_taken`, `prefix_taken`, `code_taken`. 412: `version_mismatch`.
       parameters:
@@ -429,6 +484,27 @@ paths:
         "200":
           description: The counts over all rounds.
           content: {application/json: {schema: {$ref: "#/components/schemas/CampaignStats"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns/{id}/report:
+    get:
+      operationId: getCampaignReport
+      tags: [Campaigns]
+      x-roles: [admin, viewer]
+      summary: Count what happened in a campaign on each day
+      description: The days are those of the campaign's `timeZone`. A file has amounts in major units, as numbers.
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+        - {name: from, in: query, description: "The first date, such as `2027-03-01`. By default the day of the campaign's creation.", schema: {type: string}}
+        - {name: to, in: query, description: "The last date. By default today or, once the campaign has expired, the last day on which anything happened.", schema: {type: string}}
+        - $ref: "#/components/parameters/Format"
+      responses:
+        "200":
+          description: Every day of the period, oldest first.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Report"}}
+            text/csv: {schema: {type: string}}
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {schema: {type: string, format: binary}}
         default: {$ref: "#/components/responses/Failure"}
 
   /v1/campaigns/{id}/rounds:
@@ -1131,7 +1207,7 @@ components:
         message: {type: string}
     ExternalId:
       description: |
-        The shop's own id for a user or an order, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+        The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
         not start or end with a space or an invisible character.
       oneOf: [{type: string, minLength: 1, maxLength: 128}, {type: integer}]
       x-go-type: string
@@ -1167,17 +1243,33 @@ components:
         lists. You can change from any status to any other.
       type: string
       enum: [ACTIVE, PAUSED, ENDED]
-    RewardType: {type: string, enum: [DISCOUNT_RATE, DISCOUNT_AMOUNT, ITEM_GIFT]}
+    RewardType:
+      description: |
+        `FREE_SHIPPING` takes off the order's `shipping`. `BALANCE` is a gift card, which is not for `shared`: it pays what the
+        other coupons have left, shipping too, combines with any coupon, and can be spent over several orders.
+      type: string
+      enum: [DISCOUNT_RATE, DISCOUNT_AMOUNT, ITEM_GIFT, FREE_SHIPPING, BALANCE]
+    AppliesTo:
+      description: |
+        The lines that a campaign discounts: all, unless `skus` or `categories` name some. An exclusion wins. Case, and spaces
+        around a name, do not matter. An order with no such line, or without lines, gets `no_matching_lines`.
+      type: object
+      additionalProperties: false
+      properties:
+        skus: {type: array, maxItems: 1000, x-go-name: SKUs, items: {$ref: "#/components/schemas/ExternalId"}}
+        categories: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/ExternalId"}}
+        excludeSkus: {type: array, maxItems: 1000, x-go-name: ExcludeSKUs, items: {$ref: "#/components/schemas/ExternalId"}}
+        excludeCategories: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/ExternalId"}}
     Reward:
-      description: What a coupon gives. Each `type` has its own fields. A discount never exceeds the order's `amount`.
+      description: What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
       type: object
       additionalProperties: false
       required: [type]
       properties:
         type: {$ref: "#/components/schemas/RewardType"}
         percent: {type: number, format: double, maximum: 100, description: "For `DISCOUNT_RATE`: the rate, with up to two decimals."}
-        maxAmount: {type: integer, format: int64, description: "For `DISCOUNT_RATE`: a cap on the discount."}
-        amount: {type: integer, format: int64, description: "For `DISCOUNT_AMOUNT`: the amount taken off."}
+        maxAmount: {type: integer, format: int64, description: "For `DISCOUNT_RATE` and `FREE_SHIPPING`: a cap on the discount."}
+        amount: {type: integer, format: int64, description: "For `DISCOUNT_AMOUNT`: the amount taken off. For `BALANCE`: what a card starts with."}
         sku: {type: string, x-go-name: SKU, description: "For `ITEM_GIFT`: the item."}
         quantity: {type: integer, format: int64, description: "For `ITEM_GIFT`: how many."}
     CampaignInput:
@@ -1207,6 +1299,16 @@ components:
           format: int64
           minimum: 0
           x-go-type-skip-optional-pointer: false
+        appliesTo:
+          allOf: [{$ref: "#/components/schemas/AppliesTo"}]
+          nullable: true
+        budget:
+          description: |
+            For `codes` and `shared`: the most discount that the campaign gives in all, holds included. An order that would pass it
+            gets `budget_exhausted`. `null` or -1 means no budget, and 0 is refused.
+          type: integer
+          format: int64
+          nullable: true
         totalLimit:
           description: The total number of coupons, or of redemptions for `shared`. -1 means no limit, and 0 is refused.
           type: integer
@@ -1262,7 +1364,10 @@ components:
           description: The region, such as `KR`, of phone numbers that have no country code.
           type: string
           x-go-type-skip-optional-pointer: false
-        code: {type: string, description: "For `shared`: the public code.", x-go-type-skip-optional-pointer: false}
+        code:
+          description: "For `shared`: the public code. It may be that of a campaign which is `ENDED` or past its `validUntil`."
+          type: string
+          x-go-type-skip-optional-pointer: false
         perUserLimit:
           description: "For `shared` only: uses per user. By default 1."
           type: integer
@@ -1312,6 +1417,10 @@ components:
         reward: {$ref: "#/components/schemas/Reward"}
         currency: {type: string}
         minOrderAmount: {type: integer, format: int64}
+        appliesTo:
+          allOf: [{$ref: "#/components/schemas/AppliesTo"}]
+          x-go-type-skip-optional-pointer: false
+        budget: {type: integer, format: int64, description: "`discountTotal` in the stats is how much of it is used."}
         stackable: {type: boolean}
         totalLimit: {type: integer, format: int64}
         roundLimit: {type: integer, format: int64}
@@ -1357,10 +1466,27 @@ components:
       properties:
         entries: {type: integer, format: int64}
         issued: {type: integer, format: int64}
-        used: {type: integer, format: int64, description: "The uses that have not been cancelled, including holds."}
+        used: {type: integer, format: int64, description: "The uses that have not been cancelled, including holds. A gift card counts once for each order."}
         expired: {type: integer, format: int64}
         revoked: {type: integer, format: int64}
-        discountTotal: {type: integer, format: int64, description: The total discount of the uses that have not been cancelled.}
+        discountTotal: {type: integer, format: int64, description: "The discount given or held, less what cancels and returns have given back."}
+    Report:
+      type: object
+      required: [days]
+      properties:
+        days: {type: array, items: {$ref: "#/components/schemas/ReportDay"}}
+    ReportDay:
+      description: Cancels and returns count on the day when they happen, so a day that is over never changes, and its sums may be negative.
+      type: object
+      required: [date, entries, issued, redeemed, cancelled, orderAmount, discount]
+      properties:
+        date: {type: string, description: A date in the campaign's `timeZone`.}
+        entries: {type: integer, format: int64}
+        issued: {type: integer, format: int64, description: "The coupons that were won, generated, imported, granted or issued."}
+        redeemed: {type: integer, format: int64, description: "The uses, including holds."}
+        cancelled: {type: integer, format: int64, description: "The uses that were given back, including holds that expired."}
+        orderAmount: {type: integer, format: int64, description: "The `amount` of the orders, less what was cancelled or returned."}
+        discount: {type: integer, format: int64, description: "The discount given, less what was given back. Over all days it adds up to `discountTotal`."}
     RoundState:
       description: A round is `FINAL` when nobody else can win and all its winners are in Postgres. It is `ANNOUNCED` when its results can be read.
       type: string
@@ -1562,12 +1688,18 @@ components:
         orderId: {$ref: "#/components/schemas/ExternalId"}
         clientIp: {$ref: "#/components/schemas/ClientIp"}
         amount:
-          description: The part of the order that coupons apply to.
+          description: The part of the order that coupons apply to, without shipping.
           type: integer
           format: int64
           minimum: 0
           # A pointer although required, so that a forgotten amount is not taken for an order of 0.
           x-go-type: "*int64"
+        lines:
+          description: The cart. The lines' amounts must add up to `amount`. An order without lines can be cancelled, but not returned in part.
+          type: array
+          maxItems: 500
+          items: {$ref: "#/components/schemas/OrderLine"}
+        shipping: {type: integer, format: int64, minimum: 0, description: What shipping costs. It is outside `amount`.}
         currency: {type: string, description: Must be that of every coupon's campaign.}
         holdSeconds:
           description: Holds the coupons for this long, up to 7 days. If you have not confirmed by then, they are given back.
@@ -1577,6 +1709,86 @@ components:
           maximum: 604800
           x-go-type-skip-optional-pointer: false
       example: {codes: [SPRING7], userId: u-1042, orderId: o-77031, amount: 3490, currency: EUR, holdSeconds: 900}
+    OrderLine:
+      type: object
+      additionalProperties: false
+      required: [id, amount]
+      properties:
+        id: {$ref: "#/components/schemas/ExternalId"}
+        sku:
+          allOf: [{$ref: "#/components/schemas/ExternalId"}]
+          x-go-name: SKU
+        categories: {type: array, maxItems: 50, items: {$ref: "#/components/schemas/ExternalId"}}
+        quantity: {type: integer, format: int64, minimum: 1, default: 1, x-go-type-skip-optional-pointer: false}
+        amount: {type: integer, format: int64, minimum: 0, description: The price of the whole quantity., x-go-type: "*int64"}
+      example: {id: "1", sku: RUN-42, categories: [shoes], quantity: 2, amount: 15800}
+    SuggestInput:
+      description: A `RedemptionInput` without `codes`. `userId` is required unless a participant's token supplies it.
+      type: object
+      additionalProperties: false
+      required: [amount, currency]
+      properties:
+        userId: {$ref: "#/components/schemas/ExternalId"}
+        orderId: {$ref: "#/components/schemas/ExternalId"}
+        clientIp: {$ref: "#/components/schemas/ClientIp"}
+        amount: {type: integer, format: int64, minimum: 0, x-go-type: "*int64"}
+        lines: {type: array, maxItems: 500, items: {$ref: "#/components/schemas/OrderLine"}}
+        shipping: {type: integer, format: int64, minimum: 0}
+        currency: {type: string}
+        holdSeconds: {type: integer, format: int64, minimum: 1, maximum: 604800, x-go-type-skip-optional-pointer: false}
+    Suggestion:
+      type: object
+      required: [best, coupons]
+      properties:
+        best: {$ref: "#/components/schemas/BestCoupons"}
+        coupons: {type: array, description: "Each coupon by itself, the largest discount first.", items: {$ref: "#/components/schemas/SuggestedCoupon"}}
+    BestCoupons:
+      type: object
+      required: [codes, discount, total]
+      properties:
+        codes: {type: array, description: Send them in this order. It is empty if no coupon would take anything off., items: {type: string}}
+        discount: {type: integer, format: int64}
+        total: {type: integer, format: int64}
+    SuggestedCoupon:
+      type: object
+      required: [code, discount]
+      properties:
+        code: {type: string}
+        discount: {type: integer, format: int64}
+        refusal: {type: string, description: The `code` of the refusal that it would get.}
+    ReturnInput:
+      type: object
+      additionalProperties: false
+      required: [returnId]
+      properties:
+        returnId: {$ref: "#/components/schemas/ExternalId"}
+        lines: {type: array, maxItems: 500, items: {$ref: "#/components/schemas/ReturnedLine"}}
+        shipping: {type: integer, format: int64, minimum: 0, description: "How much of the order's `shipping`, before any discount, comes back."}
+      example: {returnId: r-1, lines: [{id: "1", quantity: 1}]}
+    ReturnedLine:
+      type: object
+      additionalProperties: false
+      required: [id, quantity]
+      properties:
+        id: {$ref: "#/components/schemas/ExternalId"}
+        quantity: {type: integer, format: int64, minimum: 1}
+    Return:
+      type: object
+      required: [returnId, refund, discountReturned, createdAt]
+      properties:
+        returnId: {type: string}
+        lines: {type: array, items: {$ref: "#/components/schemas/ReturnedLine"}}
+        shipping: {type: integer, format: int64}
+        refund: {type: integer, format: int64, description: What to pay back to the customer.}
+        discountReturned: {type: integer, format: int64, description: What has gone back to budgets and gift cards.}
+        createdAt: {type: string, format: date-time}
+    LineDiscount:
+      description: A discount is shared among its lines by what is left of each. Rounding favours the largest remainders, and then the earlier line.
+      type: object
+      required: [id, discount]
+      properties:
+        id: {type: string}
+        discount: {type: integer, format: int64}
     ExtendInput:
       type: object
       additionalProperties: false
@@ -1619,7 +1831,9 @@ components:
       required: [discount, total, coupons]
       properties:
         discount: {type: integer, format: int64}
-        total: {type: integer, format: int64, description: "`amount` less `discount`."}
+        total: {type: integer, format: int64, description: "`amount` and `shipping`, less `discount`."}
+        lines: {type: array, description: Only for an order with lines., items: {$ref: "#/components/schemas/LineDiscount"}}
+        shippingDiscount: {type: integer, format: int64, description: Only for an order with shipping., x-go-type-skip-optional-pointer: false}
         coupons: {type: array, items: {$ref: "#/components/schemas/AppliedCoupon"}}
         skipped: {type: array, items: {$ref: "#/components/schemas/SkippedCoupon"}}
     Redemption:
@@ -1633,9 +1847,13 @@ components:
         amount: {type: integer, format: int64}
         currency: {type: string}
         discount: {type: integer, format: int64}
-        total: {type: integer, format: int64, description: "`amount` less `discount`."}
+        total: {type: integer, format: int64, description: "`amount` and `shipping`, less `discount`."}
+        lines: {type: array, description: Only for an order with lines., items: {$ref: "#/components/schemas/LineDiscount"}}
+        shippingDiscount: {type: integer, format: int64, description: Only for an order with shipping., x-go-type-skip-optional-pointer: false}
         coupons: {type: array, items: {$ref: "#/components/schemas/AppliedCoupon"}}
         skipped: {type: array, items: {$ref: "#/components/schemas/SkippedCoupon"}}
+        shipping: {type: integer, format: int64}
+        returns: {type: array, description: "Oldest first. They change neither `discount` nor `total`.", items: {$ref: "#/components/schemas/Return"}}
         holdExpiresAt: {$ref: "#/components/schemas/OptionalTime"}
         delivery: {$ref: "#/components/schemas/DeliveryStatus"}
         failureCode: {type: string, description: "Why it `FAILED`, as a `Problem`'s `code`."}
@@ -1686,13 +1904,21 @@ components:
         reward: {$ref: "#/components/schemas/Reward"}
         currency: {type: string}
         minOrderAmount: {type: integer, format: int64}
+        appliesTo:
+          allOf: [{$ref: "#/components/schemas/AppliesTo"}]
+          x-go-type-skip-optional-pointer: false
+        balance:
+          description: What is left on a gift card, less what is held. At 0 the card is `USED`.
+          type: integer
+          format: int64
+          x-go-type-skip-optional-pointer: false
     CouponPage:
       type: object
       required: [items]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Coupon"}}
         nextCursor: {$ref: "#/components/schemas/NextCursor"}
-    HistoryAction: {type: string, enum: [USE, CANCEL_USE]}
+    HistoryAction: {type: string, enum: [USE, CANCEL_USE, RETURN]}
     HistoryStatus: {type: string, enum: [SUCCESS, FAIL]}
     HistoryRecord:
       description: One attempt to use a code or give it back.
@@ -1709,6 +1935,8 @@ components:
         userId: {type: string}
         orderId: {type: string}
         redemptionId: {type: string}
+        returnId: {type: string}
+        amount: {type: integer, format: int64, description: "The discount that a `USE` gave, or that a `CANCEL_USE` or `RETURN` gave back."}
         createdAt: {type: string, format: date-time}
     HistoryPage:
       type: object
@@ -1789,8 +2017,8 @@ components:
         heading: {type: string, description: "For a column without one, its letter, as in `column C`."}
         use:
           description: |
-            The field that the column is read as: `code`, `userId`, `status`, `active`, `used`, `useLimit`, `validFrom`, `validUntil` or
-            `amount`. Otherwise `harmless`, `ignored`, `empty`, or `unknown` for a column that stops the import.
+            The field that the column is read as: `code`, `userId`, `status`, `active`, `used`, `useLimit`, `validFrom`, `validUntil`,
+            `amount` or `balance`. Otherwise `harmless`, `ignored`, `empty`, or `unknown` for a column that stops the import.
           type: string
     LineProblem:
       type: object
@@ -1865,7 +2093,7 @@ components:
       type: string
       enum:
         [coupon.issued, round.announced, campaign.sold_out, redemption.held, redemption.completed, redemption.cancelled,
-         redemption.failed, delivery.failed, job.finished, round.rebuilt, store.rolled_back]
+         redemption.failed, redemption.returned, delivery.failed, job.finished, round.rebuilt, store.rolled_back]
     Webhook:
       description: |
         The body of a call to a subscriber. The headers `webhook-id`, `webhook-timestamp` and `webhook-signature` are those
@@ -1876,7 +2104,7 @@ components:
         | `coupon.issued` | `CouponIssuedData` |
         | `round.announced` | `RoundAnnouncedData` |
         | `campaign.sold_out` | `SoldOutData` |
-        | `redemption.held`, `.completed`, `.cancelled`, `.failed`, `delivery.failed` | `RedemptionData` |
+        | `redemption.held`, `.completed`, `.cancelled`, `.failed`, `.returned`, `delivery.failed` | `RedemptionData` |
         | `job.finished` | `JobFinishedData` |
         | `round.rebuilt` | `RoundRebuiltData` |
         | `store.rolled_back` | `StoreRolledBackData` |
@@ -1936,6 +2164,7 @@ components:
           required: [version]
           properties:
             version: {type: integer, format: int64, description: Grows with each change of this redemption.}
+            returnId: {type: string, description: "In `redemption.returned`: which of the `returns` it tells of."}
     JobFinishedData:
       description: A job has succeeded, failed or been cancelled.
       type: object
@@ -2000,7 +2229,7 @@ components:
       enum:
         [campaign.create, campaign.update, round.announce, winners.export, coupons.export, coupon.issue, coupon.assign,
          coupon.revoke, job.create, job.cancel, job.revoke, redemption.cancel, redemption.force_cancel, redemption.extend,
-         key.create, key.revoke,
+         redemption.return, key.create, key.revoke,
          endpoint.create, endpoint.update, endpoint.delete, endpoint.replay, user.erase, schedule.trigger,
          round.rebuilt, store.rolled_back]
     AuditActor:

@@ -46,18 +46,49 @@ func (s *Server) PreviewRedemption(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	view, discount := viewOf(c), price.Lines.Discount()
-	return c.JSON(wire.Preview{
-		Discount: discount, Total: order.Amount - discount, Coupons: showEach(price.Lines, view.line), Skipped: showEach(price.Skipped, view.skip),
-	})
+	view := viewOf(c)
+	preview := wire.Preview{
+		Discount: price.Applied.Discount(), Total: price.Total(order), Coupons: showEach(price.Applied, view.applied), Skipped: showEach(price.Skipped, view.skip),
+	}
+	preview.Lines, preview.ShippingDiscount = view.breakdown(price, order)
+	return c.JSON(preview)
 }
 
 func readOrder(c *fiber.Ctx) (coupon.OrderInput, error) {
-	in, err := web.ReadJSON[wire.RedemptionInput](c)
+	in, err := web.ReadCartJSON[wire.RedemptionInput](c)
 	return coupon.OrderInput{
 		Codes: in.Codes, UserID: string(in.UserID), OrderID: string(in.OrderID), Amount: in.Amount, Currency: in.Currency,
-		HoldSeconds: in.HoldSeconds, ClientIP: in.ClientIP,
+		Lines: showEach(in.Lines, lineInput), Shipping: in.Shipping, HoldSeconds: in.HoldSeconds, ClientIP: in.ClientIP,
 	}, err
+}
+
+func lineInput(in wire.OrderLine) coupon.LineInput {
+	return coupon.LineInput{ID: string(in.ID), SKU: string(in.SKU), Categories: convert[string](in.Categories), Quantity: in.Quantity, Amount: in.Amount}
+}
+
+func (s *Server) SuggestCoupons(c *fiber.Ctx) error {
+	in, err := web.ReadCartJSON[wire.SuggestInput](c)
+	if err != nil {
+		return err
+	}
+	userID, err := web.Caller(c).ActAs(string(in.UserID))
+	if err != nil {
+		return err
+	}
+	order, suggestion, err := s.services.Redemptions.Suggest(c.UserContext(), coupon.OrderInput{
+		UserID: userID, OrderID: string(in.OrderID), Amount: in.Amount, Currency: in.Currency,
+		Lines: showEach(in.Lines, lineInput), Shipping: in.Shipping, HoldSeconds: in.HoldSeconds, ClientIP: in.ClientIP,
+	})
+	if err != nil {
+		return err
+	}
+	view, best := viewOf(c), suggestion.Best
+	return c.JSON(wire.Suggestion{
+		Best: wire.BestCoupons{Codes: showEach(best.Codes(), view.MaskCode), Discount: best.Applied.Discount(), Total: best.Total(order)},
+		Coupons: showEach(suggestion.Offers, func(offer coupon.Offer) wire.SuggestedCoupon {
+			return wire.SuggestedCoupon{Code: view.MaskCode(offer.Code), Discount: offer.Discount, Refusal: string(offer.Refusal)}
+		}),
+	})
 }
 
 func (s *Server) GetRedemption(c *fiber.Ctx, id string) error {
@@ -112,6 +143,26 @@ func (s *Server) CancelRedemption(c *fiber.Ctx, id string) error {
 		c.Status(http.StatusAccepted).Location("/v1/redemptions/" + redemption.ID)
 	}
 	return c.JSON(viewOf(c).redemption(redemption))
+}
+
+func (s *Server) CreateReturn(c *fiber.Ctx, id string) error {
+	in, err := web.ReadCartJSON[wire.ReturnInput](c)
+	if err != nil {
+		return err
+	}
+	request := coupon.ReturnRequest{ID: string(in.ReturnID), Shipping: in.Shipping, Lines: showEach(in.Lines, func(line wire.ReturnedLine) coupon.ReturnedLine {
+		return coupon.ReturnedLine{ID: string(line.ID), Quantity: line.Quantity}
+	})}
+	outcome, err := s.services.Redemptions.Return(c.UserContext(), id, request)
+	switch {
+	case err != nil:
+		return err
+	case !outcome.Done:
+		c.Status(http.StatusAccepted)
+	case !outcome.Repeat:
+		c.Status(http.StatusCreated)
+	}
+	return c.JSON(viewOf(c).orderReturn(outcome.Return))
 }
 
 // countRedemption keeps repeats apart, so that each order is counted as completed or held at most once.

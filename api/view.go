@@ -20,6 +20,7 @@ func (v view) campaign(c *coupon.Campaign) wire.Campaign {
 		ID: c.ID, Version: c.Version, Kind: wire.CampaignKind(c.Kind), Name: c.Name, Description: c.Description,
 		Status: wire.CampaignStatus(c.Status), ClaimsPaused: c.ClaimsPaused, Prefix: c.Prefix, Code: v.MaskCode(c.Code),
 		Reward: v.reward(c.Reward), Currency: c.Currency, MinOrderAmount: c.MinOrderAmount, Stackable: c.Stackable,
+		AppliesTo: v.appliesTo(c.AppliesTo), Budget: c.Budget,
 		FulfilmentEndpointID: c.EndpointID, PerUserLimit: c.PerUserLimit, UniquePhone: c.UniquePhone, PhoneRegion: c.PhoneRegion,
 		TimeZone: c.Timetable.TimeZone, RepeatDailyUntil: c.Timetable.RepeatUntil, ValidFrom: c.ValidFrom.UTC(), ValidUntil: c.ValidUntil.UTC(), ValidDays: c.ValidDays,
 		CreatedAt: c.CreatedAt.UTC(), UpdatedAt: c.UpdatedAt.UTC(),
@@ -36,6 +37,14 @@ func (v view) campaign(c *coupon.Campaign) wire.Campaign {
 
 func (view) reward(r coupon.Reward) wire.Reward {
 	return wire.Reward{Type: wire.RewardType(r.Type), Percent: r.Percent, MaxAmount: r.MaxAmount, Amount: r.Amount, SKU: r.SKU, Quantity: r.Quantity}
+}
+
+func (view) appliesTo(to coupon.AppliesTo) *wire.AppliesTo {
+	if to.IsZero() {
+		return nil
+	}
+	ids := convert[wire.ExternalID, string]
+	return &wire.AppliesTo{SKUs: ids(to.SKUs), Categories: ids(to.Categories), ExcludeSKUs: ids(to.ExcludeSKUs), ExcludeCategories: ids(to.ExcludeCategories)}
 }
 
 func (view) round(r coupon.RoundProgress) wire.Round {
@@ -61,13 +70,17 @@ func (v view) coupon(c *coupon.Coupon) wire.Coupon { return v.couponFor(coupon.S
 func (v view) couponFor(shopper coupon.Shopper, c *coupon.Coupon) wire.Coupon {
 	now, campaign := clock.Now(), c.Campaign
 	unusable := c.Unusable(shopper, now)
-	return wire.Coupon{
+	shown := wire.Coupon{
 		Code: v.MaskCode(c.Code), CampaignID: campaign.ID, CampaignName: campaign.Name, Status: wire.CouponStatus(c.StatusAt(now).String()),
 		Usable: unusable == "", UnusableReason: string(unusable),
 		UserID: c.UserID, UsedAt: wire.TimeOrNil(c.UsedAt), CreatedAt: c.CreatedAt.UTC(), JobID: c.JobID,
 		ValidFrom: c.ValidFrom().UTC(), ValidUntil: c.ValidUntil().UTC(),
-		Reward: v.reward(c.Reward()), Currency: campaign.Currency, MinOrderAmount: campaign.MinOrderAmount,
+		Reward: v.reward(c.Reward()), Currency: campaign.Currency, MinOrderAmount: campaign.MinOrderAmount, AppliesTo: v.appliesTo(campaign.AppliesTo),
 	}
+	if campaign.Reward.IsCard() {
+		shown.Balance = new(c.Balance())
+	}
+	return shown
 }
 
 func (v view) usage(u coupon.Usage) wire.HistoryRecord {
@@ -78,12 +91,26 @@ func (v view) usage(u coupon.Usage) wire.HistoryRecord {
 	return wire.HistoryRecord{
 		ID: u.ID, Action: wire.HistoryAction(u.Action), Status: status, FailReason: string(u.FailReason), Preview: u.Preview,
 		Code: v.MaskCode(u.Code), CampaignID: u.CampaignID, UserID: u.UserID, OrderID: u.OrderID, RedemptionID: u.RedemptionID,
-		CreatedAt: u.CreatedAt.UTC(),
+		ReturnID: u.ReturnID, Amount: u.Amount, CreatedAt: u.CreatedAt.UTC(),
 	}
 }
 
-func (v view) line(l coupon.Line) wire.AppliedCoupon {
-	return wire.AppliedCoupon{Code: v.MaskCode(l.Code), CampaignID: l.CampaignID, Discount: l.Discount, Reward: v.reward(l.Reward)}
+func (v view) applied(a coupon.AppliedCoupon) wire.AppliedCoupon {
+	return wire.AppliedCoupon{Code: v.MaskCode(a.Code), CampaignID: a.CampaignID, Discount: a.Discount, Reward: v.reward(a.Reward)}
+}
+
+func (view) breakdown(price coupon.Price, order coupon.Order) ([]wire.LineDiscount, *int64) {
+	lines, shipping := price.Breakdown(order)
+	return showEach(lines, func(line coupon.LineData) wire.LineDiscount {
+		return wire.LineDiscount{ID: line.ID, Discount: line.Discount}
+	}), shipping
+}
+
+func (view) orderReturn(r coupon.Return) wire.Return {
+	lines := showEach(r.Lines, func(line coupon.ReturnedLine) wire.ReturnedLine {
+		return wire.ReturnedLine{ID: wire.ExternalID(line.ID), Quantity: line.Quantity}
+	})
+	return wire.Return{ReturnID: r.ID, Lines: lines, Shipping: r.Shipping, Refund: r.Refund, DiscountReturned: r.DiscountReturned(), CreatedAt: r.CreatedAt.UTC()}
 }
 
 func (v view) skip(s coupon.Skip) wire.SkippedCoupon {
@@ -91,11 +118,12 @@ func (v view) skip(s coupon.Skip) wire.SkippedCoupon {
 }
 
 func (v view) redemption(r *coupon.Redemption) wire.Redemption {
-	discount := r.Lines.Discount()
+	lines, shippingDiscount := v.breakdown(r.Price, r.Order)
 	return wire.Redemption{
 		ID: r.ID, Status: wire.RedemptionStatus(r.Status), UserID: r.Order.UserID, OrderID: r.Order.OrderID,
-		Amount: r.Order.Amount, Currency: r.Order.Currency, Discount: discount, Total: r.Order.Amount - discount,
-		Coupons: showEach(r.Lines, v.line), Skipped: showEach(r.Skipped, v.skip),
+		Amount: r.Order.Amount, Currency: r.Order.Currency, Discount: r.Applied.Discount(), Total: r.Total(r.Order),
+		Lines: lines, Shipping: r.Order.Shipping, ShippingDiscount: shippingDiscount, Returns: showEach(r.Returns, v.orderReturn),
+		Coupons: showEach(r.Applied, v.applied), Skipped: showEach(r.Skipped, v.skip),
 		HoldExpiresAt: wire.TimeOrNil(r.HoldExpiresAt), Delivery: wire.DeliveryStatus(r.Delivery),
 		FailureCode: string(r.FailureCode), CancelReason: r.CancelReason, WorkflowID: r.WorkflowID, CreatedAt: r.CreatedAt.UTC(),
 	}

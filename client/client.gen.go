@@ -39,6 +39,7 @@ const (
 	AuditActionRedemptionCancel      AuditAction = "redemption.cancel"
 	AuditActionRedemptionExtend      AuditAction = "redemption.extend"
 	AuditActionRedemptionForceCancel AuditAction = "redemption.force_cancel"
+	AuditActionRedemptionReturn      AuditAction = "redemption.return"
 	AuditActionRoundAnnounce         AuditAction = "round.announce"
 	AuditActionRoundRebuilt          AuditAction = "round.rebuilt"
 	AuditActionScheduleTrigger       AuditAction = "schedule.trigger"
@@ -85,6 +86,8 @@ func (e AuditAction) Valid() bool {
 	case AuditActionRedemptionExtend:
 		return true
 	case AuditActionRedemptionForceCancel:
+		return true
+	case AuditActionRedemptionReturn:
 		return true
 	case AuditActionRoundAnnounce:
 		return true
@@ -236,6 +239,7 @@ const (
 	EventTypeRedemptionCompleted EventType = "redemption.completed"
 	EventTypeRedemptionFailed    EventType = "redemption.failed"
 	EventTypeRedemptionHeld      EventType = "redemption.held"
+	EventTypeRedemptionReturned  EventType = "redemption.returned"
 	EventTypeRoundAnnounced      EventType = "round.announced"
 	EventTypeRoundRebuilt        EventType = "round.rebuilt"
 	EventTypeStoreRolledBack     EventType = "store.rolled_back"
@@ -259,6 +263,8 @@ func (e EventType) Valid() bool {
 	case EventTypeRedemptionFailed:
 		return true
 	case EventTypeRedemptionHeld:
+		return true
+	case EventTypeRedemptionReturned:
 		return true
 	case EventTypeRoundAnnounced:
 		return true
@@ -292,6 +298,7 @@ func (e HealthStatus) Valid() bool {
 // Defines values for HistoryAction.
 const (
 	HistoryActionCANCELUSE HistoryAction = "CANCEL_USE"
+	HistoryActionRETURN    HistoryAction = "RETURN"
 	HistoryActionUSE       HistoryAction = "USE"
 )
 
@@ -299,6 +306,8 @@ const (
 func (e HistoryAction) Valid() bool {
 	switch e {
 	case HistoryActionCANCELUSE:
+		return true
+	case HistoryActionRETURN:
 		return true
 	case HistoryActionUSE:
 		return true
@@ -516,17 +525,23 @@ func (e ResultStatus) Valid() bool {
 
 // Defines values for RewardType.
 const (
+	RewardTypeBALANCE        RewardType = "BALANCE"
 	RewardTypeDISCOUNTAMOUNT RewardType = "DISCOUNT_AMOUNT"
 	RewardTypeDISCOUNTRATE   RewardType = "DISCOUNT_RATE"
+	RewardTypeFREESHIPPING   RewardType = "FREE_SHIPPING"
 	RewardTypeITEMGIFT       RewardType = "ITEM_GIFT"
 )
 
 // Valid indicates whether the value is a known member of the RewardType enum.
 func (e RewardType) Valid() bool {
 	switch e {
+	case RewardTypeBALANCE:
+		return true
 	case RewardTypeDISCOUNTAMOUNT:
 		return true
 	case RewardTypeDISCOUNTRATE:
+		return true
+	case RewardTypeFREESHIPPING:
 		return true
 	case RewardTypeITEMGIFT:
 		return true
@@ -592,8 +607,17 @@ type AppliedCoupon struct {
 	Code       string `json:"code"`
 	Discount   int64  `json:"discount"`
 
-	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds the order's `amount`.
+	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
 	Reward Reward `json:"reward"`
+}
+
+// AppliesTo The lines that a campaign discounts: all, unless `skus` or `categories` name some. An exclusion wins. Case, and spaces
+// around a name, do not matter. An order with no such line, or without lines, gets `no_matching_lines`.
+type AppliesTo struct {
+	Categories        []ExternalID `json:"categories,omitempty"`
+	ExcludeCategories []ExternalID `json:"excludeCategories,omitempty"`
+	ExcludeSKUs       []ExternalID `json:"excludeSkus,omitempty"`
+	SKUs              []ExternalID `json:"skus,omitempty"`
 }
 
 // ApplyEnvelope defines model for ApplyEnvelope.
@@ -616,7 +640,7 @@ type ApplyInput struct {
 	// Phone 7 to 15 digits; with `uniquePhone`, a number that can be put in E.164.
 	Phone string `json:"phone"`
 
-	// UserID The shop's own id for a user or an order, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// UserID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
 	UserID ExternalID `json:"userId,omitempty"`
 }
@@ -670,11 +694,23 @@ type AuditRecord struct {
 	ResourceID string `json:"resourceId"`
 }
 
+// BestCoupons defines model for BestCoupons.
+type BestCoupons struct {
+	// Codes Send them in this order. It is empty if no coupon would take anything off.
+	Codes    []string `json:"codes"`
+	Discount int64    `json:"discount"`
+	Total    int64    `json:"total"`
+}
+
 // Campaign A campaign. `CampaignInput` explains the fields; those that do not apply to its kind are absent.
 type Campaign struct {
 	// AnnounceAt A time that is absent where it does not apply.
-	AnnounceAt   *OptionalTime `json:"announceAt,omitempty"`
-	ClaimsPaused bool          `json:"claimsPaused"`
+	AnnounceAt *OptionalTime `json:"announceAt,omitempty"`
+	AppliesTo  *AppliesTo    `json:"appliesTo,omitempty"`
+
+	// Budget `discountTotal` in the stats is how much of it is used.
+	Budget       int64 `json:"budget,omitempty"`
+	ClaimsPaused bool  `json:"claimsPaused"`
 
 	// ClosesAt A time that is absent where it does not apply.
 	ClosesAt             *OptionalTime `json:"closesAt,omitempty"`
@@ -700,7 +736,7 @@ type Campaign struct {
 	// RepeatDailyUntil A date in `timeZone`.
 	RepeatDailyUntil string `json:"repeatDailyUntil,omitempty"`
 
-	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds the order's `amount`.
+	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
 	Reward     Reward `json:"reward"`
 	RoundLimit int64  `json:"roundLimit,omitempty"`
 
@@ -730,7 +766,12 @@ type Campaign struct {
 // Example: {"announceAt":"2027-01-05T13:00","closesAt":"2027-01-04T13:10","currency":"KRW","kind":"event","name":"Lunch draw","opensAt":"2027-01-04T13:00","prefix":"LUNCH","repeatDailyUntil":"2027-01-10","reward":{"maxAmount":5000,"percent":12.5,"type":"DISCOUNT_RATE"},"roundLimit":100,"timeZone":"Asia/Seoul","validFrom":"2027-01-04","validUntil":"2027-01-31"}
 type CampaignInput struct {
 	// AnnounceAt When the event's round that opens at `opensAt` is announced. It may not be before `closesAt`, and every round must be announced before `validUntil`.
-	AnnounceAt *LocalTime `json:"announceAt,omitempty"`
+	AnnounceAt *LocalTime                   `json:"announceAt,omitempty"`
+	AppliesTo  nullable.Nullable[AppliesTo] `json:"appliesTo,omitempty"`
+
+	// Budget For `codes` and `shared`: the most discount that the campaign gives in all, holds included. An order that would pass it
+	// gets `budget_exhausted`. `null` or -1 means no budget, and 0 is refused.
+	Budget nullable.Nullable[int64] `json:"budget,omitempty"`
 
 	// ClaimsPaused Refuses claims with `campaign_paused` while existing coupons can still be redeemed. By default false.
 	ClaimsPaused *bool `json:"claimsPaused,omitempty"`
@@ -739,7 +780,7 @@ type CampaignInput struct {
 	// the earliest of its announcement, the next round's opening and `validUntil`.
 	ClosesAt nullable.Nullable[string] `json:"closesAt,omitempty"`
 
-	// Code For `shared`: the public code.
+	// Code For `shared`: the public code. It may be that of a campaign which is `ENDED` or past its `validUntil`.
 	Code *string `json:"code,omitempty"`
 
 	// Currency The ISO 4217 code of a currency in use.
@@ -827,14 +868,14 @@ type CampaignState struct {
 
 // CampaignStats defines model for CampaignStats.
 type CampaignStats struct {
-	// DiscountTotal The total discount of the uses that have not been cancelled.
+	// DiscountTotal The discount given or held, less what cancels and returns have given back.
 	DiscountTotal int64 `json:"discountTotal"`
 	Entries       int64 `json:"entries"`
 	Expired       int64 `json:"expired"`
 	Issued        int64 `json:"issued"`
 	Revoked       int64 `json:"revoked"`
 
-	// Used The uses that have not been cancelled, including holds.
+	// Used The uses that have not been cancelled, including holds. A gift card counts once for each order.
 	Used int64 `json:"used"`
 }
 
@@ -874,7 +915,7 @@ type ClaimInput struct {
 	// Phone 7 to 15 digits; with `uniquePhone`, a whole number with its area code.
 	Phone string `json:"phone,omitempty"`
 
-	// UserID The shop's own id for a user or an order, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// UserID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
 	UserID ExternalID `json:"userId,omitempty"`
 }
@@ -887,6 +928,10 @@ type ClientIP = string
 
 // Coupon A coupon has its campaign's dates and reward unless it has its own. It is never valid outside its campaign's dates.
 type Coupon struct {
+	AppliesTo *AppliesTo `json:"appliesTo,omitempty"`
+
+	// Balance What is left on a gift card, less what is held. At 0 the card is `USED`.
+	Balance      *int64    `json:"balance,omitempty"`
 	CampaignID   int64     `json:"campaignId"`
 	CampaignName string    `json:"campaignName"`
 	Code         string    `json:"code"`
@@ -897,7 +942,7 @@ type Coupon struct {
 	JobID          int64 `json:"jobId,omitempty"`
 	MinOrderAmount int64 `json:"minOrderAmount"`
 
-	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds the order's `amount`.
+	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
 	Reward Reward `json:"reward"`
 
 	// Status An unused coupon is `EXPIRED` from the moment of its `validUntil`.
@@ -930,7 +975,7 @@ type CouponIssuedData struct {
 	Phone string `json:"phone,omitempty"`
 	Rank  int64  `json:"rank,omitempty"`
 
-	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds the order's `amount`.
+	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
 	Reward     Reward    `json:"reward"`
 	Round      int32     `json:"round,omitempty"`
 	UserID     string    `json:"userId"`
@@ -1080,7 +1125,7 @@ type ExtendInput struct {
 	HoldSeconds int64 `json:"holdSeconds"`
 }
 
-// ExternalID The shop's own id for a user or an order, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+// ExternalID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 // not start or end with a space or an invisible character.
 type ExternalID = string
 
@@ -1095,8 +1140,8 @@ type FileColumn struct {
 	// Heading For a column without one, its letter, as in `column C`.
 	Heading string `json:"heading"`
 
-	// Use The field that the column is read as: `code`, `userId`, `status`, `active`, `used`, `useLimit`, `validFrom`, `validUntil` or
-	// `amount`. Otherwise `harmless`, `ignored`, `empty`, or `unknown` for a column that stops the import.
+	// Use The field that the column is read as: `code`, `userId`, `status`, `active`, `used`, `useLimit`, `validFrom`, `validUntil`,
+	// `amount` or `balance`. Otherwise `harmless`, `ignored`, `empty`, or `unknown` for a column that stops the import.
 	Use string `json:"use"`
 }
 
@@ -1128,6 +1173,9 @@ type HistoryPage struct {
 type HistoryRecord struct {
 	Action HistoryAction `json:"action"`
 
+	// Amount The discount that a `USE` gave, or that a `CANCEL_USE` or `RETURN` gave back.
+	Amount int64 `json:"amount,omitempty"`
+
 	// CampaignID Absent for an unknown code.
 	CampaignID int64     `json:"campaignId,omitempty"`
 	Code       string    `json:"code"`
@@ -1141,6 +1189,7 @@ type HistoryRecord struct {
 	// Preview True for a refused preview.
 	Preview      bool          `json:"preview"`
 	RedemptionID string        `json:"redemptionId,omitempty"`
+	ReturnID     string        `json:"returnId,omitempty"`
 	Status       HistoryStatus `json:"status"`
 	UserID       string        `json:"userId"`
 }
@@ -1251,6 +1300,12 @@ type KeyPage struct {
 	NextCursor NextCursor `json:"nextCursor,omitempty"`
 }
 
+// LineDiscount A discount is shared among its lines by what is left of each. Rounding favours the largest remainders, and then the earlier line.
+type LineDiscount struct {
+	Discount int64  `json:"discount"`
+	ID       string `json:"id"`
+}
+
 // LineProblem defines model for LineProblem.
 type LineProblem struct {
 	Cause string `json:"cause"`
@@ -1307,12 +1362,25 @@ type NextCursor = string
 // OptionalTime A time that is absent where it does not apply.
 type OptionalTime = time.Time
 
+// OrderLine Example: {"amount":15800,"categories":["shoes"],"id":"1","quantity":2,"sku":"RUN-42"}
+type OrderLine struct {
+	// Amount The price of the whole quantity.
+	Amount     *int64       `json:"amount"`
+	Categories []ExternalID `json:"categories,omitempty"`
+
+	// ID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// not start or end with a space or an invisible character.
+	ID       ExternalID `json:"id"`
+	Quantity *int64     `json:"quantity,omitempty"`
+	SKU      ExternalID `json:"sku,omitempty"`
+}
+
 // OwnerInput The user who gets the coupon. Send `clientIp` only when you assign a code.
 type OwnerInput struct {
 	// ClientIP The shopper's IPv4 or IPv6 address. Dibs counts guesses for it, and keeps only its hash, for 10 minutes.
 	ClientIP ClientIP `json:"clientIp,omitempty"`
 
-	// UserID The shop's own id for a user or an order, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// UserID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
 	UserID ExternalID `json:"userId"`
 }
@@ -1330,9 +1398,15 @@ type PageInfo struct {
 type Preview struct {
 	Coupons  []AppliedCoupon `json:"coupons"`
 	Discount int64           `json:"discount"`
-	Skipped  []SkippedCoupon `json:"skipped,omitempty"`
 
-	// Total `amount` less `discount`.
+	// Lines Only for an order with lines.
+	Lines []LineDiscount `json:"lines,omitempty"`
+
+	// ShippingDiscount Only for an order with shipping.
+	ShippingDiscount *int64          `json:"shippingDiscount,omitempty"`
+	Skipped          []SkippedCoupon `json:"skipped,omitempty"`
+
+	// Total `amount` and `shipping`, less `discount`.
 	Total int64 `json:"total"`
 }
 
@@ -1401,12 +1475,22 @@ type Redemption struct {
 	HoldExpiresAt *OptionalTime `json:"holdExpiresAt,omitempty"`
 
 	// ID Random and opaque.
-	ID      string           `json:"id"`
-	OrderID string           `json:"orderId"`
-	Skipped []SkippedCoupon  `json:"skipped,omitempty"`
-	Status  RedemptionStatus `json:"status"`
+	ID string `json:"id"`
 
-	// Total `amount` less `discount`.
+	// Lines Only for an order with lines.
+	Lines   []LineDiscount `json:"lines,omitempty"`
+	OrderID string         `json:"orderId"`
+
+	// Returns Oldest first. They change neither `discount` nor `total`.
+	Returns  []Return `json:"returns,omitempty"`
+	Shipping int64    `json:"shipping,omitempty"`
+
+	// ShippingDiscount Only for an order with shipping.
+	ShippingDiscount *int64           `json:"shippingDiscount,omitempty"`
+	Skipped          []SkippedCoupon  `json:"skipped,omitempty"`
+	Status           RedemptionStatus `json:"status"`
+
+	// Total `amount` and `shipping`, less `discount`.
 	Total  int64  `json:"total"`
 	UserID string `json:"userId"`
 
@@ -1434,12 +1518,25 @@ type RedemptionData struct {
 	HoldExpiresAt *OptionalTime `json:"holdExpiresAt,omitempty"`
 
 	// ID Random and opaque.
-	ID      string           `json:"id"`
-	OrderID string           `json:"orderId"`
-	Skipped []SkippedCoupon  `json:"skipped,omitempty"`
-	Status  RedemptionStatus `json:"status"`
+	ID string `json:"id"`
 
-	// Total `amount` less `discount`.
+	// Lines Only for an order with lines.
+	Lines   []LineDiscount `json:"lines,omitempty"`
+	OrderID string         `json:"orderId"`
+
+	// ReturnID In `redemption.returned`: which of the `returns` it tells of.
+	ReturnID string `json:"returnId,omitempty"`
+
+	// Returns Oldest first. They change neither `discount` nor `total`.
+	Returns  []Return `json:"returns,omitempty"`
+	Shipping int64    `json:"shipping,omitempty"`
+
+	// ShippingDiscount Only for an order with shipping.
+	ShippingDiscount *int64           `json:"shippingDiscount,omitempty"`
+	Skipped          []SkippedCoupon  `json:"skipped,omitempty"`
+	Status           RedemptionStatus `json:"status"`
+
+	// Total `amount` and `shipping`, less `discount`.
 	Total  int64  `json:"total"`
 	UserID string `json:"userId"`
 
@@ -1454,7 +1551,7 @@ type RedemptionData struct {
 //
 // Example: {"amount":3490,"codes":["SPRING7"],"currency":"EUR","holdSeconds":900,"orderId":"o-77031","userId":"u-1042"}
 type RedemptionInput struct {
-	// Amount The part of the order that coupons apply to.
+	// Amount The part of the order that coupons apply to, without shipping.
 	Amount *int64 `json:"amount"`
 
 	// ClientIP The shopper's IPv4 or IPv6 address. Dibs counts guesses for it, and keeps only its hash, for 10 minutes.
@@ -1469,11 +1566,17 @@ type RedemptionInput struct {
 	// HoldSeconds Holds the coupons for this long, up to 7 days. If you have not confirmed by then, they are given back.
 	HoldSeconds *int64 `json:"holdSeconds,omitempty"`
 
-	// OrderID The shop's own id for a user or an order, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// Lines The cart. The lines' amounts must add up to `amount`. An order without lines can be cancelled, but not returned in part.
+	Lines []OrderLine `json:"lines,omitempty"`
+
+	// OrderID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
 	OrderID ExternalID `json:"orderId,omitempty"`
 
-	// UserID The shop's own id for a user or an order, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// Shipping What shipping costs. It is outside `amount`.
+	Shipping int64 `json:"shipping,omitempty"`
+
+	// UserID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
 	UserID ExternalID `json:"userId"`
 }
@@ -1503,6 +1606,33 @@ type ReplayInput struct {
 	Since string `json:"since,omitempty"`
 }
 
+// Report defines model for Report.
+type Report struct {
+	Days []ReportDay `json:"days"`
+}
+
+// ReportDay Cancels and returns count on the day when they happen, so a day that is over never changes, and its sums may be negative.
+type ReportDay struct {
+	// Cancelled The uses that were given back, including holds that expired.
+	Cancelled int64 `json:"cancelled"`
+
+	// Date A date in the campaign's `timeZone`.
+	Date string `json:"date"`
+
+	// Discount The discount given, less what was given back. Over all days it adds up to `discountTotal`.
+	Discount int64 `json:"discount"`
+	Entries  int64 `json:"entries"`
+
+	// Issued The coupons that were won, generated, imported, granted or issued.
+	Issued int64 `json:"issued"`
+
+	// OrderAmount The `amount` of the orders, less what was cancelled or returned.
+	OrderAmount int64 `json:"orderAmount"`
+
+	// Redeemed The uses, including holds.
+	Redeemed int64 `json:"redeemed"`
+}
+
 // Result defines model for Result.
 type Result struct {
 	// AnnounceAt A time that is absent where it does not apply.
@@ -1517,12 +1647,46 @@ type Result struct {
 // ResultStatus defines model for ResultStatus.
 type ResultStatus string
 
-// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds the order's `amount`.
+// Return defines model for Return.
+type Return struct {
+	CreatedAt time.Time `json:"createdAt"`
+
+	// DiscountReturned What has gone back to budgets and gift cards.
+	DiscountReturned int64          `json:"discountReturned"`
+	Lines            []ReturnedLine `json:"lines,omitempty"`
+
+	// Refund What to pay back to the customer.
+	Refund   int64  `json:"refund"`
+	ReturnID string `json:"returnId"`
+	Shipping int64  `json:"shipping,omitempty"`
+}
+
+// ReturnInput Example: {"lines":[{"id":"1","quantity":1}],"returnId":"r-1"}
+type ReturnInput struct {
+	Lines []ReturnedLine `json:"lines,omitempty"`
+
+	// ReturnID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// not start or end with a space or an invisible character.
+	ReturnID ExternalID `json:"returnId"`
+
+	// Shipping How much of the order's `shipping`, before any discount, comes back.
+	Shipping int64 `json:"shipping,omitempty"`
+}
+
+// ReturnedLine defines model for ReturnedLine.
+type ReturnedLine struct {
+	// ID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// not start or end with a space or an invisible character.
+	ID       ExternalID `json:"id"`
+	Quantity int64      `json:"quantity"`
+}
+
+// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
 type Reward struct {
-	// Amount For `DISCOUNT_AMOUNT`: the amount taken off.
+	// Amount For `DISCOUNT_AMOUNT`: the amount taken off. For `BALANCE`: what a card starts with.
 	Amount int64 `json:"amount,omitempty"`
 
-	// MaxAmount For `DISCOUNT_RATE`: a cap on the discount.
+	// MaxAmount For `DISCOUNT_RATE` and `FREE_SHIPPING`: a cap on the discount.
 	MaxAmount int64 `json:"maxAmount,omitempty"`
 
 	// Percent For `DISCOUNT_RATE`: the rate, with up to two decimals.
@@ -1532,11 +1696,15 @@ type Reward struct {
 	Quantity int64 `json:"quantity,omitempty"`
 
 	// SKU For `ITEM_GIFT`: the item.
-	SKU  string     `json:"sku,omitempty"`
+	SKU string `json:"sku,omitempty"`
+
+	// Type `FREE_SHIPPING` takes off the order's `shipping`. `BALANCE` is a gift card, which is not for `shared`: it pays what the
+	// other coupons have left, shipping too, combines with any coupon, and can be spent over several orders.
 	Type RewardType `json:"type"`
 }
 
-// RewardType defines model for RewardType.
+// RewardType `FREE_SHIPPING` takes off the order's `shipping`. `BALANCE` is a gift card, which is not for `shared`: it pays what the
+// other coupons have left, shipping too, combines with any coupon, and can be spent over several orders.
 type RewardType string
 
 // Role `admin` may do everything. `service` is for the shop's backend: claims, results, wallets, coupon look-up and
@@ -1624,6 +1792,43 @@ type StoreRolledBackData struct {
 	NoticedAt time.Time `json:"noticedAt"`
 }
 
+// SuggestInput A `RedemptionInput` without `codes`. `userId` is required unless a participant's token supplies it.
+type SuggestInput struct {
+	Amount *int64 `json:"amount"`
+
+	// ClientIP The shopper's IPv4 or IPv6 address. Dibs counts guesses for it, and keeps only its hash, for 10 minutes.
+	ClientIP    ClientIP    `json:"clientIp,omitempty"`
+	Currency    string      `json:"currency"`
+	HoldSeconds *int64      `json:"holdSeconds,omitempty"`
+	Lines       []OrderLine `json:"lines,omitempty"`
+
+	// OrderID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// not start or end with a space or an invisible character.
+	OrderID  ExternalID `json:"orderId,omitempty"`
+	Shipping int64      `json:"shipping,omitempty"`
+
+	// UserID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// not start or end with a space or an invisible character.
+	UserID ExternalID `json:"userId,omitempty"`
+}
+
+// SuggestedCoupon defines model for SuggestedCoupon.
+type SuggestedCoupon struct {
+	Code     string `json:"code"`
+	Discount int64  `json:"discount"`
+
+	// Refusal The `code` of the refusal that it would get.
+	Refusal string `json:"refusal,omitempty"`
+}
+
+// Suggestion defines model for Suggestion.
+type Suggestion struct {
+	Best BestCoupons `json:"best"`
+
+	// Coupons Each coupon by itself, the largest discount first.
+	Coupons []SuggestedCoupon `json:"coupons"`
+}
+
 // Webhook The body of a call to a subscriber. The headers `webhook-id`, `webhook-timestamp` and `webhook-signature` are those
 // of Standard Webhooks. Anything but a 2xx within 10 seconds is retried under the same `webhook-id`, for about three days.
 //
@@ -1632,7 +1837,7 @@ type StoreRolledBackData struct {
 // | `coupon.issued` | `CouponIssuedData` |
 // | `round.announced` | `RoundAnnouncedData` |
 // | `campaign.sold_out` | `SoldOutData` |
-// | `redemption.held`, `.completed`, `.cancelled`, `.failed`, `delivery.failed` | `RedemptionData` |
+// | `redemption.held`, `.completed`, `.cancelled`, `.failed`, `.returned`, `delivery.failed` | `RedemptionData` |
 // | `job.finished` | `JobFinishedData` |
 // | `round.rebuilt` | `RoundRebuiltData` |
 // | `store.rolled_back` | `StoreRolledBackData` |
@@ -1939,6 +2144,16 @@ type ListJobsParams struct {
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 }
 
+// GetCampaignReportParams defines parameters for GetCampaignReport.
+type GetCampaignReportParams struct {
+	// From The first date, such as `2027-03-01`. By default the day of the campaign's creation.
+	From string `form:"from,omitempty" json:"from,omitempty"`
+
+	// To The last date. By default today or, once the campaign has expired, the last day on which anything happened.
+	To     string `form:"to,omitempty" json:"to,omitempty"`
+	Format Format `form:"format,omitempty" json:"format,omitempty"`
+}
+
 // GetResultParams defines parameters for GetResult.
 type GetResultParams struct {
 	// Round By default, the latest round whose announcement time has passed, or round 1 if there is none.
@@ -2110,11 +2325,17 @@ type CreateRedemptionJSONRequestBody = RedemptionInput
 // PreviewRedemptionJSONRequestBody defines body for PreviewRedemption for application/json ContentType.
 type PreviewRedemptionJSONRequestBody = RedemptionInput
 
+// SuggestCouponsJSONRequestBody defines body for SuggestCoupons for application/json ContentType.
+type SuggestCouponsJSONRequestBody = SuggestInput
+
 // CancelRedemptionJSONRequestBody defines body for CancelRedemption for application/json ContentType.
 type CancelRedemptionJSONRequestBody = CancelInput
 
 // ExtendRedemptionJSONRequestBody defines body for ExtendRedemption for application/json ContentType.
 type ExtendRedemptionJSONRequestBody = ExtendInput
+
+// CreateReturnJSONRequestBody defines body for CreateReturn for application/json ContentType.
+type CreateReturnJSONRequestBody = ReturnInput
 
 // RequestEditorFn is the function signature for the RequestEditor callback function
 type RequestEditorFn func(ctx context.Context, req *http.Request) error
@@ -2293,13 +2514,15 @@ type ClientInterface interface {
 	// Changes only the fields that you send. A new value that could have no effect is refused. Sending the current value
 	// again always gets 200.
 	//
-	// - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount` and `validDays` cannot
-	//   change, `validFrom` can only move earlier, and `validUntil` only later.
+	// - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
+	//   cannot change, `validFrom` can only move earlier, and `validUntil` only later.
 	// - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
 	//   applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
 	//   and nobody has lost.
 	// - Once a daily campaign has begun, each round stays on its own day. New times apply to the rounds that have not
 	//   opened, starting from the date in `opensAt`. Rounds never overlap, and an announced round never reopens.
+	// - A `budget` cannot go below the discount that has been given or held.
+	// - A campaign whose shared code another has taken over cannot be revived.
 	//
 	// 409: `field_frozen`, `limit_below_taken`, `prefix_taken`, `code_taken`. 412: `version_mismatch`.
 	//
@@ -2313,13 +2536,15 @@ type ClientInterface interface {
 	// Changes only the fields that you send. A new value that could have no effect is refused. Sending the current value
 	// again always gets 200.
 	//
-	// - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount` and `validDays` cannot
-	//   change, `validFrom` can only move earlier, and `validUntil` only later.
+	// - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
+	//   cannot change, `validFrom` can only move earlier, and `validUntil` only later.
 	// - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
 	//   applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
 	//   and nobody has lost.
 	// - Once a daily campaign has begun, each round stays on its own day. New times apply to the rounds that have not
 	//   opened, starting from the date in `opensAt`. Rounds never overlap, and an announced round never reopens.
+	// - A `budget` cannot go below the discount that has been given or held.
+	// - A campaign whose shared code another has taken over cannot be revived.
 	//
 	// 409: `field_frozen`, `limit_below_taken`, `prefix_taken`, `code_taken`. 412: `version_mismatch`.
 	//
@@ -2429,6 +2654,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /v1/campaigns/{id}/jobs (the `ListJobs` operationId).
 	ListJobs(ctx context.Context, id CampaignID, params *ListJobsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetCampaignReport Count what happened in a campaign on each day
+	//
+	// The days are those of the campaign's `timeZone`. A file has amounts in major units, as numbers.
+	//
+	// Corresponds with GET /v1/campaigns/{id}/report (the `GetCampaignReport` operationId).
+	GetCampaignReport(ctx context.Context, id CampaignID, params *GetCampaignReportParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetResult Read one user's result
 	//
@@ -2649,8 +2881,9 @@ type ClientInterface interface {
 
 	// CreateRedemptionWithBody Spend coupons on an order
 	//
-	// The codes apply in the order given, each to what is left of `amount`. If one is refused, none is spent. A coupon
-	// that would take nothing off is not spent, and is listed in `skipped`. A gift item is never skipped.
+	// The codes apply in the order given, each to what is left of `amount`, and gift cards pay after all the others. If one
+	// is refused, none is spent. A coupon that would take nothing off is not spent, and is listed in `skipped`. A gift item
+	// is never skipped.
 	//
 	// An order can have only one redemption that has not been cancelled and has not failed. A different request for the
 	// same order gets 409 `order_already_redeemed`. A request that gets 503 has spent nothing.
@@ -2658,7 +2891,8 @@ type ClientInterface interface {
 	// If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
 	// 404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
 	// `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-	// `min_order_not_met`, `currency_mismatch`, `not_stackable`, `nothing_to_discount` (every code would be skipped),
+	// `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+	// `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
 	// `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
 	// error has that hold's `redemptionId` and `holdExpiresAt`.
 	//
@@ -2669,8 +2903,9 @@ type ClientInterface interface {
 
 	// CreateRedemption Spend coupons on an order
 	//
-	// The codes apply in the order given, each to what is left of `amount`. If one is refused, none is spent. A coupon
-	// that would take nothing off is not spent, and is listed in `skipped`. A gift item is never skipped.
+	// The codes apply in the order given, each to what is left of `amount`, and gift cards pay after all the others. If one
+	// is refused, none is spent. A coupon that would take nothing off is not spent, and is listed in `skipped`. A gift item
+	// is never skipped.
 	//
 	// An order can have only one redemption that has not been cancelled and has not failed. A different request for the
 	// same order gets 409 `order_already_redeemed`. A request that gets 503 has spent nothing.
@@ -2678,7 +2913,8 @@ type ClientInterface interface {
 	// If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
 	// 404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
 	// `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-	// `min_order_not_met`, `currency_mismatch`, `not_stackable`, `nothing_to_discount` (every code would be skipped),
+	// `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+	// `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
 	// `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
 	// error has that hold's `redemptionId` and `holdExpiresAt`.
 	//
@@ -2707,6 +2943,28 @@ type ClientInterface interface {
 	// Corresponds with POST /v1/redemptions/preview (the `PreviewRedemption` operationId).
 	PreviewRedemption(ctx context.Context, body PreviewRedemptionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// SuggestCouponsWithBody Find the best coupons in a user's wallet for an order
+	//
+	// Considers the user's newest 1,000 coupons that are `ISSUED` or `HELD`, except gift cards. `best` is exact, its order
+	// included, for up to six coupons that can be stacked, and is never worse than any single one. It spends and records
+	// nothing. If `orderId` is that of the user's own hold, the order is priced as if the hold did not exist.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/redemptions/suggest (the `SuggestCoupons` operationId).
+	SuggestCouponsWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SuggestCoupons Find the best coupons in a user's wallet for an order
+	//
+	// Considers the user's newest 1,000 coupons that are `ISSUED` or `HELD`, except gift cards. `best` is exact, its order
+	// included, for up to six coupons that can be stacked, and is never worse than any single one. It spends and records
+	// nothing. If `orderId` is that of the user's own hold, the order is priced as if the hold did not exist.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/redemptions/suggest (the `SuggestCoupons` operationId).
+	SuggestCoupons(ctx context.Context, body SuggestCouponsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetRedemption Read a redemption
 	//
 	// Corresponds with GET /v1/redemptions/{id} (the `GetRedemption` operationId).
@@ -2714,7 +2972,8 @@ type ClientInterface interface {
 
 	// CancelRedemptionWithBody Cancel or refund a redemption
 	//
-	// Gives back all the order's coupons, and its uses of shared codes. Repeating it changes nothing. A coupon that has an
+	// Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
+	// given them. Repeating it changes nothing. A coupon that has an
 	// owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
 	// back expired, and one whose job has been revoked comes back revoked.
 	//
@@ -2727,7 +2986,8 @@ type ClientInterface interface {
 
 	// CancelRedemption Cancel or refund a redemption
 	//
-	// Gives back all the order's coupons, and its uses of shared codes. Repeating it changes nothing. A coupon that has an
+	// Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
+	// given them. Repeating it changes nothing. A coupon that has an
 	// owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
 	// back expired, and one whose job has been revoked comes back revoked.
 	//
@@ -2772,6 +3032,36 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /v1/redemptions/{id}/extend (the `ExtendRedemption` operationId).
 	ExtendRedemption(ctx context.Context, id RedemptionID, body ExtendRedemptionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateReturnWithBody Take back part of an order
+	//
+	// `refund` is what was paid for the units. Nothing is priced again, and all of an order's refunds add up to its `total`.
+	// Budgets and gift cards get their share back. The share of a card that has been revoked, has expired or whose campaign has
+	// ended is added to `refund` instead. The coupons stay spent until the last unit is returned, which also refunds the
+	// shipping that is left, and cancels the redemption.
+	//
+	// 400 for a line that the order does not have. 409: `redemption_pending` (held too), `redemption_cancelled`,
+	// `return_exceeds_order`. 422 `idempotency_mismatch` for another return under the same `returnId`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/redemptions/{id}/returns (the `CreateReturn` operationId).
+	CreateReturnWithBody(ctx context.Context, id RedemptionID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateReturn Take back part of an order
+	//
+	// `refund` is what was paid for the units. Nothing is priced again, and all of an order's refunds add up to its `total`.
+	// Budgets and gift cards get their share back. The share of a card that has been revoked, has expired or whose campaign has
+	// ended is added to `refund` instead. The coupons stay spent until the last unit is returned, which also refunds the
+	// shipping that is left, and cancels the redemption.
+	//
+	// 400 for a line that the order does not have. 409: `redemption_pending` (held too), `redemption_cancelled`,
+	// `return_exceeds_order`. 422 `idempotency_mismatch` for another return under the same `returnId`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/redemptions/{id}/returns (the `CreateReturn` operationId).
+	CreateReturn(ctx context.Context, id RedemptionID, body CreateReturnJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListUserCoupons List a user's wallet
 	//
@@ -3031,13 +3321,15 @@ func (c *Client) GetCampaign(ctx context.Context, id CampaignID, reqEditors ...R
 // Changes only the fields that you send. A new value that could have no effect is refused. Sending the current value
 // again always gets 200.
 //
-//   - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount` and `validDays` cannot
-//     change, `validFrom` can only move earlier, and `validUntil` only later.
+//   - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
+//     cannot change, `validFrom` can only move earlier, and `validUntil` only later.
 //   - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
 //     applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
 //     and nobody has lost.
 //   - Once a daily campaign has begun, each round stays on its own day. New times apply to the rounds that have not
 //     opened, starting from the date in `opensAt`. Rounds never overlap, and an announced round never reopens.
+//   - A `budget` cannot go below the discount that has been given or held.
+//   - A campaign whose shared code another has taken over cannot be revived.
 //
 // 409: `field_frozen`, `limit_below_taken`, `prefix_taken`, `code_taken`. 412: `version_mismatch`.
 //
@@ -3061,13 +3353,15 @@ func (c *Client) UpdateCampaignWithBody(ctx context.Context, id CampaignID, cont
 // Changes only the fields that you send. A new value that could have no effect is refused. Sending the current value
 // again always gets 200.
 //
-//   - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount` and `validDays` cannot
-//     change, `validFrom` can only move earlier, and `validUntil` only later.
+//   - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
+//     cannot change, `validFrom` can only move earlier, and `validUntil` only later.
 //   - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
 //     applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
 //     and nobody has lost.
 //   - Once a daily campaign has begun, each round stays on its own day. New times apply to the rounds that have not
 //     opened, starting from the date in `opensAt`. Rounds never overlap, and an announced round never reopens.
+//   - A `budget` cannot go below the discount that has been given or held.
+//   - A campaign whose shared code another has taken over cannot be revived.
 //
 // 409: `field_frozen`, `limit_below_taken`, `prefix_taken`, `code_taken`. 412: `version_mismatch`.
 //
@@ -3288,6 +3582,23 @@ func (c *Client) ListEntries(ctx context.Context, id CampaignID, params *ListEnt
 // Corresponds with GET /v1/campaigns/{id}/jobs (the `ListJobs` operationId).
 func (c *Client) ListJobs(ctx context.Context, id CampaignID, params *ListJobsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListJobsRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetCampaignReport Count what happened in a campaign on each day
+//
+// The days are those of the campaign's `timeZone`. A file has amounts in major units, as numbers.
+//
+// Corresponds with GET /v1/campaigns/{id}/report (the `GetCampaignReport` operationId).
+func (c *Client) GetCampaignReport(ctx context.Context, id CampaignID, params *GetCampaignReportParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetCampaignReportRequest(c.Server, id, params)
 	if err != nil {
 		return nil, err
 	}
@@ -3827,8 +4138,9 @@ func (c *Client) ListRedemptions(ctx context.Context, params *ListRedemptionsPar
 
 // CreateRedemptionWithBody Spend coupons on an order
 //
-// The codes apply in the order given, each to what is left of `amount`. If one is refused, none is spent. A coupon
-// that would take nothing off is not spent, and is listed in `skipped`. A gift item is never skipped.
+// The codes apply in the order given, each to what is left of `amount`, and gift cards pay after all the others. If one
+// is refused, none is spent. A coupon that would take nothing off is not spent, and is listed in `skipped`. A gift item
+// is never skipped.
 //
 // An order can have only one redemption that has not been cancelled and has not failed. A different request for the
 // same order gets 409 `order_already_redeemed`. A request that gets 503 has spent nothing.
@@ -3836,7 +4148,8 @@ func (c *Client) ListRedemptions(ctx context.Context, params *ListRedemptionsPar
 // If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
 // 404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
 // `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-// `min_order_not_met`, `currency_mismatch`, `not_stackable`, `nothing_to_discount` (every code would be skipped),
+// `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+// `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
 // `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
 // error has that hold's `redemptionId` and `holdExpiresAt`.
 //
@@ -3857,8 +4170,9 @@ func (c *Client) CreateRedemptionWithBody(ctx context.Context, params *CreateRed
 
 // CreateRedemption Spend coupons on an order
 //
-// The codes apply in the order given, each to what is left of `amount`. If one is refused, none is spent. A coupon
-// that would take nothing off is not spent, and is listed in `skipped`. A gift item is never skipped.
+// The codes apply in the order given, each to what is left of `amount`, and gift cards pay after all the others. If one
+// is refused, none is spent. A coupon that would take nothing off is not spent, and is listed in `skipped`. A gift item
+// is never skipped.
 //
 // An order can have only one redemption that has not been cancelled and has not failed. A different request for the
 // same order gets 409 `order_already_redeemed`. A request that gets 503 has spent nothing.
@@ -3866,7 +4180,8 @@ func (c *Client) CreateRedemptionWithBody(ctx context.Context, params *CreateRed
 // If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
 // 404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
 // `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-// `min_order_not_met`, `currency_mismatch`, `not_stackable`, `nothing_to_discount` (every code would be skipped),
+// `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+// `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
 // `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
 // error has that hold's `redemptionId` and `holdExpiresAt`.
 //
@@ -3925,6 +4240,48 @@ func (c *Client) PreviewRedemption(ctx context.Context, body PreviewRedemptionJS
 	return c.Client.Do(req)
 }
 
+// SuggestCouponsWithBody Find the best coupons in a user's wallet for an order
+//
+// Considers the user's newest 1,000 coupons that are `ISSUED` or `HELD`, except gift cards. `best` is exact, its order
+// included, for up to six coupons that can be stacked, and is never worse than any single one. It spends and records
+// nothing. If `orderId` is that of the user's own hold, the order is priced as if the hold did not exist.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/redemptions/suggest (the `SuggestCoupons` operationId).
+func (c *Client) SuggestCouponsWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSuggestCouponsRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SuggestCoupons Find the best coupons in a user's wallet for an order
+//
+// Considers the user's newest 1,000 coupons that are `ISSUED` or `HELD`, except gift cards. `best` is exact, its order
+// included, for up to six coupons that can be stacked, and is never worse than any single one. It spends and records
+// nothing. If `orderId` is that of the user's own hold, the order is priced as if the hold did not exist.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/redemptions/suggest (the `SuggestCoupons` operationId).
+func (c *Client) SuggestCoupons(ctx context.Context, body SuggestCouponsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSuggestCouponsRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetRedemption Read a redemption
 //
 // Corresponds with GET /v1/redemptions/{id} (the `GetRedemption` operationId).
@@ -3942,7 +4299,8 @@ func (c *Client) GetRedemption(ctx context.Context, id RedemptionID, reqEditors 
 
 // CancelRedemptionWithBody Cancel or refund a redemption
 //
-// Gives back all the order's coupons, and its uses of shared codes. Repeating it changes nothing. A coupon that has an
+// Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
+// given them. Repeating it changes nothing. A coupon that has an
 // owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
 // back expired, and one whose job has been revoked comes back revoked.
 //
@@ -3965,7 +4323,8 @@ func (c *Client) CancelRedemptionWithBody(ctx context.Context, id RedemptionID, 
 
 // CancelRedemption Cancel or refund a redemption
 //
-// Gives back all the order's coupons, and its uses of shared codes. Repeating it changes nothing. A coupon that has an
+// Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
+// given them. Repeating it changes nothing. A coupon that has an
 // owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
 // back expired, and one whose job has been revoked comes back revoked.
 //
@@ -4041,6 +4400,56 @@ func (c *Client) ExtendRedemptionWithBody(ctx context.Context, id RedemptionID, 
 // Corresponds with POST /v1/redemptions/{id}/extend (the `ExtendRedemption` operationId).
 func (c *Client) ExtendRedemption(ctx context.Context, id RedemptionID, body ExtendRedemptionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewExtendRedemptionRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateReturnWithBody Take back part of an order
+//
+// `refund` is what was paid for the units. Nothing is priced again, and all of an order's refunds add up to its `total`.
+// Budgets and gift cards get their share back. The share of a card that has been revoked, has expired or whose campaign has
+// ended is added to `refund` instead. The coupons stay spent until the last unit is returned, which also refunds the
+// shipping that is left, and cancels the redemption.
+//
+// 400 for a line that the order does not have. 409: `redemption_pending` (held too), `redemption_cancelled`,
+// `return_exceeds_order`. 422 `idempotency_mismatch` for another return under the same `returnId`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/redemptions/{id}/returns (the `CreateReturn` operationId).
+func (c *Client) CreateReturnWithBody(ctx context.Context, id RedemptionID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateReturnRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateReturn Take back part of an order
+//
+// `refund` is what was paid for the units. Nothing is priced again, and all of an order's refunds add up to its `total`.
+// Budgets and gift cards get their share back. The share of a card that has been revoked, has expired or whose campaign has
+// ended is added to `refund` instead. The coupons stay spent until the last unit is returned, which also refunds the
+// shipping that is left, and cancels the redemption.
+//
+// 400 for a line that the order does not have. 409: `redemption_pending` (held too), `redemption_cancelled`,
+// `return_exceeds_order`. 422 `idempotency_mismatch` for another return under the same `returnId`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/redemptions/{id}/returns (the `CreateReturn` operationId).
+func (c *Client) CreateReturn(ctx context.Context, id RedemptionID, body CreateReturnJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateReturnRequest(c.Server, id, body)
 	if err != nil {
 		return nil, err
 	}
@@ -5369,6 +5778,79 @@ func NewListJobsRequest(server string, id CampaignID, params *ListJobsParams) (*
 		}
 
 		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetCampaignReportRequest constructs an http.Request for the GetCampaignReport method
+func NewGetCampaignReportRequest(server string, id CampaignID, params *GetCampaignReportParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/campaigns/" + pathParam0 + "/report"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "from", params.From, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "to", params.To, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "format", params.Format, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 			return nil, err
 		} else {
 			for _, qp := range strings.Split(queryFrag, "&") {
@@ -6785,6 +7267,46 @@ func NewPreviewRedemptionRequestWithBody(server string, contentType string, body
 	return req, nil
 }
 
+// NewSuggestCouponsRequest calls the generic SuggestCoupons builder with application/json body
+func NewSuggestCouponsRequest(server string, body SuggestCouponsJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSuggestCouponsRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewSuggestCouponsRequestWithBody constructs an http.Request for the SuggestCoupons method, with any body, and a specified content type
+func NewSuggestCouponsRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/redemptions/suggest"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewGetRedemptionRequest constructs an http.Request for the GetRedemption method
 func NewGetRedemptionRequest(server string, id RedemptionID) (*http.Request, error) {
 	var err error
@@ -6928,6 +7450,53 @@ func NewExtendRedemptionRequestWithBody(server string, id RedemptionID, contentT
 	}
 
 	operationPath := "/v1/redemptions/" + pathParam0 + "/extend"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewCreateReturnRequest calls the generic CreateReturn builder with application/json body
+func NewCreateReturnRequest(server string, id RedemptionID, body CreateReturnJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateReturnRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewCreateReturnRequestWithBody constructs an http.Request for the CreateReturn method, with any body, and a specified content type
+func NewCreateReturnRequestWithBody(server string, id RedemptionID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/redemptions/" + pathParam0 + "/returns"
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}
@@ -7237,13 +7806,15 @@ type ClientWithResponsesInterface interface {
 	// Changes only the fields that you send. A new value that could have no effect is refused. Sending the current value
 	// again always gets 200.
 	//
-	// - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount` and `validDays` cannot
-	//   change, `validFrom` can only move earlier, and `validUntil` only later.
+	// - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
+	//   cannot change, `validFrom` can only move earlier, and `validUntil` only later.
 	// - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
 	//   applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
 	//   and nobody has lost.
 	// - Once a daily campaign has begun, each round stays on its own day. New times apply to the rounds that have not
 	//   opened, starting from the date in `opensAt`. Rounds never overlap, and an announced round never reopens.
+	// - A `budget` cannot go below the discount that has been given or held.
+	// - A campaign whose shared code another has taken over cannot be revived.
 	//
 	// 409: `field_frozen`, `limit_below_taken`, `prefix_taken`, `code_taken`. 412: `version_mismatch`.
 	//
@@ -7257,13 +7828,15 @@ type ClientWithResponsesInterface interface {
 	// Changes only the fields that you send. A new value that could have no effect is refused. Sending the current value
 	// again always gets 200.
 	//
-	// - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount` and `validDays` cannot
-	//   change, `validFrom` can only move earlier, and `validUntil` only later.
+	// - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
+	//   cannot change, `validFrom` can only move earlier, and `validUntil` only later.
 	// - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
 	//   applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
 	//   and nobody has lost.
 	// - Once a daily campaign has begun, each round stays on its own day. New times apply to the rounds that have not
 	//   opened, starting from the date in `opensAt`. Rounds never overlap, and an announced round never reopens.
+	// - A `budget` cannot go below the discount that has been given or held.
+	// - A campaign whose shared code another has taken over cannot be revived.
 	//
 	// 409: `field_frozen`, `limit_below_taken`, `prefix_taken`, `code_taken`. 412: `version_mismatch`.
 	//
@@ -7379,6 +7952,15 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /v1/campaigns/{id}/jobs (the `ListJobs` operationId).
 	ListJobsWithResponse(ctx context.Context, id CampaignID, params *ListJobsParams, reqEditors ...RequestEditorFn) (*ListJobsResponse, error)
+
+	// GetCampaignReportWithResponse Count what happened in a campaign on each day
+	//
+	// The days are those of the campaign's `timeZone`. A file has amounts in major units, as numbers.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/campaigns/{id}/report (the `GetCampaignReport` operationId).
+	GetCampaignReportWithResponse(ctx context.Context, id CampaignID, params *GetCampaignReportParams, reqEditors ...RequestEditorFn) (*GetCampaignReportResponse, error)
 
 	// GetResultWithResponse Read one user's result
 	//
@@ -7641,8 +8223,9 @@ type ClientWithResponsesInterface interface {
 
 	// CreateRedemptionWithBodyWithResponse Spend coupons on an order
 	//
-	// The codes apply in the order given, each to what is left of `amount`. If one is refused, none is spent. A coupon
-	// that would take nothing off is not spent, and is listed in `skipped`. A gift item is never skipped.
+	// The codes apply in the order given, each to what is left of `amount`, and gift cards pay after all the others. If one
+	// is refused, none is spent. A coupon that would take nothing off is not spent, and is listed in `skipped`. A gift item
+	// is never skipped.
 	//
 	// An order can have only one redemption that has not been cancelled and has not failed. A different request for the
 	// same order gets 409 `order_already_redeemed`. A request that gets 503 has spent nothing.
@@ -7650,7 +8233,8 @@ type ClientWithResponsesInterface interface {
 	// If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
 	// 404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
 	// `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-	// `min_order_not_met`, `currency_mismatch`, `not_stackable`, `nothing_to_discount` (every code would be skipped),
+	// `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+	// `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
 	// `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
 	// error has that hold's `redemptionId` and `holdExpiresAt`.
 	//
@@ -7661,8 +8245,9 @@ type ClientWithResponsesInterface interface {
 
 	// CreateRedemptionWithResponse Spend coupons on an order
 	//
-	// The codes apply in the order given, each to what is left of `amount`. If one is refused, none is spent. A coupon
-	// that would take nothing off is not spent, and is listed in `skipped`. A gift item is never skipped.
+	// The codes apply in the order given, each to what is left of `amount`, and gift cards pay after all the others. If one
+	// is refused, none is spent. A coupon that would take nothing off is not spent, and is listed in `skipped`. A gift item
+	// is never skipped.
 	//
 	// An order can have only one redemption that has not been cancelled and has not failed. A different request for the
 	// same order gets 409 `order_already_redeemed`. A request that gets 503 has spent nothing.
@@ -7670,7 +8255,8 @@ type ClientWithResponsesInterface interface {
 	// If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
 	// 404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
 	// `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-	// `min_order_not_met`, `currency_mismatch`, `not_stackable`, `nothing_to_discount` (every code would be skipped),
+	// `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+	// `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
 	// `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
 	// error has that hold's `redemptionId` and `holdExpiresAt`.
 	//
@@ -7699,6 +8285,28 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /v1/redemptions/preview (the `PreviewRedemption` operationId).
 	PreviewRedemptionWithResponse(ctx context.Context, body PreviewRedemptionJSONRequestBody, reqEditors ...RequestEditorFn) (*PreviewRedemptionResponse, error)
 
+	// SuggestCouponsWithBodyWithResponse Find the best coupons in a user's wallet for an order
+	//
+	// Considers the user's newest 1,000 coupons that are `ISSUED` or `HELD`, except gift cards. `best` is exact, its order
+	// included, for up to six coupons that can be stacked, and is never worse than any single one. It spends and records
+	// nothing. If `orderId` is that of the user's own hold, the order is priced as if the hold did not exist.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/redemptions/suggest (the `SuggestCoupons` operationId).
+	SuggestCouponsWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SuggestCouponsResponse, error)
+
+	// SuggestCouponsWithResponse Find the best coupons in a user's wallet for an order
+	//
+	// Considers the user's newest 1,000 coupons that are `ISSUED` or `HELD`, except gift cards. `best` is exact, its order
+	// included, for up to six coupons that can be stacked, and is never worse than any single one. It spends and records
+	// nothing. If `orderId` is that of the user's own hold, the order is priced as if the hold did not exist.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/redemptions/suggest (the `SuggestCoupons` operationId).
+	SuggestCouponsWithResponse(ctx context.Context, body SuggestCouponsJSONRequestBody, reqEditors ...RequestEditorFn) (*SuggestCouponsResponse, error)
+
 	// GetRedemptionWithResponse Read a redemption
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -7708,7 +8316,8 @@ type ClientWithResponsesInterface interface {
 
 	// CancelRedemptionWithBodyWithResponse Cancel or refund a redemption
 	//
-	// Gives back all the order's coupons, and its uses of shared codes. Repeating it changes nothing. A coupon that has an
+	// Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
+	// given them. Repeating it changes nothing. A coupon that has an
 	// owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
 	// back expired, and one whose job has been revoked comes back revoked.
 	//
@@ -7721,7 +8330,8 @@ type ClientWithResponsesInterface interface {
 
 	// CancelRedemptionWithResponse Cancel or refund a redemption
 	//
-	// Gives back all the order's coupons, and its uses of shared codes. Repeating it changes nothing. A coupon that has an
+	// Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
+	// given them. Repeating it changes nothing. A coupon that has an
 	// owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
 	// back expired, and one whose job has been revoked comes back revoked.
 	//
@@ -7768,6 +8378,36 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /v1/redemptions/{id}/extend (the `ExtendRedemption` operationId).
 	ExtendRedemptionWithResponse(ctx context.Context, id RedemptionID, body ExtendRedemptionJSONRequestBody, reqEditors ...RequestEditorFn) (*ExtendRedemptionResponse, error)
+
+	// CreateReturnWithBodyWithResponse Take back part of an order
+	//
+	// `refund` is what was paid for the units. Nothing is priced again, and all of an order's refunds add up to its `total`.
+	// Budgets and gift cards get their share back. The share of a card that has been revoked, has expired or whose campaign has
+	// ended is added to `refund` instead. The coupons stay spent until the last unit is returned, which also refunds the
+	// shipping that is left, and cancels the redemption.
+	//
+	// 400 for a line that the order does not have. 409: `redemption_pending` (held too), `redemption_cancelled`,
+	// `return_exceeds_order`. 422 `idempotency_mismatch` for another return under the same `returnId`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/redemptions/{id}/returns (the `CreateReturn` operationId).
+	CreateReturnWithBodyWithResponse(ctx context.Context, id RedemptionID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateReturnResponse, error)
+
+	// CreateReturnWithResponse Take back part of an order
+	//
+	// `refund` is what was paid for the units. Nothing is priced again, and all of an order's refunds add up to its `total`.
+	// Budgets and gift cards get their share back. The share of a card that has been revoked, has expired or whose campaign has
+	// ended is added to `refund` instead. The coupons stay spent until the last unit is returned, which also refunds the
+	// shipping that is left, and cancels the redemption.
+	//
+	// 400 for a line that the order does not have. 409: `redemption_pending` (held too), `redemption_cancelled`,
+	// `return_exceeds_order`. 422 `idempotency_mismatch` for another return under the same `returnId`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/redemptions/{id}/returns (the `CreateReturn` operationId).
+	CreateReturnWithResponse(ctx context.Context, id RedemptionID, body CreateReturnJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateReturnResponse, error)
 
 	// ListUserCouponsWithResponse List a user's wallet
 	//
@@ -8839,6 +9479,54 @@ func (r ListJobsResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ListJobsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetCampaignReportResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Report
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetCampaignReportResponse) GetJSON200() *Report {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetCampaignReportResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetCampaignReportResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetCampaignReportResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetCampaignReportResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetCampaignReportResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -10189,6 +10877,54 @@ func (r PreviewRedemptionResponse) ContentType() string {
 	return ""
 }
 
+type SuggestCouponsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Suggestion
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r SuggestCouponsResponse) GetJSON200() *Suggestion {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r SuggestCouponsResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r SuggestCouponsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r SuggestCouponsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SuggestCouponsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SuggestCouponsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetRedemptionResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -10382,6 +11118,68 @@ func (r ExtendRedemptionResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ExtendRedemptionResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CreateReturnResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Return
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *Return
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Return
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CreateReturnResponse) GetJSON200() *Return {
+	return r.JSON200
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r CreateReturnResponse) GetJSON201() *Return {
+	return r.JSON201
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r CreateReturnResponse) GetJSON202() *Return {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CreateReturnResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CreateReturnResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateReturnResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateReturnResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateReturnResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -10684,13 +11482,15 @@ func (c *ClientWithResponses) GetCampaignWithResponse(ctx context.Context, id Ca
 // Changes only the fields that you send. A new value that could have no effect is refused. Sending the current value
 // again always gets 200.
 //
-//   - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount` and `validDays` cannot
-//     change, `validFrom` can only move earlier, and `validUntil` only later.
+//   - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
+//     cannot change, `validFrom` can only move earlier, and `validUntil` only later.
 //   - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
 //     applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
 //     and nobody has lost.
 //   - Once a daily campaign has begun, each round stays on its own day. New times apply to the rounds that have not
 //     opened, starting from the date in `opensAt`. Rounds never overlap, and an announced round never reopens.
+//   - A `budget` cannot go below the discount that has been given or held.
+//   - A campaign whose shared code another has taken over cannot be revived.
 //
 // 409: `field_frozen`, `limit_below_taken`, `prefix_taken`, `code_taken`. 412: `version_mismatch`.
 //
@@ -10710,13 +11510,15 @@ func (c *ClientWithResponses) UpdateCampaignWithBodyWithResponse(ctx context.Con
 // Changes only the fields that you send. A new value that could have no effect is refused. Sending the current value
 // again always gets 200.
 //
-//   - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount` and `validDays` cannot
-//     change, `validFrom` can only move earlier, and `validUntil` only later.
+//   - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
+//     cannot change, `validFrom` can only move earlier, and `validUntil` only later.
 //   - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
 //     applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
 //     and nobody has lost.
 //   - Once a daily campaign has begun, each round stays on its own day. New times apply to the rounds that have not
 //     opened, starting from the date in `opensAt`. Rounds never overlap, and an announced round never reopens.
+//   - A `budget` cannot go below the discount that has been given or held.
+//   - A campaign whose shared code another has taken over cannot be revived.
 //
 // 409: `field_frozen`, `limit_below_taken`, `prefix_taken`, `code_taken`. 412: `version_mismatch`.
 //
@@ -10903,6 +11705,21 @@ func (c *ClientWithResponses) ListJobsWithResponse(ctx context.Context, id Campa
 		return nil, err
 	}
 	return ParseListJobsResponse(rsp)
+}
+
+// GetCampaignReportWithResponse Count what happened in a campaign on each day
+//
+// The days are those of the campaign's `timeZone`. A file has amounts in major units, as numbers.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/campaigns/{id}/report (the `GetCampaignReport` operationId).
+func (c *ClientWithResponses) GetCampaignReportWithResponse(ctx context.Context, id CampaignID, params *GetCampaignReportParams, reqEditors ...RequestEditorFn) (*GetCampaignReportResponse, error) {
+	rsp, err := c.GetCampaignReport(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetCampaignReportResponse(rsp)
 }
 
 // GetResultWithResponse Read one user's result
@@ -11352,8 +12169,9 @@ func (c *ClientWithResponses) ListRedemptionsWithResponse(ctx context.Context, p
 
 // CreateRedemptionWithBodyWithResponse Spend coupons on an order
 //
-// The codes apply in the order given, each to what is left of `amount`. If one is refused, none is spent. A coupon
-// that would take nothing off is not spent, and is listed in `skipped`. A gift item is never skipped.
+// The codes apply in the order given, each to what is left of `amount`, and gift cards pay after all the others. If one
+// is refused, none is spent. A coupon that would take nothing off is not spent, and is listed in `skipped`. A gift item
+// is never skipped.
 //
 // An order can have only one redemption that has not been cancelled and has not failed. A different request for the
 // same order gets 409 `order_already_redeemed`. A request that gets 503 has spent nothing.
@@ -11361,7 +12179,8 @@ func (c *ClientWithResponses) ListRedemptionsWithResponse(ctx context.Context, p
 // If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
 // 404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
 // `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-// `min_order_not_met`, `currency_mismatch`, `not_stackable`, `nothing_to_discount` (every code would be skipped),
+// `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+// `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
 // `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
 // error has that hold's `redemptionId` and `holdExpiresAt`.
 //
@@ -11378,8 +12197,9 @@ func (c *ClientWithResponses) CreateRedemptionWithBodyWithResponse(ctx context.C
 
 // CreateRedemptionWithResponse Spend coupons on an order
 //
-// The codes apply in the order given, each to what is left of `amount`. If one is refused, none is spent. A coupon
-// that would take nothing off is not spent, and is listed in `skipped`. A gift item is never skipped.
+// The codes apply in the order given, each to what is left of `amount`, and gift cards pay after all the others. If one
+// is refused, none is spent. A coupon that would take nothing off is not spent, and is listed in `skipped`. A gift item
+// is never skipped.
 //
 // An order can have only one redemption that has not been cancelled and has not failed. A different request for the
 // same order gets 409 `order_already_redeemed`. A request that gets 503 has spent nothing.
@@ -11387,7 +12207,8 @@ func (c *ClientWithResponses) CreateRedemptionWithBodyWithResponse(ctx context.C
 // If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
 // 404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
 // `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-// `min_order_not_met`, `currency_mismatch`, `not_stackable`, `nothing_to_discount` (every code would be skipped),
+// `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+// `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
 // `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
 // error has that hold's `redemptionId` and `holdExpiresAt`.
 //
@@ -11434,6 +12255,40 @@ func (c *ClientWithResponses) PreviewRedemptionWithResponse(ctx context.Context,
 	return ParsePreviewRedemptionResponse(rsp)
 }
 
+// SuggestCouponsWithBodyWithResponse Find the best coupons in a user's wallet for an order
+//
+// Considers the user's newest 1,000 coupons that are `ISSUED` or `HELD`, except gift cards. `best` is exact, its order
+// included, for up to six coupons that can be stacked, and is never worse than any single one. It spends and records
+// nothing. If `orderId` is that of the user's own hold, the order is priced as if the hold did not exist.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/redemptions/suggest (the `SuggestCoupons` operationId).
+func (c *ClientWithResponses) SuggestCouponsWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SuggestCouponsResponse, error) {
+	rsp, err := c.SuggestCouponsWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSuggestCouponsResponse(rsp)
+}
+
+// SuggestCouponsWithResponse Find the best coupons in a user's wallet for an order
+//
+// Considers the user's newest 1,000 coupons that are `ISSUED` or `HELD`, except gift cards. `best` is exact, its order
+// included, for up to six coupons that can be stacked, and is never worse than any single one. It spends and records
+// nothing. If `orderId` is that of the user's own hold, the order is priced as if the hold did not exist.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/redemptions/suggest (the `SuggestCoupons` operationId).
+func (c *ClientWithResponses) SuggestCouponsWithResponse(ctx context.Context, body SuggestCouponsJSONRequestBody, reqEditors ...RequestEditorFn) (*SuggestCouponsResponse, error) {
+	rsp, err := c.SuggestCoupons(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSuggestCouponsResponse(rsp)
+}
+
 // GetRedemptionWithResponse Read a redemption
 //
 // Returns a wrapper object for the known response body format(s).
@@ -11449,7 +12304,8 @@ func (c *ClientWithResponses) GetRedemptionWithResponse(ctx context.Context, id 
 
 // CancelRedemptionWithBodyWithResponse Cancel or refund a redemption
 //
-// Gives back all the order's coupons, and its uses of shared codes. Repeating it changes nothing. A coupon that has an
+// Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
+// given them. Repeating it changes nothing. A coupon that has an
 // owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
 // back expired, and one whose job has been revoked comes back revoked.
 //
@@ -11468,7 +12324,8 @@ func (c *ClientWithResponses) CancelRedemptionWithBodyWithResponse(ctx context.C
 
 // CancelRedemptionWithResponse Cancel or refund a redemption
 //
-// Gives back all the order's coupons, and its uses of shared codes. Repeating it changes nothing. A coupon that has an
+// Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
+// given them. Repeating it changes nothing. A coupon that has an
 // owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
 // back expired, and one whose job has been revoked comes back revoked.
 //
@@ -11538,6 +12395,48 @@ func (c *ClientWithResponses) ExtendRedemptionWithResponse(ctx context.Context, 
 		return nil, err
 	}
 	return ParseExtendRedemptionResponse(rsp)
+}
+
+// CreateReturnWithBodyWithResponse Take back part of an order
+//
+// `refund` is what was paid for the units. Nothing is priced again, and all of an order's refunds add up to its `total`.
+// Budgets and gift cards get their share back. The share of a card that has been revoked, has expired or whose campaign has
+// ended is added to `refund` instead. The coupons stay spent until the last unit is returned, which also refunds the
+// shipping that is left, and cancels the redemption.
+//
+// 400 for a line that the order does not have. 409: `redemption_pending` (held too), `redemption_cancelled`,
+// `return_exceeds_order`. 422 `idempotency_mismatch` for another return under the same `returnId`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/redemptions/{id}/returns (the `CreateReturn` operationId).
+func (c *ClientWithResponses) CreateReturnWithBodyWithResponse(ctx context.Context, id RedemptionID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateReturnResponse, error) {
+	rsp, err := c.CreateReturnWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateReturnResponse(rsp)
+}
+
+// CreateReturnWithResponse Take back part of an order
+//
+// `refund` is what was paid for the units. Nothing is priced again, and all of an order's refunds add up to its `total`.
+// Budgets and gift cards get their share back. The share of a card that has been revoked, has expired or whose campaign has
+// ended is added to `refund` instead. The coupons stay spent until the last unit is returned, which also refunds the
+// shipping that is left, and cancels the redemption.
+//
+// 400 for a line that the order does not have. 409: `redemption_pending` (held too), `redemption_cancelled`,
+// `return_exceeds_order`. 422 `idempotency_mismatch` for another return under the same `returnId`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/redemptions/{id}/returns (the `CreateReturn` operationId).
+func (c *ClientWithResponses) CreateReturnWithResponse(ctx context.Context, id RedemptionID, body CreateReturnJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateReturnResponse, error) {
+	rsp, err := c.CreateReturn(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateReturnResponse(rsp)
 }
 
 // ListUserCouponsWithResponse List a user's wallet
@@ -12333,6 +13232,42 @@ func ParseListJobsResponse(rsp *http.Response) (*ListJobsResponse, error) {
 			return nil, err
 		}
 		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetCampaignReportResponse parses an HTTP response from a GetCampaignReportWithResponse call
+func ParseGetCampaignReportResponse(rsp *http.Response) (*GetCampaignReportResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetCampaignReportResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Report
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/csv) unsupported
 
 	}
 
@@ -13278,6 +14213,39 @@ func ParsePreviewRedemptionResponse(rsp *http.Response) (*PreviewRedemptionRespo
 	return response, nil
 }
 
+// ParseSuggestCouponsResponse parses an HTTP response from a SuggestCouponsWithResponse call
+func ParseSuggestCouponsResponse(rsp *http.Response) (*SuggestCouponsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SuggestCouponsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Suggestion
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseGetRedemptionResponse parses an HTTP response from a GetRedemptionWithResponse call
 func ParseGetRedemptionResponse(rsp *http.Response) (*GetRedemptionResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -13404,6 +14372,53 @@ func ParseExtendRedemptionResponse(rsp *http.Response) (*ExtendRedemptionRespons
 			return nil, err
 		}
 		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateReturnResponse parses an HTTP response from a CreateReturnWithResponse call
+func ParseCreateReturnResponse(rsp *http.Response) (*CreateReturnResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateReturnResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Return
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest Return
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Return
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Failure

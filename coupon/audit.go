@@ -58,6 +58,7 @@ const (
 	RedemptionCancel AuditAction = "redemption.cancel"
 	RedemptionForce  AuditAction = "redemption.force_cancel"
 	RedemptionExtend AuditAction = "redemption.extend"
+	RedemptionReturn AuditAction = "redemption.return"
 	KeyCreate        AuditAction = "key.create"
 	KeyRevoke        AuditAction = "key.revoke"
 	EndpointCreate   AuditAction = "endpoint.create"
@@ -73,7 +74,7 @@ const (
 // AuditActions lists them all.
 var AuditActions = []AuditAction{
 	CampaignCreate, CampaignUpdate, RoundAnnounce, WinnersExport, CouponsExport, CouponIssue, CouponAssign, CouponRevoke,
-	JobCreate, JobCancel, JobRevoke, RedemptionCancel, RedemptionForce, RedemptionExtend, KeyCreate, KeyRevoke,
+	JobCreate, JobCancel, JobRevoke, RedemptionCancel, RedemptionForce, RedemptionExtend, RedemptionReturn, KeyCreate, KeyRevoke,
 	EndpointCreate, EndpointUpdate, EndpointDelete, EndpointReplay, UserErase, ScheduleTrigger, RoundRebuilt, StoreRolledBack,
 }
 
@@ -168,6 +169,7 @@ func (c *Campaign) fields() Fields {
 		"validFrom": timeField(c.ValidFrom), "validUntil": timeField(c.ValidUntil), "validDays": c.ValidDays, "timeZone": c.Timetable.TimeZone,
 		"opensAt": timeField(c.Timetable.OpensAt), "closesAt": timeField(c.Timetable.ClosesAt), "announceAt": timeField(c.Timetable.AnnounceAt),
 		"repeatDailyUntil": c.Timetable.RepeatUntil, "status": c.Status, "claimsPaused": c.ClaimsPaused,
+		"appliesTo": c.AppliesTo, "budget": c.Budget,
 	}
 	if c.Timetable.Repeats() {
 		fields["roundLimit"] = c.Limit
@@ -219,6 +221,12 @@ func (request Cancellation) Change(before, after *Redemption) Change {
 // ExtendChange describes a new end of a hold.
 func ExtendChange(before, after *Redemption) Change {
 	return newChange(RedemptionExtend, after.ID, 0, Fields{"holdExpiresAt": timeField(before.HoldExpiresAt)}, Fields{"holdExpiresAt": timeField(after.HoldExpiresAt)})
+}
+
+// Change describes a return.
+func (request ReturnRequest) Change(_, after *Redemption) Change {
+	accepted, _ := after.Returns.Find(request.ID)
+	return newChange(RedemptionReturn, after.ID, 0, nil, Fields{"returnId": request.ID, "refund": accepted.Refund, "discountReturned": accepted.DiscountReturned()})
 }
 
 // KeyCreation describes a new API key.

@@ -34,11 +34,16 @@ type Campaign struct {
 	Prefix      string `json:"Prefix"`
 	Code        string `json:"Code"`
 
-	Reward         Reward `json:"Reward"`
-	Currency       string `json:"Currency"`
-	MinOrderAmount int64  `json:"MinOrderAmount"`
-	Stackable      bool   `json:"Stackable"`
-	EndpointID     int64  `json:"EndpointID"`
+	Reward         Reward    `json:"Reward"`
+	Currency       string    `json:"Currency"`
+	MinOrderAmount int64     `json:"MinOrderAmount"`
+	Stackable      bool      `json:"Stackable"`
+	EndpointID     int64     `json:"EndpointID"`
+	AppliesTo      AppliesTo `json:"AppliesTo,omitzero"`
+	// Budget is the most discount that the campaign gives in all, or 0 for no limit.
+	Budget int64 `json:"Budget,omitempty"`
+	// BudgetUsed is the discount that stands, holds included. It is read only for a campaign with a budget, and never cached.
+	BudgetUsed int64 `json:"-"`
 
 	// Limit applies to each round of a repeating campaign, and to the whole of any other.
 	Limit        int64 `json:"Limit"`
@@ -70,6 +75,13 @@ func (c *Campaign) ClaimsBlocked() Reason {
 		return ""
 	}
 }
+
+func (c *Campaign) affords(discount int64) bool {
+	return c.Budget == 0 || discount <= c.Budget-c.BudgetUsed
+}
+
+// Over reports whether the campaign has been ended or has expired. Its shared code is then free for another.
+func (c *Campaign) Over(now time.Time) bool { return c.Status == Ended || !now.Before(c.ValidUntil) }
 
 // Round finds a round by its number.
 func (c *Campaign) Round(number int32) (Round, error) {

@@ -16,6 +16,8 @@ type CampaignUsage struct {
 	ByRound map[int32]int64
 	// Total counts the codes that exist or are reserved by a job, or the uses of a shared code.
 	Total int64
+	// Discount is the discount that stands, holds included.
+	Discount int64
 	// PausedWithNoLoser is true if claims are paused and every entrant of the open round has won.
 	PausedWithNoLoser bool
 }
@@ -58,6 +60,10 @@ func (c *Campaign) edit(in CampaignInput, usage CampaignUsage, now time.Time) (*
 	if err := c.changeLimit(edited, usage, now); err != nil {
 		return nil, err
 	}
+	if edited.Budget > 0 && edited.Budget < usage.Discount {
+		message := "cannot be below the discount already given or held"
+		return nil, &Error{Reason: LimitBelowTaken, Detail: fmt.Sprintf("budget %s, which is %d.", message, usage.Discount), Fields: []FieldError{{"budget", message}}}
+	}
 	if err := c.checkPhoneRule(edited, usage, now); err != nil {
 		return nil, err
 	}
@@ -85,6 +91,7 @@ var frozenTerms = []frozenTerm{
 	{"reward", func(a, b *Campaign) bool { return a.Reward == b.Reward }},
 	{"currency", func(a, b *Campaign) bool { return a.Currency == b.Currency }},
 	{"minOrderAmount", func(a, b *Campaign) bool { return a.MinOrderAmount == b.MinOrderAmount }},
+	{"appliesTo", func(a, b *Campaign) bool { return a.AppliesTo.Equal(b.AppliesTo) }},
 	{"validDays", func(a, b *Campaign) bool { return a.ValidDays == b.ValidDays }},
 }
 

@@ -12,7 +12,7 @@ import (
 const maxDescriptionChars = 2000
 
 // CampaignInput is what an operator sent to make or change a campaign. A nil field was not sent.
-// ClosesAt, RepeatDailyUntil, ValidDays and EndpointID are cleared by their zero value.
+// ClosesAt, RepeatDailyUntil, ValidDays, EndpointID and AppliesTo are cleared by their zero value.
 // Its JSON form is hashed for idempotency, so a new field needs omitempty and the order must not change.
 type CampaignInput struct {
 	Kind             *Kind           `json:"Kind,omitempty"`
@@ -40,6 +40,9 @@ type CampaignInput struct {
 	PhoneRegion      *string         `json:"PhoneRegion,omitempty"`
 	Status           *CampaignStatus `json:"Status,omitempty"`
 	ClaimsPaused     *bool           `json:"ClaimsPaused,omitempty"`
+	AppliesTo        *AppliesTo      `json:"AppliesTo,omitempty"`
+	// Budget is cleared by Unlimited, so that a budget of 0 is never taken for none.
+	Budget *int64 `json:"Budget,omitempty"`
 }
 
 // OnlyChangesStatus reports whether the input does no more than pause, resume or end.
@@ -75,6 +78,7 @@ func (in CampaignInput) applyTo(old *Campaign, keepsRounds bool, now time.Time) 
 	in.applyValidity(&c, zone, now, &problems)
 	in.applyTimetable(&c, shown, keepsRounds, zone, &problems)
 	in.applyLimit(&c, old.Timetable.Repeats(), &problems)
+	in.applyBudget(&c, &problems)
 	problems.checkKindFields(&c, old)
 	return &c, problems.Err()
 }
@@ -86,6 +90,9 @@ func (c *Campaign) changeKind(kind Kind) {
 		c.Prefix, c.PerUserLimit, c.ValidDays = "", 1, 0
 	} else {
 		c.Code, c.PerUserLimit = "", 0
+	}
+	if kind.HasRounds() {
+		c.Budget = 0
 	}
 	if !kind.AnnouncesLater() {
 		c.Timetable.AnnounceAt = time.Time{}
@@ -105,6 +112,7 @@ func (in CampaignInput) applyPlainFields(c *Campaign) {
 	setIfSent(&c.Currency, in.Currency)
 	setIfSent(&c.MinOrderAmount, in.MinOrderAmount)
 	setIfSent(&c.Stackable, in.Stackable)
+	setIfSent(&c.AppliesTo, in.AppliesTo)
 	setIfSent(&c.EndpointID, in.EndpointID)
 	setIfSent(&c.PerUserLimit, in.PerUserLimit)
 	setIfSent(&c.Timetable.TimeZone, in.TimeZone)
@@ -133,6 +141,15 @@ func (in CampaignInput) applyLimit(c *Campaign, repeated bool, problems *Problem
 	problems.Require(sent != nil || limitCarriesOver, c.limitField(), "is required")
 	setIfSent(&c.Limit, sent)
 	problems.limit(c.limitField(), c.Limit)
+}
+
+func (in CampaignInput) applyBudget(c *Campaign, problems *Problems) {
+	if in.Budget != nil {
+		problems.limit("budget", *in.Budget)
+		c.Budget = max(*in.Budget, 0)
+	}
+	problems.Require(c.Budget == 0 || !c.Kind.HasRounds(), "budget", "applies to codes and shared campaigns only, since a coupon that was won must work")
+	problems.Require(c.Budget == 0 || !c.Reward.Type.appliesWithoutDiscount(), "budget", "would have no effect, since a gift item takes nothing off")
 }
 
 func (c *Campaign) limitField() string {
@@ -169,6 +186,7 @@ func (p *Problems) checkCommonFields(c *Campaign) {
 	}
 	c.Currency = p.currency(c.Currency)
 	p.money("minOrderAmount", c.MinOrderAmount)
+	c.AppliesTo = p.appliesTo(c.AppliesTo)
 	p.Require(c.ValidDays >= 0 && c.ValidDays <= maxValidDays, "validDays", "must be 1 to 36,500")
 	p.Require(c.Status == Active || c.Status == Paused || c.Status == Ended, "status", "must be ACTIVE, PAUSED or ENDED")
 	c.PhoneRegion = strings.ToUpper(strings.TrimSpace(c.PhoneRegion))
@@ -187,6 +205,7 @@ func (p *Problems) checkKindFields(c, old *Campaign) {
 		p.Require(c.Code != "", "code", "is required")
 		c.Code = p.Code("code", c.Code)
 		p.limit("perUserLimit", c.PerUserLimit)
+		p.Require(!c.Reward.IsCard(), "reward.type", "cannot be a gift card for a shared code, which has no balance of its own")
 		p.Require(c.ValidDays == 0, "validDays", "does not apply to a shared code, which has no owner")
 		p.Require(c.Prefix == "" || c.Prefix == old.Prefix, "prefix", "does not apply to a shared campaign, which makes no codes")
 	default:

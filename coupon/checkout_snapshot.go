@@ -7,7 +7,8 @@ import (
 )
 
 // CheckoutSnapshot is all the data that the rules need to check some orders, read at one time. The preview, the
-// check at admission and the USE step all call its Quote, so they apply the same rules.
+// suggestion, the check at admission and the USE step all call its Quote, so they apply the same rules.
+// Its campaigns are its own copies, and coupons of one campaign share one.
 type CheckoutSnapshot struct {
 	Now     time.Time
 	Coupons map[string]*Coupon
@@ -41,13 +42,18 @@ func (s *CheckoutSnapshot) Shopper(of *Coupon, userID string) Shopper {
 }
 
 // Take marks the coupons as spent in the snapshot, so that later orders of the batch cannot use them.
-func (s *CheckoutSnapshot) Take(userID string, lines Lines) {
-	for _, line := range lines {
-		if line.Shared {
-			s.Coupons[line.Code].Uses++
-			s.UsesByUser[CampaignUser{line.CampaignID, userID}]++
-		} else {
-			s.Coupons[line.Code].Stored = Used
+func (s *CheckoutSnapshot) Take(userID string, coupons AppliedCoupons) {
+	for _, applied := range coupons {
+		taken := s.Coupons[applied.Code]
+		taken.Campaign.BudgetUsed = addCapped(taken.Campaign.BudgetUsed, applied.Discount)
+		switch {
+		case applied.Shared:
+			taken.Uses++
+			s.UsesByUser[CampaignUser{applied.CampaignID, userID}]++
+		case applied.Reward.IsCard():
+			taken.debit(applied.Discount)
+		default:
+			taken.Stored = Used
 		}
 	}
 }

@@ -48,6 +48,8 @@ type Coupon struct {
 	Own         Terms
 	// Uses counts the uses of a shared code that have not been cancelled.
 	Uses int64
+	// Debited is what orders have taken from a gift card and not given back, holds included.
+	Debited int64
 	// Round is 0 unless the coupon was won.
 	Round     int32
 	JobID     int64
@@ -83,7 +85,7 @@ const maxValidDays = 36_500
 type Terms struct {
 	ValidFrom  time.Time
 	ValidUntil time.Time
-	// Amount is what the coupon takes off, in minor units.
+	// Amount is what the coupon takes off, or a gift card starts with, in minor units.
 	Amount int64
 }
 
@@ -105,6 +107,24 @@ func (c *Coupon) Reward() Reward {
 		reward.Amount = c.Own.Amount
 	}
 	return reward
+}
+
+// Balance is what is left on a gift card. One that was imported as used has no debits, and nothing left.
+func (c *Coupon) Balance() int64 {
+	if c.Stored == Used {
+		return 0
+	}
+	return c.Reward().Amount - c.Debited
+}
+
+// debit takes an amount from a gift card or, if it is negative, gives it back. The query CardsDebit does the same to the row.
+func (c *Coupon) debit(amount int64) {
+	switch c.Debited += amount; {
+	case c.Debited == c.Reward().Amount:
+		c.Stored = Used
+	case c.Stored == Used:
+		c.Stored = Issued
+	}
 }
 
 // OwnedUntil returns the end that ValidDays gives a coupon that its owner gets at this time, or the zero time

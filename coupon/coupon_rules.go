@@ -22,7 +22,7 @@ type rule struct {
 type ruleInput struct {
 	shopper Shopper
 	now     time.Time
-	order   Order
+	order   *cart
 	coupons map[string]*Coupon
 }
 
@@ -36,6 +36,12 @@ var spentRule = rule{
 var revokedRule = rule{
 	reason: CouponRevoked, detail: "The coupon has been revoked.",
 	broken: func(c *Coupon, _ ruleInput) bool { return c.Stored == Revoked },
+}
+
+// budgetRule refuses every order once nothing is left. Quote refuses those that need more than is left.
+var budgetRule = rule{
+	reason: BudgetExhausted, detail: "The campaign's budget has too little left for this discount.", temporary: true,
+	broken: func(c *Coupon, _ ruleInput) bool { return !c.Campaign.affords(1) },
 }
 
 // couponRules apply whatever the order, and the first that is broken is reported. The query CouponWallet repeats
@@ -73,6 +79,7 @@ var couponRules = []rule{
 		reason: UserLimitReached, detail: "This user has used the code as often as one user may.",
 		broken: func(c *Coupon, in ruleInput) bool { return c.atUserLimit(in.shopper.Uses) },
 	},
+	budgetRule,
 }
 
 // Unusable returns the refusal that redeeming the coupon would give whatever the order, or "" if there is none.
@@ -120,6 +127,15 @@ func (c *Coupon) CheckNotRevoked() error {
 		return revokedRule.refusal()
 	}
 	return nil
+}
+
+// DeadCard reports whether the coupon is a gift card that could not spend a credit. A pause passes, and so does not count.
+func (c *Coupon) DeadCard(jobRevoked bool, now time.Time) bool {
+	credited := *c
+	if credited.Stored == Used {
+		credited.Stored = Issued
+	}
+	return c.Reward().IsCard() && (jobRevoked || credited.checkUsableLater(Shopper{}, now) != nil)
 }
 
 // CheckRevoke refuses a coupon that cannot be revoked. Revoking one twice is allowed.

@@ -18,13 +18,13 @@ const (
 	DeliveryRevoked DeliveryStatus = "REVOKED"
 )
 
-// DeliveryID names the delivery of one line. It is the same in every attempt, and in the revoke.
-func (r *Redemption) DeliveryID(line int) string { return r.ID + "-" + strconv.Itoa(line+1) }
+// DeliveryID names the delivery of one coupon. It is the same in every attempt, and in the revoke.
+func (r *Redemption) DeliveryID(index int) string { return r.ID + "-" + strconv.Itoa(index+1) }
 
 // ErrCallRefused marks a call to an endpoint that has had no effect, and would have none if repeated.
 var ErrCallRefused = errors.New("the call was refused")
 
-// RewardCall asks an endpoint to deliver or revoke the reward of one line. It is the same in every attempt.
+// RewardCall asks an endpoint to deliver or revoke the reward of one coupon. It is the same in every attempt.
 type RewardCall struct {
 	ID, Type string
 	// Timestamp is when the redemption was created.
@@ -57,40 +57,41 @@ const (
 // Call names one of a redemption's calls. The zero value stands for none.
 type Call struct {
 	Action RewardAction
-	Line   int
+	// Coupon is an index into Applied.
+	Coupon int
 }
 
 // NextCall returns the call that is to be made next.
 func (r *Redemption) NextCall() Call {
-	if lines := r.ToDeliver(); len(lines) > 0 {
-		return Call{Deliver, lines[0]}
+	if indexes := r.ToDeliver(); len(indexes) > 0 {
+		return Call{Deliver, indexes[0]}
 	}
-	if lines := r.ToRevoke(); len(lines) > 0 {
-		return Call{Revoke, lines[0]}
+	if indexes := r.ToRevoke(); len(indexes) > 0 {
+		return Call{Revoke, indexes[0]}
 	}
 	return Call{}
 }
 
 // RewardCall returns what a call sends.
 func (r *Redemption) RewardCall(call Call) RewardCall {
-	line, id, action := r.Lines[call.Line], r.DeliveryID(call.Line), string(call.Action)
+	applied, id, action := r.Applied[call.Coupon], r.DeliveryID(call.Coupon), string(call.Action)
 	return RewardCall{ID: id + "-" + action, Type: "reward." + action, Timestamp: r.CreatedAt, Data: RewardData{
-		DeliveryID: id, RedemptionID: r.ID, CampaignID: line.CampaignID, UserID: r.Order.UserID, OrderID: r.Order.OrderID,
-		Code: line.Code, Reward: line.Reward, Discount: line.Discount, Currency: r.Order.Currency,
+		DeliveryID: id, RedemptionID: r.ID, CampaignID: applied.CampaignID, UserID: r.Order.UserID, OrderID: r.Order.OrderID,
+		Code: applied.Code, Reward: applied.Reward, Discount: applied.Discount, Currency: r.Order.Currency,
 	}}
 }
 
 // BeginCall must be committed before the call is made, so that a crash during a delivery ends in a revoke.
 func (r *Redemption) BeginCall(call Call) {
 	if call.Action == Deliver {
-		r.Lines[call.Line].Calls++
+		r.Applied[call.Coupon].Calls++
 	}
 }
 
 // DeliveryBegun reports whether the next call is a delivery that has been attempted before.
 func (r *Redemption) DeliveryBegun() bool {
 	call := r.NextCall()
-	return call.Action == Deliver && r.Lines[call.Line].Calls > 0
+	return call.Action == Deliver && r.Applied[call.Coupon].Calls > 0
 }
 
 // EndsWith reports whether an attempt with this error, or nil, is the call's last. A revoke ends only with a 2xx.
@@ -102,45 +103,45 @@ func (c Call) EndsWith(failure error) bool {
 func (r *Redemption) EndCall(call Call, failure error) {
 	switch {
 	case call.Action == Revoke:
-		r.RewardRevoked(call.Line)
+		r.RewardRevoked(call.Coupon)
 	case failure == nil:
-		r.RewardDelivered(call.Line)
+		r.RewardDelivered(call.Coupon)
 	default:
-		r.RewardRefused(call.Line)
+		r.RewardRefused(call.Coupon)
 	}
 }
 
-// ToDeliver returns the lines whose rewards are still to be delivered, in order.
+// ToDeliver returns the indexes of the coupons whose rewards are still to be delivered, in order.
 func (r *Redemption) ToDeliver() []int {
 	if r.Delivery != DeliveryPending || !r.Status.Live() {
 		return nil
 	}
-	return r.linesWhere(Line.awaitsDelivery)
+	return r.couponsWhere(AppliedCoupon.awaitsDelivery)
 }
 
-func (l Line) awaitsDelivery() bool { return l.EndpointID != 0 && !l.Delivered }
+func (a AppliedCoupon) awaitsDelivery() bool { return a.EndpointID != 0 && !a.Delivered }
 
 // failedDelivery returns the code whose delivery failed. Rewards are delivered in order, so it is the first
 // undelivered one.
 func (r *Redemption) failedDelivery() RefusalCause {
-	failed := r.Lines[slices.IndexFunc(r.Lines, Line.awaitsDelivery)]
+	failed := r.Applied[slices.IndexFunc(r.Applied, AppliedCoupon.awaitsDelivery)]
 	return RefusalCause{Positions: []int{slices.Index(r.Order.Codes, failed.Code)}}
 }
 
-// ToRevoke returns the lines whose rewards must be taken back, last first.
+// ToRevoke returns the indexes of the coupons whose rewards must be taken back, last first.
 func (r *Redemption) ToRevoke() []int {
 	if r.Delivery != DeliveryFailed && r.Status.Live() {
 		return nil
 	}
-	lines := r.linesWhere(Line.MayBeDelivered)
-	slices.Reverse(lines)
-	return lines
+	indexes := r.couponsWhere(AppliedCoupon.MayBeDelivered)
+	slices.Reverse(indexes)
+	return indexes
 }
 
-func (r *Redemption) linesWhere(matches func(Line) bool) []int {
+func (r *Redemption) couponsWhere(matches func(AppliedCoupon) bool) []int {
 	var found []int
-	for i, line := range r.Lines {
-		if matches(line) {
+	for i, applied := range r.Applied {
+		if matches(applied) {
 			found = append(found, i)
 		}
 	}
@@ -148,11 +149,11 @@ func (r *Redemption) linesWhere(matches func(Line) bool) []int {
 }
 
 // RewardDelivered records a successful delivery. The last one completes the redemption.
-func (r *Redemption) RewardDelivered(line int) {
-	if !slices.Contains(r.ToDeliver(), line) {
+func (r *Redemption) RewardDelivered(index int) {
+	if !slices.Contains(r.ToDeliver(), index) {
 		return
 	}
-	r.Lines[line].Delivered = true
+	r.Applied[index].Delivered = true
 	if len(r.ToDeliver()) == 0 {
 		r.Status, r.Delivery = Completed, Delivered
 	}
@@ -160,9 +161,9 @@ func (r *Redemption) RewardDelivered(line int) {
 
 // RewardRefused records that the endpoint has refused a call for good. If an earlier call got no answer, the
 // reward may have been delivered anyway, and will be revoked.
-func (r *Redemption) RewardRefused(line int) {
-	if slices.Contains(r.ToDeliver(), line) {
-		r.Lines[line].Calls--
+func (r *Redemption) RewardRefused(index int) {
+	if slices.Contains(r.ToDeliver(), index) {
+		r.Applied[index].Calls--
 		r.FailDelivery()
 	}
 }
@@ -175,9 +176,9 @@ func (r *Redemption) FailDelivery() {
 }
 
 // RewardRevoked records that the endpoint has acknowledged a revoke.
-func (r *Redemption) RewardRevoked(line int) {
-	if slices.Contains(r.ToRevoke(), line) {
-		r.Lines[line].Revoked = true
+func (r *Redemption) RewardRevoked(index int) {
+	if slices.Contains(r.ToRevoke(), index) {
+		r.Applied[index].Revoked = true
 		r.settleDelivery()
 	}
 }
@@ -185,7 +186,7 @@ func (r *Redemption) RewardRevoked(line int) {
 // settleDelivery marks a cancelled redemption's delivery as revoked once every reward has been revoked. A failed
 // delivery stays failed, so that operators still see the failure.
 func (r *Redemption) settleDelivery() {
-	if r.Delivery == "" || r.Delivery == DeliveryFailed || slices.ContainsFunc(r.Lines, Line.MayBeDelivered) {
+	if r.Delivery == "" || r.Delivery == DeliveryFailed || slices.ContainsFunc(r.Applied, AppliedCoupon.MayBeDelivered) {
 		return
 	}
 	r.Delivery = DeliveryRevoked

@@ -28,7 +28,7 @@ func (r *Redemption) IsQueued() bool { return r.Queued.EndpointID != 0 }
 // QueueCall puts the next call, if there is one, in its endpoint's queue.
 func (r *Redemption) QueueCall(now time.Time) {
 	if call := r.NextCall(); call != (Call{}) && !r.IsQueued() {
-		r.Queued = QueuedCall{EndpointID: r.Lines[call.Line].EndpointID, Since: now, DueAt: now}
+		r.Queued = QueuedCall{EndpointID: r.Applied[call.Coupon].EndpointID, Since: now, DueAt: now}
 	}
 }
 

@@ -22,7 +22,7 @@ func newQueue() *queue {
 	began := time.Date(2027, 1, 4, 0, 0, 0, 0, time.UTC)
 	q := &queue{began: began, now: began, Redemption: &Redemption{
 		Status: Pending, Spent: true, Delivery: DeliveryPending, Order: Order{Codes: []string{"A", "B"}},
-		Price: Price{Lines: Lines{{Code: "A", EndpointID: 1}, {Code: "B", EndpointID: 2}}},
+		Price: Price{Applied: AppliedCoupons{{Code: "A", EndpointID: 1}, {Code: "B", EndpointID: 2}}},
 	}}
 	q.step((*Redemption).QueueCall)
 	return q

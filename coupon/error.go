@@ -49,7 +49,7 @@ const (
 	SoldOut        Reason = "sold_out"
 )
 
-// Reasons to refuse a redemption, or its confirm or cancel.
+// Reasons to refuse a redemption, or its confirm, cancel or return.
 const (
 	TooManyAttempts      Reason = "too_many_attempts"
 	CouponBusy           Reason = "coupon_busy"
@@ -63,6 +63,8 @@ const (
 	MinOrderNotMet       Reason = "min_order_not_met"
 	CurrencyMismatch     Reason = "currency_mismatch"
 	NotStackable         Reason = "not_stackable"
+	NoMatchingLines      Reason = "no_matching_lines"
+	BudgetExhausted      Reason = "budget_exhausted"
 	NothingToDiscount    Reason = "nothing_to_discount"
 	FulfilmentFailed     Reason = "fulfilment_failed"
 	OrderAlreadyRedeemed Reason = "order_already_redeemed"
@@ -70,6 +72,7 @@ const (
 	RedemptionCompleted  Reason = "redemption_completed"
 	RedemptionCancelled  Reason = "redemption_cancelled"
 	RedemptionTimedOut   Reason = "redemption_timed_out"
+	ReturnExceedsOrder   Reason = "return_exceeds_order"
 )
 
 // OtherCodeRefused is recorded in the history for a code whose order was refused because of another code.

@@ -12,9 +12,10 @@ type Action string
 const (
 	Use       Action = "USE"
 	CancelUse Action = "CANCEL_USE"
+	ReturnUse Action = "RETURN"
 )
 
-// Usage is one row of the history: an attempt to use one code, or the cancel of a use.
+// Usage is one row of the history: an attempt to use one code, or a cancel or return that gives some of it back.
 type Usage struct {
 	ID     int64
 	Action Action
@@ -26,7 +27,10 @@ type Usage struct {
 	UserID       string
 	OrderID      string
 	RedemptionID string
-	CreatedAt    time.Time
+	ReturnID     string
+	// Amount is the discount that was given, or given back.
+	Amount    int64
+	CreatedAt time.Time
 }
 
 // refusals returns the history rows of a refused order, one for each code.
@@ -60,16 +64,23 @@ func (r *Redemption) UsagesSince(before *Redemption) (usages []Usage) {
 		return r.Refusals()
 	case before.AwaitsUse() && r.Status == Cancelled:
 		return r.refusals(RedemptionCancelled)
-	case r.Spent == before.Spent:
-		return nil
 	}
-	usage := Usage{Action: Use, UserID: r.Order.UserID, OrderID: r.Order.OrderID, RedemptionID: r.ID}
-	if before.Spent {
-		usage.Action = CancelUse
+	forEachCoupon := func(action Action, returnID string, amount func(index int) int64) {
+		for i, applied := range r.Applied {
+			usages = append(usages, Usage{
+				Action: action, Code: applied.Code, CampaignID: applied.CampaignID, UserID: r.Order.UserID, OrderID: r.Order.OrderID,
+				RedemptionID: r.ID, ReturnID: returnID, Amount: amount(i),
+			})
+		}
 	}
-	for _, line := range r.Lines {
-		usage.Code, usage.CampaignID = line.Code, line.CampaignID
-		usages = append(usages, usage)
+	for _, settled := range r.settledSince(before) {
+		forEachCoupon(ReturnUse, settled.ID, func(i int) int64 { return settled.Credits[i] })
+	}
+	switch {
+	case r.Spent && !before.Spent:
+		forEachCoupon(Use, "", r.debited)
+	case before.Spent && !r.Spent:
+		forEachCoupon(CancelUse, "", func(i int) int64 { return r.Applied[i].Discount - r.Applied[i].Returned - r.Applied[i].PaidOut })
 	}
 	return usages
 }

@@ -26,6 +26,9 @@ func (r *Redemption) HoldOver(now time.Time) bool {
 	return r.Status == Held && !now.Before(r.HoldExpiresAt)
 }
 
+// HeldBy reports whether the redemption is a hold of this user.
+func (r *Redemption) HeldBy(userID string) bool { return r.Status == Held && r.Order.UserID == userID }
+
 // ExpireHold cancels a hold whose time is up. A hold has delivered nothing, so its coupons come back at once.
 func (r *Redemption) ExpireHold(now time.Time) {
 	if r.HoldOver(now) {
@@ -43,7 +46,7 @@ func (r *Redemption) Confirm(now time.Time) *Error {
 		return refusal
 	}
 	r.Status = Completed
-	if r.Lines.NeedDelivery() {
+	if r.Applied.NeedDelivery() {
 		r.Delivery = DeliveryPending
 	}
 	return nil
@@ -71,9 +74,11 @@ func (r *Redemption) checkHeld(now time.Time) *Error {
 	case Completed:
 		return Refuse(RedemptionCompleted, "The redemption is completed, so it has no hold.")
 	default:
-		return Refuse(RedemptionCancelled, "The redemption has been cancelled, has expired or has failed.")
+		return errRedemptionCancelled
 	}
 }
+
+var errRedemptionCancelled = Refuse(RedemptionCancelled, "The redemption has been cancelled, has expired or has failed.")
 
 // HoldSeconds checks the length of a hold.
 func (p *Problems) HoldSeconds(seconds int64) {
@@ -95,19 +100,28 @@ func (f HoldFilter) Empty() bool {
 	return !f.All && len(f.Codes)+len(f.UserIDs)+len(f.OrderIDs)+len(f.CampaignIDs) == 0
 }
 
-// HoldsInTheWay picks the holds that could be the cause if one of these orders were refused. Those of them
+// HoldsInTheWay picks the holds that could be the cause if one of these orders were refused, or got less. Those of them
 // that have expired must be cancelled before the orders are decided.
 func (s *CheckoutSnapshot) HoldsInTheWay(orders []Order) (filter HoldFilter) {
 	earlier, earlierByUser := map[int64]int64{}, map[CampaignUser]int64{}
+	wanted := map[int64]int64{}
 	for _, order := range orders {
 		for _, sent := range order.Codes {
 			found := s.Coupons[s.Match(sent)]
+			if found == nil {
+				continue
+			}
+			// No discount exceeds its order. A card's row does not say which orders hold part of it.
+			id := found.Campaign.ID
+			wanted[id] = addCapped(wanted[id], order.Amount+order.Shipping)
+			if (found.Debited > 0 || !found.Campaign.affords(max(wanted[id], 1))) && !slices.Contains(filter.CampaignIDs, id) {
+				filter.CampaignIDs = append(filter.CampaignIDs, id)
+			}
 			switch {
-			case found == nil:
 			case found.Stored == OnHold:
 				filter.Codes = append(filter.Codes, found.Code)
 			case found.Campaign.Kind.HasSharedCode():
-				id, user := found.Campaign.ID, CampaignUser{found.Campaign.ID, order.UserID}
+				user := CampaignUser{id, order.UserID}
 				if found.usesLeft() == earlier[id] {
 					filter.CampaignIDs = append(filter.CampaignIDs, id)
 				}
@@ -138,7 +152,7 @@ func (s *CheckoutSnapshot) Holders(orders []Order) (holders []Holder) {
 			if found == nil || slices.Contains(holders, holder) {
 				continue
 			}
-			if found.Stored == OnHold && found.UserID == order.UserID || found.atUserLimit(s.Shopper(found, order.UserID).Uses) {
+			if found.Stored == OnHold && found.UserID == order.UserID || found.Debited > 0 || found.atUserLimit(s.Shopper(found, order.UserID).Uses) {
 				holders = append(holders, holder)
 			}
 		}
@@ -164,24 +178,36 @@ func (s *CheckoutSnapshot) blockingHold(reason Reason, holder Holder) Hold {
 func (s *CheckoutSnapshot) Without(held *Redemption) *CheckoutSnapshot {
 	freed := *s
 	freed.Coupons, freed.UsesByUser, freed.Holds = maps.Clone(s.Coupons), maps.Clone(s.UsesByUser), maps.Clone(s.Holds)
-	for _, line := range held.Lines {
-		found, holder := s.Coupons[line.Code], Holder{held.Order.UserID, line.Code}
-		if found == nil {
+	for _, applied := range held.Applied {
+		found, holder := s.Coupons[applied.Code], Holder{held.Order.UserID, applied.Code}
+		if found == nil || found.Campaign.ID != applied.CampaignID {
 			continue
 		}
 		back, holds := *found, s.Holds[holder]
-		switch user := (CampaignUser{line.CampaignID, holder.UserID}); {
-		case line.Shared && s.UsesByUser[user] > 0:
+		switch user := (CampaignUser{applied.CampaignID, holder.UserID}); {
+		case applied.Reward.IsCard() && len(holds) > 0:
+			if back.debit(-applied.Discount); holds[0].CodeRevoked {
+				back.Stored = Revoked
+			}
+		case applied.Shared && s.UsesByUser[user] > 0:
 			back.Uses--
 			freed.UsesByUser[user]--
-		case !line.Shared && len(holds) > 0 && holds[0].CodeRevoked:
+		case !applied.Shared && len(holds) > 0 && holds[0].CodeRevoked:
 			back.Stored = Revoked
-		case !line.Shared && len(holds) > 0:
+		case !applied.Shared && len(holds) > 0:
 			back.Stored = Issued
 		}
-		freed.Coupons[line.Code] = &back
+		freed.Coupons[applied.Code] = &back
 		if len(holds) > 0 {
 			freed.Holds[holder] = slices.DeleteFunc(slices.Clone(holds), func(hold Hold) bool { return hold.RedemptionID == held.ID })
+		}
+	}
+	// The hold's part of a budget is free for every coupon of the campaign.
+	for code, found := range freed.Coupons {
+		if discount := held.Applied.discountOf(found.Campaign.ID); discount > 0 && found.Campaign.Budget > 0 {
+			back, campaign := *found, *found.Campaign
+			campaign.BudgetUsed -= discount
+			back.Campaign, freed.Coupons[code] = &campaign, &back
 		}
 	}
 	return &freed

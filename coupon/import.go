@@ -54,6 +54,7 @@ const (
 	ValidFromColumn  ColumnUse = "validFrom"
 	ValidUntilColumn ColumnUse = "validUntil"
 	AmountColumn     ColumnUse = "amount"
+	BalanceColumn    ColumnUse = "balance"
 	// HarmlessColumn cannot change who may use a code, when, or for how much.
 	HarmlessColumn ColumnUse = "harmless"
 	// IgnoredColumn is left out because the user said so.
@@ -69,7 +70,7 @@ func MappableFields(users bool) []ColumnUse {
 	if users {
 		return []ColumnUse{UserColumn}
 	}
-	return []ColumnUse{CodeColumn, UserColumn, StatusColumn, ActiveColumn, UsedColumn, UseLimitColumn, ValidFromColumn, ValidUntilColumn, AmountColumn}
+	return []ColumnUse{CodeColumn, UserColumn, StatusColumn, ActiveColumn, UsedColumn, UseLimitColumn, ValidFromColumn, ValidUntilColumn, AmountColumn, BalanceColumn}
 }
 
 // Column is one column of a file. Its JSON form is stored.

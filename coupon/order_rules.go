@@ -22,11 +22,21 @@ var orderRules = []rule{
 	{
 		reason: NotStackable, detail: "The coupon cannot share an order with these other coupons.",
 		broken: func(c *Coupon, in ruleInput) bool {
-			return slices.ContainsFunc(in.order.Codes, func(other string) bool {
-				return other != c.Code && (!c.Campaign.Stackable || in.coupons[other].Campaign.ID == c.Campaign.ID)
-			})
+			return slices.ContainsFunc(in.order.Codes, func(other string) bool { return other != c.Code && !c.stacksWith(in.coupons[other]) })
 		},
 	},
+	{
+		reason: NoMatchingLines, detail: "The coupon applies to none of the order's lines.",
+		broken: func(c *Coupon, in ruleInput) bool {
+			return !c.Campaign.AppliesTo.IsZero() && !slices.Contains(in.order.match(c.Campaign), Included)
+		},
+	},
+}
+
+// stacksWith reports whether the coupon's own terms let it share an order with another. A gift card is money, and
+// goes with anything.
+func (c *Coupon) stacksWith(other *Coupon) bool {
+	return c.Reward().IsCard() || other.Reward().IsCard() || c.Campaign.Stackable && other.Campaign.ID != c.Campaign.ID
 }
 
 // RefusalCause says what in an order caused its refusal. Its JSON form is stored.

@@ -47,7 +47,7 @@ func TestCodesApplyInOrderEachToWhatIsLeft(t *testing.T) {
 		campaignOf(t, codesJSON, `{"stackable": true, "minOrderAmount": 3990, "reward": {"type": "DISCOUNT_RATE", "percent": 15}}`))
 	preview, refusal := snapshot.Quote(order)
 	require.Nil(t, refusal)
-	assert.Equal(t, []int64{500, 524}, []int64{preview.Lines[0].Discount, preview.Lines[1].Discount})
+	assert.Equal(t, []int64{500, 524}, []int64{preview.Applied[0].Discount, preview.Applied[1].Discount})
 
 	redemption := Redemption{Order: order, Status: Pending, CreatedAt: snapshot.Now}
 	redemption.Use(snapshot)

@@ -1,6 +1,7 @@
 package coupon
 
 import (
+	"cmp"
 	"crypto/rand"
 	"slices"
 	"strings"
@@ -37,6 +38,7 @@ func (s RedemptionStatus) Live() bool { return s == Pending || s == Held || s ==
 const (
 	HoldExpired       = "hold_expired"
 	WorkflowCancelled = "workflow_cancelled"
+	AllReturned       = "all_returned"
 )
 
 // Redemption is one order's use of its coupons. Its methods are its only state transitions. Each does nothing in
@@ -47,7 +49,8 @@ type Redemption struct {
 	IdempotencyKey string
 	Order          Order
 	Price
-	Status RedemptionStatus
+	Returns Returns
+	Status  RedemptionStatus
 	// Spent is true from USE until CANCEL_USE, while the coupons count as used by this redemption.
 	Spent         bool
 	HoldExpiresAt time.Time
@@ -93,20 +96,30 @@ func (r *Redemption) Use(snapshot *CheckoutSnapshot) {
 		return
 	}
 	price, refusal := snapshot.Quote(r.Order)
-	if refusal != nil {
+	if refusal = cmp.Or(r.checkSameCampaigns(snapshot), refusal); refusal != nil {
 		r.Status, r.FailureCode, r.FailureCause = Failed, refusal.Reason, refusal.Cause
 		return
 	}
-	snapshot.Take(r.Order.UserID, price.Lines)
+	snapshot.Take(r.Order.UserID, price.Applied)
 	r.Price, r.Spent = price, true
 	switch {
 	case r.Order.HoldSeconds > 0:
 		r.Status, r.HoldExpiresAt = Held, snapshot.Now.Add(time.Duration(r.Order.HoldSeconds)*time.Second)
-	case r.Lines.NeedDelivery():
+	case r.Applied.NeedDelivery():
 		r.Delivery = DeliveryPending
 	default:
 		r.Status = Completed
 	}
+}
+
+// checkSameCampaigns refuses a shared code that another campaign has taken over since the order was admitted.
+func (r *Redemption) checkSameCampaigns(snapshot *CheckoutSnapshot) *Error {
+	for i, admittedBy := range r.CampaignIDs() {
+		if found := snapshot.Coupons[r.Order.Codes[i]]; found != nil && found.Campaign.ID != admittedBy {
+			return &Error{Reason: CampaignEnded, Cause: RefusalCause{Positions: []int{i}}}
+		}
+	}
+	return nil
 }
 
 // Cancellation is a request to cancel.
@@ -137,14 +150,17 @@ func (r *Redemption) Compensating() bool {
 	return r.Status == Cancelling || r.Status == Pending && r.Delivery == DeliveryFailed
 }
 
-// CancelUse gives the coupons back, but only once every reward that may have been delivered is revoked.
+// CancelUse gives back what is due: the credits of returns and, once every reward that may have been delivered is
+// revoked, the coupons.
 func (r *Redemption) CancelUse() {
-	if r.Compensating() && !slices.ContainsFunc(r.Lines, Line.MayBeDelivered) {
+	r.SettleReturns()
+	if r.Compensating() && !slices.ContainsFunc(r.Applied, AppliedCoupon.MayBeDelivered) {
 		r.release()
 	}
 }
 
 func (r *Redemption) release() {
+	r.SettleReturns()
 	r.Spent = false
 	if r.Status == Cancelling {
 		r.Status = Cancelled
@@ -156,7 +172,7 @@ func (r *Redemption) release() {
 
 // Unfinished reports whether a workflow still has something to do.
 func (r *Redemption) Unfinished() bool {
-	return r.Status.InProgress() || r.Status == Held || len(r.ToDeliver()) > 0 || len(r.ToRevoke()) > 0
+	return r.Status.InProgress() || r.Status == Held || len(r.ToDeliver()) > 0 || len(r.ToRevoke()) > 0 || r.Returns.Due()
 }
 
 // NeedsWorkflow reports whether the next step is taken only if a workflow is started for this redemption. Holds that
@@ -214,6 +230,6 @@ func (r *Redemption) After(step Step, now time.Time) *Redemption {
 // Clone returns a copy that later transitions of the original do not change.
 func (r *Redemption) Clone() *Redemption {
 	clone := *r
-	clone.Lines = slices.Clone(r.Lines)
+	clone.Applied, clone.Returns = slices.Clone(r.Applied), slices.Clone(r.Returns)
 	return &clone
 }

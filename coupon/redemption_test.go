@@ -38,11 +38,11 @@ func drawSimulation(t *rapid.T) *simulation {
 	order.HoldSeconds = rapid.SampledFrom([]int64{0, 90}).Draw(t, "hold")
 	price, _ := snapshot.Quote(order)
 	redemption := &Redemption{Order: order, Price: price, Status: Pending, CreatedAt: snapshot.Now}
-	return &simulation{Redemption: redemption, snapshot: snapshot, handedOut: make([]bool, len(price.Lines))}
+	return &simulation{Redemption: redemption, snapshot: snapshot, handedOut: make([]bool, len(price.Applied))}
 }
 
 func (s *simulation) step(t *rapid.T) {
-	line := rapid.IntRange(0, len(s.Lines)-1).Draw(t, "line")
+	line := rapid.IntRange(0, len(s.Applied)-1).Draw(t, "line")
 	switch rapid.SampledFrom([]string{"use", "call", "confirm", "revoke", "release", "cancel", "wait", "give up", "pause"}).Draw(t, "step") {
 	case "use":
 		s.Use(s.snapshot)
@@ -69,7 +69,7 @@ func (s *simulation) step(t *rapid.T) {
 	case "give up":
 		s.FailDelivery()
 	case "pause":
-		s.snapshot.Coupons[s.Lines[line].Code].Campaign.Status = Paused
+		s.snapshot.Coupons[s.Applied[line].Code].Campaign.Status = Paused
 	}
 }
 
@@ -98,7 +98,7 @@ func (s *simulation) revoke(line int) {
 func (s *simulation) settle() {
 	s.Use(s.snapshot)
 	s.ExpireHold(s.snapshot.Now.Add(MaxHold))
-	for line := range s.Lines {
+	for line := range s.Applied {
 		s.call(line, "yes")
 		s.revoke(line)
 	}
@@ -122,7 +122,7 @@ func (s *simulation) requireConsistentSince(t *rapid.T, before *Redemption) {
 	}
 	require.Equal(t, s.Order.Codes, s.Codes())
 	if usages := slices.DeleteFunc(s.UsagesSince(before), func(u Usage) bool { return u.FailReason != "" }); len(usages) > 0 {
-		require.Len(t, usages, len(s.Lines))
+		require.Len(t, usages, len(s.Applied))
 		s.successes = append(s.successes, usages[0].Action)
 	}
 	require.LessOrEqual(t, len(s.successes), 2, "spent or given back twice")
@@ -155,7 +155,7 @@ func TestAHoldEndsAtItsExpiry(t *testing.T) {
 
 func TestAFailedDeliveryGivesTheCouponsBackUnlessTheOrderIsPaid(t *testing.T) {
 	for from, want := range map[RedemptionStatus]RedemptionStatus{Pending: Failed, Completed: Completed} {
-		r := &Redemption{Status: from, Spent: true, Delivery: DeliveryPending, Price: Price{Lines: Lines{{EndpointID: 1}}}}
+		r := &Redemption{Status: from, Spent: true, Delivery: DeliveryPending, Price: Price{Applied: AppliedCoupons{{EndpointID: 1}}}}
 		r.BeginCall(Call{Deliver, 0})
 		r.RewardRefused(0)
 		r.CancelUse()

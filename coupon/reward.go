@@ -1,6 +1,9 @@
 package coupon
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 const wholeInBasisPoints = 10_000
 
@@ -12,12 +15,18 @@ const (
 	DiscountRate   RewardType = "DISCOUNT_RATE"
 	DiscountAmount RewardType = "DISCOUNT_AMOUNT"
 	ItemGift       RewardType = "ITEM_GIFT"
+	FreeShipping   RewardType = "FREE_SHIPPING"
+	Balance        RewardType = "BALANCE"
 )
 
-var rewardTypes = []RewardType{DiscountRate, DiscountAmount, ItemGift}
+var rewardTypes = []RewardType{DiscountRate, DiscountAmount, ItemGift, FreeShipping, Balance}
 
 // HasAmount reports whether the reward is a fixed sum, which an imported coupon may replace with its own.
-func (t RewardType) HasAmount() bool { return t == DiscountAmount }
+func (t RewardType) HasAmount() bool { return t == DiscountAmount || t == Balance }
+
+func (t RewardType) coversGoods() bool { return t != FreeShipping }
+
+func (t RewardType) coversShipping() bool { return t == FreeShipping || t == Balance }
 
 // appliesWithoutDiscount reports whether a coupon is spent even when it takes nothing off the order.
 func (t RewardType) appliesWithoutDiscount() bool { return t == ItemGift }
@@ -32,29 +41,33 @@ type Reward struct {
 	Quantity  int64      `json:"quantity,omitempty"`
 }
 
+// IsCard reports whether the coupon is a gift card, whose amount can be spent over several orders.
+func (r Reward) IsCard() bool { return r.Type == Balance }
+
 // Discount returns what the reward takes off an amount, which is never more than the amount.
-func (r Reward) Discount(amount int64) int64 {
+func (r Reward) Discount(amount int64) (discount int64) {
 	switch r.Type {
-	case DiscountAmount:
-		return min(r.Amount, amount)
+	case DiscountAmount, Balance:
+		discount = min(r.Amount, amount)
 	case DiscountRate:
-		// The amount is split, because multiplying all of it by the basis points can overflow.
-		whole, rest := amount/wholeInBasisPoints, amount%wholeInBasisPoints
-		discount := whole*r.basisPoints() + (rest*r.basisPoints()+wholeInBasisPoints/2)/wholeInBasisPoints
-		if r.MaxAmount > 0 {
-			return min(discount, r.MaxAmount)
+		var rest int64
+		if discount, rest = proportion(amount, r.basisPoints(), wholeInBasisPoints); 2*rest >= wholeInBasisPoints {
+			discount++
 		}
-		return discount
-	default:
-		return 0
+	case FreeShipping:
+		discount = amount
 	}
+	if r.MaxAmount > 0 {
+		return min(discount, r.MaxAmount)
+	}
+	return discount
 }
 
 func (r Reward) basisPoints() int64 { return int64(math.Round(r.Percent * 100)) }
 
 func (p *Problems) reward(r Reward) Reward {
-	belongs := func(sent bool, field string, to RewardType) {
-		p.Require(!sent || r.Type == to, "reward."+field, "belongs to "+string(to)+" only")
+	belongs := func(sent bool, field string, to ...RewardType) {
+		p.Require(!sent || slices.Contains(to, r.Type), "reward."+field, "belongs to "+ListOf(to, "and")+" only")
 	}
 	//exhaustive:enforce
 	switch r.Type {
@@ -62,7 +75,9 @@ func (p *Problems) reward(r Reward) Reward {
 		p.Require(r.Percent > 0 && r.Percent <= 100, "reward.percent", "must be above 0 and at most 100")
 		p.Require(float64(r.basisPoints())/100 == r.Percent, "reward.percent", "must have at most two decimals")
 		p.money("reward.maxAmount", r.MaxAmount)
-	case DiscountAmount:
+	case FreeShipping:
+		p.money("reward.maxAmount", r.MaxAmount)
+	case DiscountAmount, Balance:
 		p.Require(r.Amount > 0, "reward.amount", "must be above 0")
 		p.money("reward.amount", r.Amount)
 	case ItemGift:
@@ -74,8 +89,8 @@ func (p *Problems) reward(r Reward) Reward {
 		return r
 	}
 	belongs(r.Percent != 0, "percent", DiscountRate)
-	belongs(r.MaxAmount != 0, "maxAmount", DiscountRate)
-	belongs(r.Amount != 0, "amount", DiscountAmount)
+	belongs(r.MaxAmount != 0, "maxAmount", DiscountRate, FreeShipping)
+	belongs(r.Amount != 0, "amount", DiscountAmount, Balance)
 	belongs(r.SKU != "", "sku", ItemGift)
 	belongs(r.Quantity != 0, "quantity", ItemGift)
 	return r

@@ -61,9 +61,9 @@ func TestStackedDiscountsNeverPassTheAmount(t *testing.T) {
 			return
 		}
 		require.Equal(t, order.Codes, price.Codes())
-		for _, line := range price.Lines {
-			require.True(t, line.Discount > 0 || line.Discount == 0 && line.Reward.Type == ItemGift)
+		for _, applied := range price.Applied {
+			require.True(t, applied.Discount > 0 || applied.Discount == 0 && applied.Reward.Type == ItemGift)
 		}
-		require.LessOrEqual(t, price.Lines.Discount(), amount)
+		require.LessOrEqual(t, price.Applied.Discount(), amount)
 	})
 }

@@ -88,6 +88,9 @@ func ListOf[Value ~string](values []Value, conjunction string) string {
 		names[i] = string(value)
 	}
 	last := len(names) - 1
+	if last == 0 {
+		return names[0]
+	}
 	return strings.Join(names[:last], ", ") + " " + conjunction + " " + names[last]
 }
 

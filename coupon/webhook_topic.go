@@ -15,6 +15,7 @@ const (
 	TopicRedemptionCompleted Topic = "redemption.completed"
 	TopicRedemptionCancelled Topic = "redemption.cancelled"
 	TopicRedemptionFailed    Topic = "redemption.failed"
+	TopicRedemptionReturned  Topic = "redemption.returned"
 	TopicDeliveryFailed      Topic = "delivery.failed"
 	TopicJobFinished         Topic = "job.finished"
 	TopicRoundRebuilt        Topic = "round.rebuilt"
@@ -24,7 +25,8 @@ const (
 // Topics lists them all.
 var Topics = []Topic{
 	TopicCouponIssued, TopicRoundAnnounced, TopicSoldOut, TopicRedemptionHeld, TopicRedemptionCompleted,
-	TopicRedemptionCancelled, TopicRedemptionFailed, TopicDeliveryFailed, TopicJobFinished, TopicRoundRebuilt, TopicStoreRolledBack,
+	TopicRedemptionCancelled, TopicRedemptionFailed, TopicRedemptionReturned, TopicDeliveryFailed,
+	TopicJobFinished, TopicRoundRebuilt, TopicStoreRolledBack,
 }
 
 // WebhookEvent is one event for the endpoints that subscribe to its topic. The JSON form of its data is stored and sent.
@@ -92,21 +94,27 @@ func (j *Job) FinishedWebhook() WebhookEvent[JobData] {
 type RedemptionData struct {
 	ID string `json:"id"`
 	// Version lets a receiver order the events of one redemption.
-	Version       int64            `json:"version"`
-	Status        RedemptionStatus `json:"status"`
-	UserID        string           `json:"userId"`
-	OrderID       string           `json:"orderId"`
-	Amount        int64            `json:"amount"`
-	Currency      string           `json:"currency"`
-	Discount      int64            `json:"discount"`
-	Total         int64            `json:"total"`
-	Coupons       []AppliedData    `json:"coupons"`
-	Skipped       []SkippedData    `json:"skipped,omitempty"`
-	HoldExpiresAt time.Time        `json:"holdExpiresAt,omitzero"`
-	Delivery      DeliveryStatus   `json:"delivery,omitempty"`
-	FailureCode   Reason           `json:"failureCode,omitempty"`
-	CancelReason  string           `json:"cancelReason,omitempty"`
-	CreatedAt     time.Time        `json:"createdAt"`
+	Version          int64            `json:"version"`
+	Status           RedemptionStatus `json:"status"`
+	UserID           string           `json:"userId"`
+	OrderID          string           `json:"orderId"`
+	Amount           int64            `json:"amount"`
+	Currency         string           `json:"currency"`
+	Discount         int64            `json:"discount"`
+	Total            int64            `json:"total"`
+	Coupons          []AppliedData    `json:"coupons"`
+	Shipping         int64            `json:"shipping,omitempty"`
+	ShippingDiscount *int64           `json:"shippingDiscount,omitempty"`
+	Lines            []LineData       `json:"lines,omitempty"`
+	Returns          []ReturnData     `json:"returns,omitempty"`
+	// ReturnID names the return that a redemption.returned tells of.
+	ReturnID      string         `json:"returnId,omitempty"`
+	Skipped       []SkippedData  `json:"skipped,omitempty"`
+	HoldExpiresAt time.Time      `json:"holdExpiresAt,omitzero"`
+	Delivery      DeliveryStatus `json:"delivery,omitempty"`
+	FailureCode   Reason         `json:"failureCode,omitempty"`
+	CancelReason  string         `json:"cancelReason,omitempty"`
+	CreatedAt     time.Time      `json:"createdAt"`
 }
 
 // AppliedData is one coupon of a RedemptionData.
@@ -115,6 +123,33 @@ type AppliedData struct {
 	CampaignID int64  `json:"campaignId"`
 	Discount   int64  `json:"discount"`
 	Reward     Reward `json:"reward"`
+}
+
+// LineData is one line of a RedemptionData.
+type LineData struct {
+	ID       string `json:"id"`
+	Discount int64  `json:"discount"`
+}
+
+// ReturnData is one return of a RedemptionData.
+type ReturnData struct {
+	ReturnID         string         `json:"returnId"`
+	Lines            []ReturnedLine `json:"lines,omitempty"`
+	Shipping         int64          `json:"shipping,omitempty"`
+	Refund           int64          `json:"refund"`
+	DiscountReturned int64          `json:"discountReturned"`
+	CreatedAt        time.Time      `json:"createdAt"`
+}
+
+// Breakdown returns the discount on each line, and on shipping if the order has any.
+func (p Price) Breakdown(order Order) (lines []LineData, shipping *int64) {
+	for i, line := range order.Lines {
+		lines = append(lines, LineData{ID: line.ID, Discount: p.Applied.LineDiscount(i)})
+	}
+	if order.Shipping > 0 {
+		shipping = new(p.Applied.ShippingDiscount())
+	}
+	return lines, shipping
 }
 
 // SkippedData is a coupon of a RedemptionData that was sent and not spent.
@@ -132,6 +167,11 @@ func (r *Redemption) WebhooksSince(before *Redemption) (events []WebhookEvent[Re
 	if r.Delivery == DeliveryFailed && before.Delivery != DeliveryFailed {
 		events = append(events, WebhookEvent[RedemptionData]{TopicDeliveryFailed, r.data()})
 	}
+	for _, settled := range r.settledSince(before) {
+		data := r.data()
+		data.ReturnID = settled.ID
+		events = append(events, WebhookEvent[RedemptionData]{TopicRedemptionReturned, data})
+	}
 	if topic, found := statusTopics[r.Status]; found && r.Status != before.Status {
 		events = append(events, WebhookEvent[RedemptionData]{topic, r.data()})
 	}
@@ -139,18 +179,23 @@ func (r *Redemption) WebhooksSince(before *Redemption) (events []WebhookEvent[Re
 }
 
 func (r *Redemption) data() RedemptionData {
-	coupons := make([]AppliedData, len(r.Lines))
-	for i, line := range r.Lines {
-		coupons[i] = AppliedData{Code: line.Code, CampaignID: line.CampaignID, Discount: line.Discount, Reward: line.Reward}
+	coupons := make([]AppliedData, len(r.Applied))
+	for i, applied := range r.Applied {
+		coupons[i] = AppliedData{Code: applied.Code, CampaignID: applied.CampaignID, Discount: applied.Discount, Reward: applied.Reward}
 	}
 	skipped := make([]SkippedData, len(r.Skipped))
 	for i, skip := range r.Skipped {
 		skipped[i] = SkippedData{Code: skip.Code, Reason: NothingToDiscount}
 	}
-	discount := r.Lines.Discount()
+	returns := make([]ReturnData, len(r.Returns))
+	for i, accepted := range r.Returns {
+		returns[i] = ReturnData{accepted.ID, accepted.Lines, accepted.Shipping, accepted.Refund, accepted.DiscountReturned(), accepted.CreatedAt.UTC()}
+	}
+	lines, shippingDiscount := r.Breakdown(r.Order)
 	return RedemptionData{
 		ID: r.ID, Version: r.Version, Status: r.Status, UserID: r.Order.UserID, OrderID: r.Order.OrderID,
-		Amount: r.Order.Amount, Currency: r.Order.Currency, Discount: discount, Total: r.Order.Amount - discount, Coupons: coupons, Skipped: skipped,
+		Amount: r.Order.Amount, Currency: r.Order.Currency, Discount: r.Applied.Discount(), Total: r.Total(r.Order), Coupons: coupons, Skipped: skipped,
+		Shipping: r.Order.Shipping, ShippingDiscount: shippingDiscount, Lines: lines, Returns: returns,
 		HoldExpiresAt: r.HoldExpiresAt.UTC(), Delivery: r.Delivery, FailureCode: r.FailureCode, CancelReason: r.CancelReason, CreatedAt: r.CreatedAt.UTC(),
 	}
 }

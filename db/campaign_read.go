@@ -54,7 +54,8 @@ func (s *Store) campaignsByID(ctx context.Context, ids []int64) (map[int64]*coup
 	rows, err := s.q.CampaignsGet(ctx, ids)
 	campaigns := make(map[int64]*coupon.Campaign, len(rows))
 	for _, row := range rows {
-		campaigns[row.ID] = campaignOf(row)
+		campaign := campaignOf(row.CouponCampaign)
+		campaign.BudgetUsed, campaigns[campaign.ID] = row.BudgetUsed, campaign
 	}
 	return campaigns, err
 }
@@ -139,6 +140,8 @@ func campaignOf(row query.CouponCampaign) *coupon.Campaign {
 		MinOrderAmount: row.MinOrderAmount,
 		Stackable:      row.Stackable,
 		EndpointID:     int64(row.EndpointID),
+		AppliesTo:      row.AppliesTo,
+		Budget:         int64(row.Budget),
 		Limit:          row.CouponLimit,
 		PerUserLimit:   int64(row.PerUserLimit),
 		ValidFrom:      row.ValidFrom,

@@ -30,7 +30,7 @@ func (s *Store) CreateCampaign(ctx context.Context, idempotency IdempotencyKey, 
 		if tx.dryRun {
 			campaign.ID = dryRunID
 		}
-		id, err := tx.saveCampaign(ctx, campaign, "")
+		id, err := tx.saveCampaign(ctx, campaign, "", now)
 		if err != nil {
 			return 0, err
 		}
@@ -83,7 +83,7 @@ func (s *Store) EditCampaign(ctx context.Context, id int64, edit CampaignEdit) e
 		case err != nil:
 			return err
 		}
-		if _, err := tx.saveCampaign(ctx, edited, campaign.Code); err != nil {
+		if _, err := tx.saveCampaign(ctx, edited, campaign.Code, now); err != nil {
 			return err
 		}
 		return tx.Audit(ctx, coupon.CampaignChange(id, campaign, edited))
@@ -126,7 +126,7 @@ func (s *Store) lockUsage(ctx context.Context, id int64) (coupon.CampaignUsage, 
 	if err != nil {
 		return coupon.CampaignUsage{}, err
 	}
-	usage := coupon.CampaignUsage{Total: counters.Minted + counters.Reserved, ByRound: map[int32]int64{}}
+	usage := coupon.CampaignUsage{Total: counters.Minted + counters.Reserved, Discount: counters.DiscountTotal, ByRound: map[int32]int64{}}
 	if counters.SharedCodeEverUsed {
 		usage.Total = counters.Used
 	}
@@ -140,7 +140,7 @@ func (s *Store) lockUsage(ctx context.Context, id int64) (coupon.CampaignUsage, 
 	return usage, err
 }
 
-func (s *Store) saveCampaign(ctx context.Context, c *coupon.Campaign, formerCode string) (int64, error) {
+func (s *Store) saveCampaign(ctx context.Context, c *coupon.Campaign, formerCode string, now time.Time) (int64, error) {
 	id, err := s.q.CampaignSave(ctx, query.CampaignSaveParams{
 		ID:             c.ID,
 		Kind:           string(c.Kind),
@@ -153,6 +153,8 @@ func (s *Store) saveCampaign(ctx context.Context, c *coupon.Campaign, formerCode
 		MinOrderAmount: c.MinOrderAmount,
 		Stackable:      c.Stackable,
 		EndpointID:     zeronull.Int8(c.EndpointID),
+		AppliesTo:      c.AppliesTo,
+		Budget:         zeronull.Int8(c.Budget),
 		CouponLimit:    c.Limit,
 		PerUserLimit:   zeronull.Int8(c.PerUserLimit),
 		ValidFrom:      c.ValidFrom,
@@ -175,14 +177,14 @@ func (s *Store) saveCampaign(ctx context.Context, c *coupon.Campaign, formerCode
 	if err := s.saveLimits(ctx, id, c); err != nil {
 		return 0, err
 	}
-	if err := s.saveSharedCode(ctx, id, formerCode, c.Code); err != nil {
+	if err := s.saveSharedCode(ctx, id, c, formerCode, now); err != nil {
 		return 0, err
 	}
 	return id, s.saveRounds(ctx, id, c.Rounds)
 }
 
 func (s *Store) saveLimits(ctx context.Context, id int64, c *coupon.Campaign) error {
-	limits := query.CountersSaveLimitsParams{CampaignID: id}
+	limits := query.CountersSaveLimitsParams{CampaignID: id, Budget: zeronull.Int8(c.Budget)}
 	switch {
 	case c.Limit == coupon.Unlimited:
 	case c.Kind.HasSharedCode():
@@ -191,18 +193,6 @@ func (s *Store) saveLimits(ctx context.Context, id int64, c *coupon.Campaign) er
 		limits.MintLimit = zeronull.Int8(c.Limit)
 	}
 	return s.q.CountersSaveLimits(ctx, limits)
-}
-
-func (s *Store) saveSharedCode(ctx context.Context, id int64, former, code string) error {
-	if former != "" && former != code {
-		if err := s.q.CouponDeleteShared(ctx, query.CouponDeleteSharedParams{CampaignID: id, Code: former}); err != nil {
-			return err
-		}
-	}
-	if code == "" || code == former {
-		return nil
-	}
-	return s.insertSharedCode(ctx, id, code)
 }
 
 func (s *Store) saveRounds(ctx context.Context, id int64, rounds []coupon.Round) error {

@@ -37,18 +37,6 @@ func (s *Store) otherSpellings(ctx context.Context, codes []string, exact []quer
 	return stored, rows, err
 }
 
-func (s *Store) insertSharedCode(ctx context.Context, campaignID int64, code string) error {
-	folded := coupon.FoldCode(code)
-	if err := s.q.CodesLock(ctx, folded != code); err != nil {
-		return err
-	}
-	inserted, err := s.q.CouponInsertShared(ctx, query.CouponInsertSharedParams{CampaignID: campaignID, Code: code, Folded: folded})
-	if err == nil && inserted == 0 {
-		return coupon.Refuse(coupon.CodeTaken, "Another campaign or coupon has this code, or one that differs only in case.")
-	}
-	return err
-}
-
 // foldsOf returns the folded form of each code that does not fold to itself.
 func foldsOf(codes []string) map[string]string {
 	changed := map[string]string{}

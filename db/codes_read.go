@@ -204,6 +204,7 @@ func couponOf(row query.CouponView, campaign *coupon.Campaign) *coupon.Coupon {
 		Owned:       row.Owned,
 		Unannounced: row.Unannounced, // the column is named withheld
 		Own:         coupon.Terms{ValidFrom: time.Time(row.ValidFrom), ValidUntil: time.Time(row.ValidUntil), Amount: int64(row.Amount)},
+		Debited:     int64(row.Debited),
 		Round:       int32(row.Round),
 		JobID:       int64(row.JobID),
 		UsedAt:      time.Time(row.UsedAt),

@@ -79,9 +79,10 @@ func (s *Store) Verify(ctx context.Context) (findings []string, err error) {
 			return errors.New("the history has no partition: run `dibs migrate`")
 		}
 		verifyHistory := func(ctx context.Context) ([]string, error) { return tx.q.VerifyHistory(ctx, months[0]) }
+		verifyCardHistory := func(ctx context.Context) ([]string, error) { return tx.q.VerifyCardHistory(ctx, months[0]) }
 		for _, check := range []func(context.Context) ([]string, error){
 			tx.q.VerifyRounds, tx.q.VerifyRevokedWinners, tx.q.VerifyCodeCounts, tx.q.VerifyUseCounts, tx.q.VerifySharedUses,
-			tx.q.VerifySpentCoupons, tx.q.VerifyOwnTerms, verifyHistory, tx.q.VerifyNothingStuck,
+			tx.q.VerifySpentCoupons, tx.q.VerifyOwnTerms, tx.q.VerifyCards, tx.q.VerifyReports, verifyHistory, verifyCardHistory, tx.q.VerifyNothingStuck,
 		} {
 			found, err := check(ctx)
 			if err != nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
 	"github.com/dibs/dibs/coupon"
 	"github.com/dibs/dibs/db/internal/query"
 )
@@ -87,6 +89,14 @@ func (s *Store) findHolds(ctx context.Context, snapshot *coupon.CheckoutSnapshot
 		})
 	}
 	return err
+}
+
+// maxToSuggest is how many of a user's coupons a suggestion considers. They are the newest.
+const maxToSuggest = 1000
+
+// CodesToSuggest returns the codes in a user's wallet that are not spent, expired, revoked or gift cards.
+func (s *Store) CodesToSuggest(ctx context.Context, userID string) ([]string, error) {
+	return s.withoutStandbyWait().q.CouponsToSuggest(ctx, query.CouponsToSuggestParams{UserID: zeronull.Text(userID), Size: maxToSuggest})
 }
 
 // Shopper reads a user's uses of a coupon.

@@ -23,6 +23,8 @@ func (s *Store) RecordUsages(ctx context.Context, usages []coupon.Usage) error {
 		UserIDs:        column(usages, func(u coupon.Usage) string { return u.UserID }),
 		OrderIDs:       column(usages, func(u coupon.Usage) string { return u.OrderID }),
 		TransactionIDs: column(usages, func(u coupon.Usage) string { return u.RedemptionID }),
+		Amounts:        column(usages, func(u coupon.Usage) int64 { return u.Amount }),
+		ReturnIDs:      column(usages, func(u coupon.Usage) string { return u.ReturnID }),
 	})
 }
 
@@ -45,7 +47,7 @@ func (s *Store) History(ctx context.Context, filter HistoryFilter, request pagin
 		}
 		filter.Code = snapshot.Match(filter.Code)
 		holds = coupon.HoldFilter{Codes: []string{filter.Code}}
-		if found := snapshot.Coupons[filter.Code]; found != nil && found.Campaign.Kind.HasSharedCode() {
+		if found := snapshot.Coupons[filter.Code]; found != nil && (found.Campaign.Kind.HasSharedCode() || found.Debited > 0) {
 			holds = HoldsOfCampaign(found.Campaign.ID)
 		}
 	}
@@ -77,6 +79,8 @@ func usageOf(row query.CouponUsageHistory) coupon.Usage {
 		UserID:       row.UserID,
 		OrderID:      string(row.OrderID),
 		RedemptionID: string(row.TransactionID),
+		ReturnID:     string(row.ReturnID),
+		Amount:       int64(row.Amount),
 		CreatedAt:    row.CreatedAt,
 	}
 }

@@ -25,8 +25,10 @@ func (s *Store) InsertRedemptions(ctx context.Context, redemptions []*coupon.Red
 		Amounts:     column(redemptions, func(r *coupon.Redemption) int64 { return r.Order.Amount }),
 		Currencies:  column(redemptions, func(r *coupon.Redemption) string { return r.Order.Currency }),
 		HoldSeconds: column(redemptions, func(r *coupon.Redemption) int64 { return r.Order.HoldSeconds }),
-		Lines:       column(redemptions, linesJSON),
+		Lines:       column(redemptions, couponsJSON),
 		Skips:       column(redemptions, skipsJSON),
+		Carts:       column(redemptions, func(r *coupon.Redemption) []byte { return jsonOrNull(r.Order.Lines) }),
+		Shippings:   column(redemptions, func(r *coupon.Redemption) int64 { return r.Order.Shipping }),
 		WorkflowIDs: column(redemptions, func(r *coupon.Redemption) string { return r.WorkflowID }),
 	})
 	if err != nil && !surelyNotWritten(err) {
@@ -152,13 +154,14 @@ func (s *Store) Redemptions(ctx context.Context, filter RedemptionFilter, reques
 	return pageByNumber(rows, request, func(row query.Redemption) int64 { return row.Seq }, redemptionOf), err
 }
 
-func linesJSON(r *coupon.Redemption) []byte { return jsonOf(r.Lines) }
+// couponsJSON is for the column lines.
+func couponsJSON(r *coupon.Redemption) []byte { return jsonOf(r.Applied) }
 
 // skipsJSON gives [] and not null if no code was skipped.
 func skipsJSON(r *coupon.Redemption) []byte { return jsonOf(append(coupon.Skips{}, r.Skipped...)) }
 
 func redemptionOf(row query.Redemption) *coupon.Redemption {
-	price := coupon.Price{Lines: row.Lines, Skipped: row.Skipped}
+	price := coupon.Price{Applied: row.Lines, Skipped: row.Skipped}
 	return &coupon.Redemption{
 		ID:             row.ID,
 		Version:        row.Version,
@@ -168,10 +171,13 @@ func redemptionOf(row query.Redemption) *coupon.Redemption {
 			UserID:      row.UserID,
 			OrderID:     row.OrderID,
 			Amount:      row.Amount,
+			Lines:       row.Cart,
+			Shipping:    row.Shipping,
 			Currency:    row.Currency,
 			HoldSeconds: row.HoldSeconds,
 		},
 		Price:         price,
+		Returns:       row.Returns,
 		Status:        coupon.RedemptionStatus(row.Status),
 		Spent:         row.Spent,
 		HoldExpiresAt: time.Time(row.HoldExpiresAt),

@@ -24,7 +24,7 @@ func (s *Store) saveInOrder(ctx context.Context, transitions []Transition) error
 			passes = append(passes, nil)
 		}
 		passes[pass] = append(passes[pass], t)
-		if t.After.CouponStatus() != t.Before.CouponStatus() {
+		if t.After.CouponStatus() != t.Before.CouponStatus() || t.After.DebitsSince(t.Before) != nil {
 			withCoupons = append(withCoupons, t.After)
 		}
 	}
@@ -43,7 +43,7 @@ func (s *Store) saveTransitions(ctx context.Context, transitions []Transition) e
 	if err := s.spendOrReturnCoupons(ctx, transitions); err != nil {
 		return err
 	}
-	if err := s.countUses(ctx, transitions); err != nil {
+	if err := s.saveDebits(ctx, transitions); err != nil {
 		return err
 	}
 	var usages []coupon.Usage
@@ -58,8 +58,9 @@ func (s *Store) saveTransitions(ctx context.Context, transitions []Transition) e
 		Statuses:      column(transitions, func(t Transition) string { return string(t.After.Status) }),
 		Spent:         column(transitions, func(t Transition) bool { return t.After.Spent }),
 		Unfinished:    column(transitions, func(t Transition) bool { return t.After.Unfinished() }),
-		Lines:         column(transitions, func(t Transition) []byte { return linesJSON(t.After) }),
+		Lines:         column(transitions, func(t Transition) []byte { return couponsJSON(t.After) }),
 		Skips:         column(transitions, func(t Transition) []byte { return skipsJSON(t.After) }),
+		Returns:       column(transitions, func(t Transition) []byte { return jsonOrNull(t.After.Returns) }),
 		Causes:        column(transitions, func(t Transition) []byte { return jsonOf(t.After.FailureCause) }),
 		HoldExpiries:  column(transitions, func(t Transition) time.Time { return t.After.HoldExpiresAt }),
 		Deliveries:    column(transitions, func(t Transition) string { return string(t.After.Delivery) }),
@@ -86,14 +87,14 @@ func (s *Store) spendOrReturnCoupons(ctx context.Context, transitions []Transiti
 		if status == t.Before.CouponStatus() || t.After.Status == coupon.Cancelling {
 			continue
 		}
-		for _, line := range t.After.Lines {
-			if !line.Shared {
-				changes.Codes = append(changes.Codes, line.Code)
+		for _, applied := range t.After.Applied {
+			if applied.SingleUse() {
+				changes.Codes = append(changes.Codes, applied.Code)
 				changes.Statuses = append(changes.Statuses, int16(status))
 				changes.RedemptionIDs = append(changes.RedemptionIDs, t.After.ID)
 				changes.UserIDs = append(changes.UserIDs, t.After.Order.UserID)
 				if status == coupon.Issued {
-					returned = append(returned, line.Code)
+					returned = append(returned, applied.Code)
 				}
 			}
 		}
@@ -109,41 +110,4 @@ func (s *Store) spendOrReturnCoupons(ctx context.Context, transitions []Transiti
 		return err
 	}
 	return s.q.CouponsRevokeReturned(ctx, returned)
-}
-
-func (s *Store) countUses(ctx context.Context, transitions []Transition) error {
-	var counters query.CountersAddUsesParams
-	var taken, returned query.SharedUsesAddParams
-	for _, t := range transitions {
-		if t.After.Spent == t.Before.Spent {
-			continue
-		}
-		sign, shared := int64(1), &taken
-		if !t.After.Spent {
-			sign, shared = -1, &returned
-		}
-		for _, line := range t.After.Lines {
-			counters.CampaignIDs = append(counters.CampaignIDs, line.CampaignID)
-			counters.Uses = append(counters.Uses, sign)
-			counters.Discounts = append(counters.Discounts, sign*line.Discount)
-			if line.Shared {
-				shared.CampaignIDs = append(shared.CampaignIDs, line.CampaignID)
-				shared.UserIDs = append(shared.UserIDs, t.After.Order.UserID)
-			}
-		}
-	}
-	if taken.UserIDs != nil {
-		if err := s.q.SharedUsesAdd(ctx, taken); err != nil {
-			return err
-		}
-	}
-	if returned.UserIDs != nil {
-		if err := s.q.SharedUsesReturn(ctx, query.SharedUsesReturnParams(returned)); err != nil {
-			return err
-		}
-	}
-	if counters.Uses == nil {
-		return nil
-	}
-	return s.q.CountersAddUses(ctx, counters)
 }

@@ -129,3 +129,11 @@ func jsonOf[Value any](value Value) []byte {
 	encoded, _ := json.Marshal(value)
 	return encoded
 }
+
+// jsonOrNull gives NULL for an empty list.
+func jsonOrNull[Item any](items []Item) []byte {
+	if len(items) == 0 {
+		return nil
+	}
+	return jsonOf(items)
+}

@@ -51,9 +51,9 @@ func (s *Store) enqueueRedemptionEvents(ctx context.Context, subscribed subscrib
 	var sharedIDs []int64
 	for _, t := range transitions {
 		events = append(events, t.After.WebhooksSince(t.Before)...)
-		for _, line := range t.After.Lines {
-			if line.Shared && t.After.Spent && !t.Before.Spent {
-				sharedIDs = append(sharedIDs, line.CampaignID)
+		for _, applied := range t.After.Applied {
+			if applied.Shared && t.After.Spent && !t.Before.Spent {
+				sharedIDs = append(sharedIDs, applied.CampaignID)
 			}
 		}
 	}

@@ -121,6 +121,15 @@ func (e *Engine) CancelUse(ctx context.Context, redemption *coupon.Redemption) e
 	return err
 }
 
+// Return starts the workflow of a redemption's last return. Each has an id of its own, since the workflow of the one
+// before may be past its step and still running.
+func (e *Engine) Return(ctx context.Context, redemption *coupon.Redemption) error {
+	ctx = tracing.Continue(ctx, redemption.Origin.TraceParent)
+	id := fmt.Sprintf("return-%s-%d", redemption.ID, len(redemption.Returns))
+	_, err := e.client.ExecuteWorkflow(ctx, withEagerStart(startOptions(id, "Return part of an order with "+describeCoupons(redemption), redemption)), workflows.Return, redemption.ID)
+	return err
+}
+
 // RunJob starts a job's workflow.
 func (e *Engine) RunJob(ctx context.Context, job *coupon.Job) error {
 	verb := map[coupon.JobKind]string{coupon.Generate: "Generate", coupon.Import: "Import", coupon.Grant: "Grant"}[job.Kind]
@@ -146,10 +155,10 @@ func redeemOptions(r *coupon.Redemption) client.StartWorkflowOptions {
 }
 
 func describeCoupons(redemption *coupon.Redemption) string {
-	if len(redemption.Lines) == 1 {
-		return fmt.Sprint("a coupon of campaign ", redemption.Lines[0].CampaignID)
+	if len(redemption.Applied) == 1 {
+		return fmt.Sprint("a coupon of campaign ", redemption.Applied[0].CampaignID)
 	}
-	return fmt.Sprint(len(redemption.Lines), " coupons")
+	return fmt.Sprint(len(redemption.Applied), " coupons")
 }
 
 // maxCampaignsListed keeps CampaignIds within the 2 KiB that Temporal allows a search attribute.

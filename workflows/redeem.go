@@ -106,16 +106,16 @@ func (s *saga) awaitConfirm() error {
 }
 
 // deliver calls the endpoint until it answers yes or no, or the deadline passes.
-func (s *saga) deliver(line int) error {
-	callCtx, stopCalling := workflow.WithCancel(withEndpointRetries(s.ctx, line, s.row.DeliveryDeadline))
+func (s *saga) deliver(index int) error {
+	callCtx, stopCalling := workflow.WithCancel(withEndpointRetries(s.ctx, index, s.row.DeliveryDeadline))
 	defer stopCalling()
-	reward := activities.Reward{RedemptionID: s.id, Line: line}
+	reward := activities.Reward{RedemptionID: s.id, Coupon: index}
 	call := start(callCtx, activities.DeliverReward, reward)
 	if err := workflow.Await(s.ctx, func() bool { return call.IsReady() || s.mustAbort() }); err != nil {
 		return err
 	}
 	if !call.IsReady() {
-		if err := s.abortIfCancelled(); err != nil || !slices.Contains(s.row.ToDeliver, line) {
+		if err := s.abortIfCancelled(); err != nil || !slices.Contains(s.row.ToDeliver, index) {
 			return err
 		}
 	}
@@ -127,9 +127,9 @@ func (s *saga) deliver(line int) error {
 }
 
 // revoke calls the endpoint until it acknowledges, however long that takes.
-func (s *saga) revoke(line int) error {
-	reward := activities.Reward{RedemptionID: s.id, Line: line}
-	return s.record(start(withEndpointRetries(s.ctx, line, 0), activities.RevokeReward, reward).get(s.ctx))
+func (s *saga) revoke(index int) error {
+	reward := activities.Reward{RedemptionID: s.id, Coupon: index}
+	return s.record(start(withEndpointRetries(s.ctx, index, 0), activities.RevokeReward, reward).get(s.ctx))
 }
 
 func (s *saga) step(activity activities.Ref[string, activities.Progress]) error {
@@ -164,9 +164,9 @@ func (s *saga) takeSignals() (took bool) {
 }
 
 // withEndpointRetries retries a call with back-off until the deadline or, for 0, for ever.
-func withEndpointRetries(ctx workflow.Context, line int, deadline time.Duration) workflow.Context {
+func withEndpointRetries(ctx workflow.Context, index int, deadline time.Duration) workflow.Context {
 	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		Summary:                fmt.Sprintf("coupon %d of the order", line+1),
+		Summary:                fmt.Sprintf("coupon %d of the order", index+1),
 		TaskQueue:              CallsQueue,
 		StartToCloseTimeout:    coupon.AttemptTimeout,
 		ScheduleToCloseTimeout: deadline,

@@ -54,7 +54,7 @@ func newScript(t *testing.T, turns ...turn) *script {
 	}
 	for _, name := range []activities.Ref[activities.Reward, activities.Progress]{activities.DeliverReward, activities.GiveUpDelivery, activities.RevokeReward} {
 		s.RegisterActivityWithOptions(func(reward activities.Reward) (activities.Progress, error) {
-			return s.take(string(name), reward.Line)
+			return s.take(string(name), reward.Coupon)
 		}, activity.RegisterOptions{Name: string(name)})
 	}
 	return s

@@ -36,6 +36,7 @@ func Register(registry Registry) {
 	registry.RegisterWorkflow(RedeemBatch)
 	registry.RegisterWorkflow(CancelUse)
 	registry.RegisterWorkflow(CancelBatch)
+	registry.RegisterWorkflow(Return)
 	registry.RegisterWorkflow(ExpireHolds)
 	registry.RegisterWorkflow(SendRewards)
 	registry.RegisterWorkflow(CodeJob)

@@ -1,6 +1,8 @@
 package console
 
 import (
+	"strings"
+
 	"github.com/dibs/dibs/api/web"
 	"github.com/dibs/dibs/coupon"
 )
@@ -10,7 +12,11 @@ func (h *handler) showCampaign() error {
 	if err != nil {
 		return err
 	}
-	return h.render(h.campaignPage(sample, rounds))
+	spending, err := h.Campaigns.Spending(h.ctx, sample.Campaign, "", "")
+	if err != nil {
+		return err
+	}
+	return h.render(h.campaignPage(sample, rounds, spending))
 }
 
 func (h *handler) showLiveCampaign() error {
@@ -61,6 +67,15 @@ func roundsAround(rounds []coupon.RoundProgress, current int32) []coupon.RoundPr
 	return rounds[first:min(first+roundsShown, len(rounds))]
 }
 
+// firstNames shortens a list that may have hundreds.
+func firstNames(names []string) string {
+	const shown = 10
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return strings.Join(names[:shown], ", ") + " and " + web.Count(int64(len(names)-shown)) + " more"
+}
+
 func termsOf(c *coupon.Campaign, caller coupon.Caller) []option {
 	var terms []option
 	add := func(applies bool, label, value string) {
@@ -75,6 +90,14 @@ func termsOf(c *coupon.Campaign, caller coupon.Caller) []option {
 	add(c.Kind.HasSharedCode(), "Code", caller.MaskCode(c.Code))
 	add(true, "Reward", rewardText(c.Reward, c.Currency))
 	add(c.MinOrderAmount > 0, "Minimum order", web.Money(c.MinOrderAmount, c.Currency))
+	to := c.AppliesTo
+	for _, list := range []struct {
+		field string
+		names []string
+	}{{"categories", to.Categories}, {"skus", to.SKUs}, {"excludeCategories", to.ExcludeCategories}, {"excludeSkus", to.ExcludeSKUs}} {
+		add(len(list.names) > 0, labelOf("appliesTo."+list.field), firstNames(list.names))
+	}
+	add(c.Budget > 0, "Budget", web.Money(c.Budget, c.Currency))
 	add(true, limit, limitText(c.Limit))
 	add(c.Kind.HasSharedCode(), "Uses by one user", limitText(c.PerUserLimit))
 	add(true, "Valid from", timeText(c.ValidFrom, zone))
@@ -83,8 +106,9 @@ func termsOf(c *coupon.Campaign, caller coupon.Caller) []option {
 	add(true, "Time zone", c.Timetable.TimeZone)
 	add(c.Prefix != "", "Code prefix", c.Prefix)
 	add(c.UniquePhone, "Phones", "One entry for each number")
-	add(c.Stackable, "Other coupons", "Can share an order")
-	add(!c.Stackable, "Other coupons", "Cannot share an order")
+	stacks := c.Stackable || c.Reward.IsCard()
+	add(stacks, "Other coupons", "Can share an order")
+	add(!stacks, "Other coupons", "Cannot share an order")
 	add(c.EndpointID != 0, "Delivered by", "Endpoint "+itoa(c.EndpointID))
 	return terms
 }

@@ -31,6 +31,16 @@ type editor struct {
 	preview    preview
 }
 
+func (h *handler) copyCampaign() error {
+	original, err := h.Campaigns.Get(h.ctx, h.id())
+	if err != nil {
+		return err
+	}
+	h.form.Values = copyValues(original, clock.Now())
+	h.form.Set(idempotencyField, newIdempotencyKey())
+	return h.showNewCampaignForm()
+}
+
 func (h *handler) newCampaign() error {
 	kind := describeKind(coupon.Kind(h.c.Query("kind"))).kind
 	if kind == "" {
@@ -160,7 +170,7 @@ func (h *handler) showEditor(e editor) error {
 func (e editor) control(name, hint string) field {
 	control := field{name: name, label: labelOf(name), hint: hint, attributes: templ.Attributes{"autocomplete": "off"}}
 	switch name {
-	case "reward.maxAmount", "reward.amount", "minOrderAmount":
+	case "reward.maxAmount", "reward.amount", "minOrderAmount", "budget":
 		control.unitFrom, control.attributes["inputmode"] = "currency", "decimal"
 	case "reward.percent":
 		control.unit, control.attributes["inputmode"] = "%", "decimal"
@@ -187,6 +197,28 @@ func (e editor) control(name, hint string) field {
 		control.attributes["readonly"], control.hint = true, "Fixed, because coupons have been issued."
 	}
 	return control
+}
+
+// rewardChoices returns the types of reward that the campaign's kind can have.
+func (e editor) rewardChoices() []option {
+	choices := []option{
+		{string(coupon.DiscountRate), "Percentage off"}, {string(coupon.DiscountAmount), "Amount off"},
+		{string(coupon.FreeShipping), "Free shipping"}, {string(coupon.ItemGift), "Free item"},
+	}
+	if !e.kind().HasSharedCode() {
+		choices = append(choices, option{string(coupon.Balance), "Gift card"})
+	}
+	return choices
+}
+
+// limitsItems reports whether the form names any items, so that their fields must be shown.
+func (e editor) limitsItems() bool {
+	for name := range appliesToLists(new(coupon.AppliesTo)) {
+		if e.Get(name) != "" || e.problemOf(name) != "" {
+			return true
+		}
+	}
+	return false
 }
 
 func (e editor) dailyRoundsStarted() bool {

@@ -40,6 +40,10 @@ func campaignValues(c *coupon.Campaign) url.Values {
 	setMoney("reward.maxAmount", c.Reward.MaxAmount)
 	setMoney("reward.amount", c.Reward.Amount)
 	setMoney("minOrderAmount", c.MinOrderAmount)
+	setMoney("budget", c.Budget)
+	for name, list := range appliesToLists(&c.AppliesTo) {
+		set(len(*list) > 0, name, namesText(*list))
+	}
 	set(c.Limit > 0, "limit", web.Count(c.Limit))
 	set(c.Limit == coupon.Unlimited, "unlimited", "yes")
 	set(c.PerUserLimit > 0, "perUserLimit", web.Count(c.PerUserLimit))
@@ -55,6 +59,33 @@ func campaignValues(c *coupon.Campaign) url.Values {
 	// An end at midnight is shown as the date before it, because an end date includes that day.
 	end := c.ValidUntil.In(zone)
 	set(end.Format(time.TimeOnly) == "00:00:00", "validUntil", end.AddDate(0, 0, -1).Format(time.DateOnly))
+	return values
+}
+
+// appliesToLists returns the lists by the names of their fields.
+func appliesToLists(to *coupon.AppliesTo) map[string]*[]string {
+	return map[string]*[]string{
+		"appliesTo.skus": &to.SKUs, "appliesTo.categories": &to.Categories,
+		"appliesTo.excludeSkus": &to.ExcludeSKUs, "appliesTo.excludeCategories": &to.ExcludeCategories,
+	}
+}
+
+// copyValues fills the form for a new campaign like this one. It leaves out what must be unique, and times that have passed.
+func copyValues(c *coupon.Campaign, now time.Time) url.Values {
+	values := campaignValues(c)
+	values.Set("name", "Copy of "+c.Name)
+	values.Del("prefix")
+	drop := func(applies bool, names ...string) {
+		for _, name := range names {
+			if applies {
+				values.Del(name)
+			}
+		}
+	}
+	drop(!c.Over(now), "code")
+	drop(c.ValidFrom.Before(now), "validFrom")
+	drop(c.ValidUntil.Before(now), "validUntil")
+	drop(c.Timetable.OpensAt.Before(now), "opensAt", "closesAt", "announceAt", "repeatDailyUntil")
 	return values
 }
 
@@ -98,6 +129,16 @@ func (f *form) campaignInput() coupon.CampaignInput {
 		Stackable: new(f.Has("stackable")), EndpointID: new(parseInt(f.Get("fulfilmentEndpointId"))),
 		TimeZone: trimmed("timeZone"), ValidFrom: ifSet("validFrom"), ValidUntil: ifSet("validUntil"),
 	}
+	in.AppliesTo = new(coupon.AppliesTo)
+	for name, list := range appliesToLists(in.AppliesTo) {
+		*list = f.names(name)
+	}
+	if !kind.HasRounds() {
+		if in.Budget = new(int64(coupon.Unlimited)); ifSet("budget") != nil {
+			in.Budget = new(f.number("budget", decimals))
+			f.problems.Require(*in.Budget > 0, "budget", "must be above 0, or empty for no budget")
+		}
+	}
 	if kind.HasSharedCode() {
 		in.Code, in.PerUserLimit = trimmed("code"), new(int64(coupon.Unlimited))
 		if ifSet("perUserLimit") != nil {
@@ -140,7 +181,9 @@ func (f *form) reward(decimals int) coupon.Reward {
 	case coupon.DiscountRate:
 		f.Set("reward.percent", strings.TrimSuffix(strings.TrimSpace(f.Get("reward.percent")), "%"))
 		reward.Percent, reward.MaxAmount = float64(f.number("reward.percent", 2))/100, f.number("reward.maxAmount", decimals)
-	case coupon.DiscountAmount:
+	case coupon.FreeShipping:
+		reward.MaxAmount = f.number("reward.maxAmount", decimals)
+	case coupon.DiscountAmount, coupon.Balance:
 		reward.Amount = f.number("reward.amount", decimals)
 	case coupon.ItemGift:
 		reward.SKU, reward.Quantity = strings.TrimSpace(f.Get("reward.sku")), f.number("reward.quantity", 0)
@@ -159,6 +202,9 @@ func changedFields(original, in coupon.CampaignInput) coupon.CampaignInput {
 		TotalLimit: changed(original.TotalLimit, in.TotalLimit), RoundLimit: changed(original.RoundLimit, in.RoundLimit), PerUserLimit: changed(original.PerUserLimit, in.PerUserLimit),
 		TimeZone: changed(original.TimeZone, in.TimeZone), RepeatDailyUntil: changed(original.RepeatDailyUntil, in.RepeatDailyUntil),
 		ValidDays: changed(original.ValidDays, in.ValidDays), UniquePhone: changed(original.UniquePhone, in.UniquePhone), PhoneRegion: changed(original.PhoneRegion, in.PhoneRegion),
+	}
+	if changes.Budget = changed(original.Budget, in.Budget); !in.AppliesTo.Equal(*original.AppliesTo) {
+		changes.AppliesTo = in.AppliesTo
 	}
 	// If the time zone changes, unchanged local times mean other instants, so all are sent.
 	if changes.TimeZone != nil {
@@ -193,6 +239,8 @@ var campaignLabels = []option{
 	{"limit", "Limit"}, {"unlimited", "No limit"}, {"perUserLimit", "Uses by one user"},
 	{"reward.type", "Reward"}, {"reward.percent", "Percentage"}, {"reward.maxAmount", "Largest discount"}, {"reward.amount", "Amount"},
 	{"reward.sku", "Item's SKU"}, {"reward.quantity", "Quantity"}, {"currency", "Currency"}, {"minOrderAmount", "Minimum order"},
+	{"appliesTo.categories", "Only these categories"}, {"appliesTo.skus", "Only these SKUs"},
+	{"appliesTo.excludeCategories", "Never these categories"}, {"appliesTo.excludeSkus", "Never these SKUs"}, {"budget", "Budget"},
 	{"timeZone", "Time zone"}, {"opensAt", "Opens"}, {"closesAt", "Closes"}, {"announceAt", "Results"}, {"repeatDailyUntil", "Repeat daily until"},
 	{"validFrom", "Valid from"}, {"validUntil", "Valid until"}, {"validDays", "Days for each coupon"},
 	{"uniquePhone", "One entry for each phone number"}, {"phoneRegion", "Country of the phones"},
@@ -219,7 +267,7 @@ func toFormError(err error) error {
 		labels = append(labels, name, "“"+labelOf(name)+"”")
 	}
 	relabel := strings.NewReplacer(labels...).Replace
-	formFields := map[string]string{"totalLimit": "limit", "roundLimit": "limit", "reward": "reward.type"}
+	formFields := map[string]string{"totalLimit": "limit", "roundLimit": "limit", "reward": "reward.type", "appliesTo": "appliesTo.categories"}
 	reworded := &coupon.Error{Reason: refusal.Reason, Detail: relabel(refusal.Detail)}
 	for _, problem := range refusal.Fields {
 		reworded.Fields = append(reworded.Fields, coupon.FieldError{Field: cmp.Or(formFields[problem.Field], problem.Field), Message: relabel(problem.Message)})

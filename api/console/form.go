@@ -2,7 +2,9 @@ package console
 
 import (
 	"crypto/rand"
+	"encoding/csv"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -66,6 +68,27 @@ func (f *form) number(name string, decimals int) int64 {
 		f.problems.Add(name, err.Error())
 	}
 	return number
+}
+
+// names reads a list whose names stand on lines of their own, or between commas. A name with a comma needs quotes.
+func (f *form) names(field string) (names []string) {
+	list := csv.NewReader(strings.NewReader(strings.ReplaceAll(f.Get(field), "\t", ",")))
+	list.FieldsPerRecord, list.TrimLeadingSpace, list.LazyQuotes = -1, true, true
+	rows, _ := list.ReadAll() // with these settings, any text can be read
+	for _, name := range slices.Concat(rows...) {
+		if name = strings.TrimSpace(name); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// namesText writes a list as names reads it.
+func namesText(names []string) string {
+	var text strings.Builder
+	list := csv.NewWriter(&text)
+	_ = list.WriteAll([][]string{names}) // a Builder never fails
+	return strings.TrimSpace(text.String())
 }
 
 // showFormError renders the page again with the error and with what was typed.

@@ -63,13 +63,18 @@ func limitText(limit int64) string {
 }
 
 func rewardText(reward coupon.Reward, currency string) string {
+	var upTo string
+	if reward.MaxAmount > 0 {
+		upTo = ", up to " + web.Money(reward.MaxAmount, currency)
+	}
 	//exhaustive:enforce
 	switch reward.Type {
 	case coupon.DiscountRate:
-		if reward.MaxAmount > 0 {
-			return web.Percent(reward.Percent) + " off, up to " + web.Money(reward.MaxAmount, currency)
-		}
-		return web.Percent(reward.Percent) + " off"
+		return web.Percent(reward.Percent) + " off" + upTo
+	case coupon.FreeShipping:
+		return "Free shipping" + upTo
+	case coupon.Balance:
+		return web.Money(reward.Amount, currency) + " gift card"
 	case coupon.DiscountAmount:
 		return web.Money(reward.Amount, currency) + " off"
 	case coupon.ItemGift:
@@ -77,6 +82,15 @@ func rewardText(reward coupon.Reward, currency string) string {
 	default:
 		return humanize(reward.Type)
 	}
+}
+
+// worthText is a coupon's reward, with what is left of it if it is a gift card.
+func worthText(c *coupon.Coupon) string {
+	reward, currency := c.Reward(), c.Campaign.Currency
+	if reward.IsCard() && c.Balance() < reward.Amount {
+		return rewardText(reward, currency) + ", " + web.Money(c.Balance(), currency) + " left"
+	}
+	return rewardText(reward, currency)
 }
 
 var reasonTexts = map[coupon.Reason]string{
@@ -97,6 +111,8 @@ var reasonTexts = map[coupon.Reason]string{
 	coupon.MinOrderNotMet:       "Order below the minimum",
 	coupon.CurrencyMismatch:     "Wrong currency",
 	coupon.NotStackable:         "Coupons cannot be combined",
+	coupon.NoMatchingLines:      "No item that the coupon applies to",
+	coupon.BudgetExhausted:      "Too little budget left",
 	coupon.NothingToDiscount:    "Nothing to take off",
 	coupon.OtherCodeRefused:     "Another code of the order was at fault",
 	coupon.OrderAlreadyRedeemed: "Order already has coupons",

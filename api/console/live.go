@@ -30,9 +30,10 @@ func (c chart) peak() (peak int64) {
 	return peak
 }
 
-// axisMax returns a round number above the peak, whose half is round too.
-func (c chart) axisMax() int64 {
-	peak := c.peak()
+func (c chart) axisMax() int64 { return roundAbove(c.peak()) }
+
+// roundAbove returns a round number above a chart's peak, whose half is round too.
+func roundAbove(peak int64) int64 {
 	for power := int64(1); ; power *= 10 {
 		for _, step := range []int64{2, 4, 6, 8, 10} {
 			if step*power > peak {

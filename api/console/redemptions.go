@@ -68,7 +68,7 @@ func statusDetail(r *coupon.Redemption, zone *time.Location) string {
 		return reasonText(r.FailureCode)
 	case r.Delivery == coupon.DeliveryFailed:
 		return reasonText(coupon.FulfilmentFailed)
-	case r.CancelReason == coupon.HoldExpired || r.CancelReason == coupon.WorkflowCancelled:
+	case r.CancelReason == coupon.HoldExpired || r.CancelReason == coupon.WorkflowCancelled || r.CancelReason == coupon.AllReturned:
 		return humanize(r.CancelReason)
 	default:
 		return r.CancelReason

@@ -38,6 +38,10 @@ var routes = []route{
 	{post, "/campaigns/preview", admins, (*handler).previewNew},
 	{get, "/campaigns/:id", staff, (*handler).showCampaign},
 	{get, "/campaigns/:id/live", staff, (*handler).showLiveCampaign},
+	{get, "/campaigns/:id/report", staff, (*handler).showReport},
+	{get, "/campaigns/:id/report/export", staff, (*handler).exportReport},
+	{get, "/campaigns/:id/try", staff, (*handler).tryOrder},
+	{get, "/campaigns/:id/copy", admins, (*handler).copyCampaign},
 	{get, "/campaigns/:id/edit", admins, (*handler).openEditor},
 	{post, "/campaigns/:id/edit", admins, (*handler).editCampaign},
 	{post, "/campaigns/:id/preview", admins, (*handler).previewEdit},
@@ -61,6 +65,8 @@ var routes = []route{
 	{post, "/coupons/revoke", admins, (*handler).revokeCoupon},
 	{post, "/users/erase", admins, (*handler).eraseUser},
 	{get, "/redemptions", staff, (*handler).listRedemptions},
+	{get, "/redemptions/:id", staff, (*handler).showOrder},
+	{post, "/redemptions/:id/returns", admins, (*handler).returnItems},
 	{post, "/redemptions/:id/cancel", admins, (*handler).cancelRedemption},
 	{post, "/redemptions/:id/extend", admins, (*handler).extendRedemption},
 	{post, "/redemptions/:id/resume", admins, (*handler).resumeRedemption},
@@ -84,6 +90,10 @@ var routes = []route{
 func campaignURL(id int64, under string) string { return home + "/campaigns/" + itoa(id) + under }
 
 func jobURL(id int64, under string) string { return home + "/jobs/" + itoa(id) + under }
+
+func orderURL(redemptionID, under string) string {
+	return home + "/redemptions/" + redemptionID + under
+}
 
 func searchURL(text string) string { return home + "/search?q=" + url.QueryEscape(text) }
 

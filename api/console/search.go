@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dibs/dibs/api/web"
 	"github.com/dibs/dibs/coupon"
 	"github.com/dibs/dibs/internal/clock"
 	"github.com/dibs/dibs/internal/ops"
@@ -89,6 +90,13 @@ func timelineOf(result *ops.SearchResult) (items []timelineItem) {
 			used.tone, used.title = bad, "Refused: "+reasonText(usage.FailReason)
 		case usage.Action == coupon.CancelUse:
 			used.tone, used.title = warning, "Cancelled, and the coupon given back"
+		case usage.Action == coupon.ReturnUse:
+			used.tone, used.title = warning, "Items returned, in return "+usage.ReturnID
+		}
+		if usage.Amount > 0 {
+			if used.detail = web.Money(usage.Amount, used.campaign.Currency); usage.Action != coupon.Use {
+				used.detail += " given back"
+			}
 		}
 		items = append(items, used)
 	}

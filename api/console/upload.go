@@ -21,7 +21,7 @@ const choiceField = "choice"
 var useLabels = map[coupon.ColumnUse]string{
 	coupon.CodeColumn: "Code", coupon.UserColumn: "User id", coupon.StatusColumn: "Status", coupon.ActiveColumn: "Active or not",
 	coupon.UsedColumn: "Used or not", coupon.UseLimitColumn: "Use limit", coupon.ValidFromColumn: "Valid from",
-	coupon.ValidUntilColumn: "Valid until", coupon.AmountColumn: "Amount",
+	coupon.ValidUntilColumn: "Valid until", coupon.AmountColumn: "Amount", coupon.BalanceColumn: "Balance left",
 	coupon.IgnoredColumn: "Leave out", coupon.HarmlessColumn: "Not needed", coupon.EmptyColumn: "Empty", coupon.UnknownColumn: "Choose…",
 }
 

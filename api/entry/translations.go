@@ -14,7 +14,8 @@ type translation struct {
 	language, other language.Language
 	otherName       string
 
-	off, upTo, gift, minimum, limit, dailyLimit string
+	off, upTo, gift, freeShipping, giftCard string
+	minimum, someItems, limit, dailyLimit   string
 
 	opensIn, closesIn, resultsIn, days                  string
 	name, phone, enter, claim, privacy                  string
@@ -30,7 +31,8 @@ type translation struct {
 var english = translation{
 	language: language.English, other: language.Korean, otherName: "한국어",
 
-	off: "%s off", upTo: "Up to %s", gift: "Free gift", minimum: "On orders of %s or more",
+	off: "%s off", upTo: "Up to %s", gift: "Free gift", freeShipping: "Free shipping", giftCard: "%s gift card",
+	minimum: "On orders of %s or more", someItems: "On selected items",
 	limit: "For the first %s", dailyLimit: "For the first %s each day",
 
 	opensIn: "Opens in", closesIn: "Closes in", resultsIn: "Results in", days: "{days}d",
@@ -54,7 +56,8 @@ var english = translation{
 var korean = translation{
 	language: language.Korean, other: language.English, otherName: "English",
 
-	off: "%s 할인", upTo: "최대 %s", gift: "사은품 증정", minimum: "%s 이상 주문 시",
+	off: "%s 할인", upTo: "최대 %s", gift: "사은품 증정", freeShipping: "무료 배송", giftCard: "%s 상품권",
+	minimum: "%s 이상 주문 시", someItems: "일부 상품에 적용",
 	limit: "선착순 %s명", dailyLimit: "매일 선착순 %s명",
 
 	opensIn: "시작까지", closesIn: "마감까지", resultsIn: "발표까지", days: "{days}일",
@@ -91,6 +94,10 @@ func (t *translation) reward(c *coupon.Campaign) string {
 		return fmt.Sprintf(t.off, t.money(c.Reward.Amount, c.Currency))
 	case coupon.ItemGift:
 		return t.gift
+	case coupon.FreeShipping:
+		return t.freeShipping
+	case coupon.Balance:
+		return fmt.Sprintf(t.giftCard, t.money(c.Reward.Amount, c.Currency))
 	default:
 		return string(c.Reward.Type)
 	}
@@ -109,6 +116,9 @@ func (t *translation) terms(c *coupon.Campaign) (terms []string) {
 	}
 	if c.MinOrderAmount > 0 {
 		terms = append(terms, fmt.Sprintf(t.minimum, t.money(c.MinOrderAmount, c.Currency)))
+	}
+	if !c.AppliesTo.IsZero() {
+		terms = append(terms, t.someItems)
 	}
 	return terms
 }

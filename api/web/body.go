@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	// MaxJSONBytes is the largest JSON body.
+	// MaxJSONBytes is the largest JSON body but for a cart, which may have 500 lines.
 	MaxJSONBytes = 64 << 10
+	maxCartBytes = 1 << 20
 	// maxJSONDepth bounds the decoder's stack, which grows by hundreds of bytes for each bracket.
 	maxJSONDepth = 16
 	// maxDrainBytes is how much of a body that nobody wanted is read to keep its connection.
@@ -27,7 +28,7 @@ const (
 )
 
 var (
-	errJSONTooLarge = coupon.Refuse(coupon.TooLarge, "A JSON body may have at most 64 KiB.")
+	errJSONTooLarge = coupon.Refuse(coupon.TooLarge, "A JSON body may have at most 64 KiB, and an order or a return 1 MiB.")
 	errEncoded      = coupon.Refuse(coupon.UnsupportedEncoding, "Send the body without a Content-Encoding.")
 	errTooDeep      = coupon.Invalid("body", "must not be nested more than 16 deep")
 	errCutShort     = coupon.Invalid("body", "did not arrive whole")
@@ -60,14 +61,21 @@ func FinishBody(exchange *fasthttp.RequestCtx) {
 
 // ReadJSON reads a body that has only the fields of Input. No body at all is an empty object.
 func ReadJSON[Input any](c *fiber.Ctx) (Input, error) {
-	return readJSON[Input](c, json.DisallowUnknownFields)
+	return readJSON[Input](c, MaxJSONBytes, json.DisallowUnknownFields)
+}
+
+// ReadCartJSON is ReadJSON for a body with lines.
+func ReadCartJSON[Input any](c *fiber.Ctx) (Input, error) {
+	return readJSON[Input](c, maxCartBytes, json.DisallowUnknownFields)
 }
 
 // ReadLenientJSON ignores unknown fields, which entry pages that were written for other servers send.
-func ReadLenientJSON[Input any](c *fiber.Ctx) (Input, error) { return readJSON[Input](c, 0) }
+func ReadLenientJSON[Input any](c *fiber.Ctx) (Input, error) {
+	return readJSON[Input](c, MaxJSONBytes, 0)
+}
 
-func readJSON[Input any](c *fiber.Ctx, strictness json.ParseFlags) (input Input, err error) {
-	data, err := jsonBytes(c)
+func readJSON[Input any](c *fiber.Ctx, maxBytes int, strictness json.ParseFlags) (input Input, err error) {
+	data, err := jsonBytes(c, maxBytes)
 	if err != nil {
 		return input, err
 	}
@@ -111,32 +119,32 @@ func nestsTooDeep(data []byte) bool {
 	return depth > maxJSONDepth
 }
 
-func jsonBytes(c *fiber.Ctx) ([]byte, error) {
+func jsonBytes(c *fiber.Ctx, maxBytes int) ([]byte, error) {
 	body, err := bodyOf(c)
 	if err != nil {
 		return nil, err
 	}
 	var data []byte
 	switch length := c.Request().Header.ContentLength(); {
-	case length > MaxJSONBytes:
+	case length > maxBytes:
 		return nil, errJSONTooLarge
 	case length >= 0:
 		data = make([]byte, length)
 		_, err = io.ReadFull(body, data)
 	default:
-		data, err = io.ReadAll(io.LimitReader(body, MaxJSONBytes+1))
+		data, err = io.ReadAll(io.LimitReader(body, int64(maxBytes)+1))
 	}
 	switch {
 	case err != nil:
 		return nil, errCutShort
-	case len(data) > MaxJSONBytes:
+	case len(data) > maxBytes:
 		return nil, errJSONTooLarge
 	default:
 		return data, nil
 	}
 }
 
-var arrayIndex = regexp.MustCompile(`\.\d+`)
+var arrayIndex, lastIndex = regexp.MustCompile(`\.(\d+)`), regexp.MustCompile(`\.\d+$`)
 
 func explainJSON(err error) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -151,13 +159,13 @@ func explainJSON(err error) error {
 }
 
 func explainMismatch(mismatch *json.UnmarshalTypeError) error {
-	field := arrayIndex.ReplaceAllString(mismatch.Field, "")
+	field := arrayIndex.ReplaceAllString(lastIndex.ReplaceAllString(mismatch.Field, ""), "[$1]")
 	switch {
 	case field == "":
 		return coupon.Invalid("body", "must be a JSON object")
 	case strings.HasSuffix(mismatch.Value, " overflows"):
 		return coupon.Invalid(field, "has too many digits")
-	case field != mismatch.Field:
+	case lastIndex.MatchString(mismatch.Field):
 		return coupon.Invalid(field, "must be an array, each item "+jsonTypeOf(mismatch.Type))
 	default:
 		return coupon.Invalid(field, "must be "+jsonTypeOf(mismatch.Type))

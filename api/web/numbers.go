@@ -25,8 +25,16 @@ func Major(amount int64, currency string) string {
 	if decimals == 0 {
 		return Count(amount)
 	}
+	if amount < 0 {
+		return "-" + Major(-amount, currency)
+	}
 	unit := int64(math.Pow10(decimals))
 	return fmt.Sprintf("%s.%0*d", Count(amount/unit), decimals, amount%unit)
+}
+
+// Decimal is Major without commas, for files.
+func Decimal(amount int64, currency string) string {
+	return strings.ReplaceAll(Major(amount, currency), ",", "")
 }
 
 // Money writes an amount with its currency.

@@ -31,6 +31,7 @@ const (
 	AuditActionRedemptionCancel      AuditAction = "redemption.cancel"
 	AuditActionRedemptionExtend      AuditAction = "redemption.extend"
 	AuditActionRedemptionForceCancel AuditAction = "redemption.force_cancel"
+	AuditActionRedemptionReturn      AuditAction = "redemption.return"
 	AuditActionRoundAnnounce         AuditAction = "round.announce"
 	AuditActionRoundRebuilt          AuditAction = "round.rebuilt"
 	AuditActionScheduleTrigger       AuditAction = "schedule.trigger"
@@ -77,6 +78,8 @@ func (e AuditAction) Valid() bool {
 	case AuditActionRedemptionExtend:
 		return true
 	case AuditActionRedemptionForceCancel:
+		return true
+	case AuditActionRedemptionReturn:
 		return true
 	case AuditActionRoundAnnounce:
 		return true
@@ -228,6 +231,7 @@ const (
 	EventTypeRedemptionCompleted EventType = "redemption.completed"
 	EventTypeRedemptionFailed    EventType = "redemption.failed"
 	EventTypeRedemptionHeld      EventType = "redemption.held"
+	EventTypeRedemptionReturned  EventType = "redemption.returned"
 	EventTypeRoundAnnounced      EventType = "round.announced"
 	EventTypeRoundRebuilt        EventType = "round.rebuilt"
 	EventTypeStoreRolledBack     EventType = "store.rolled_back"
@@ -251,6 +255,8 @@ func (e EventType) Valid() bool {
 	case EventTypeRedemptionFailed:
 		return true
 	case EventTypeRedemptionHeld:
+		return true
+	case EventTypeRedemptionReturned:
 		return true
 	case EventTypeRoundAnnounced:
 		return true
@@ -284,6 +290,7 @@ func (e HealthStatus) Valid() bool {
 // Defines values for HistoryAction.
 const (
 	HistoryActionCANCELUSE HistoryAction = "CANCEL_USE"
+	HistoryActionRETURN    HistoryAction = "RETURN"
 	HistoryActionUSE       HistoryAction = "USE"
 )
 
@@ -291,6 +298,8 @@ const (
 func (e HistoryAction) Valid() bool {
 	switch e {
 	case HistoryActionCANCELUSE:
+		return true
+	case HistoryActionRETURN:
 		return true
 	case HistoryActionUSE:
 		return true
@@ -508,17 +517,23 @@ func (e ResultStatus) Valid() bool {
 
 // Defines values for RewardType.
 const (
+	RewardTypeBALANCE        RewardType = "BALANCE"
 	RewardTypeDISCOUNTAMOUNT RewardType = "DISCOUNT_AMOUNT"
 	RewardTypeDISCOUNTRATE   RewardType = "DISCOUNT_RATE"
+	RewardTypeFREESHIPPING   RewardType = "FREE_SHIPPING"
 	RewardTypeITEMGIFT       RewardType = "ITEM_GIFT"
 )
 
 // Valid indicates whether the value is a known member of the RewardType enum.
 func (e RewardType) Valid() bool {
 	switch e {
+	case RewardTypeBALANCE:
+		return true
 	case RewardTypeDISCOUNTAMOUNT:
 		return true
 	case RewardTypeDISCOUNTRATE:
+		return true
+	case RewardTypeFREESHIPPING:
 		return true
 	case RewardTypeITEMGIFT:
 		return true
@@ -584,8 +599,17 @@ type AppliedCoupon struct {
 	Code       string `json:"code"`
 	Discount   int64  `json:"discount"`
 
-	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds the order's `amount`.
+	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
 	Reward Reward `json:"reward"`
+}
+
+// AppliesTo The lines that a campaign discounts: all, unless `skus` or `categories` name some. An exclusion wins. Case, and spaces
+// around a name, do not matter. An order with no such line, or without lines, gets `no_matching_lines`.
+type AppliesTo struct {
+	Categories        []ExternalID `json:"categories,omitempty"`
+	ExcludeCategories []ExternalID `json:"excludeCategories,omitempty"`
+	ExcludeSKUs       []ExternalID `json:"excludeSkus,omitempty"`
+	SKUs              []ExternalID `json:"skus,omitempty"`
 }
 
 // ApplyEnvelope defines model for ApplyEnvelope.
@@ -608,7 +632,7 @@ type ApplyInput struct {
 	// Phone 7 to 15 digits; with `uniquePhone`, a number that can be put in E.164.
 	Phone string `json:"phone"`
 
-	// UserID The shop's own id for a user or an order, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// UserID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
 	UserID ExternalID `json:"userId,omitempty"`
 }
@@ -662,11 +686,23 @@ type AuditRecord struct {
 	ResourceID string `json:"resourceId"`
 }
 
+// BestCoupons defines model for BestCoupons.
+type BestCoupons struct {
+	// Codes Send them in this order. It is empty if no coupon would take anything off.
+	Codes    []string `json:"codes"`
+	Discount int64    `json:"discount"`
+	Total    int64    `json:"total"`
+}
+
 // Campaign A campaign. `CampaignInput` explains the fields; those that do not apply to its kind are absent.
 type Campaign struct {
 	// AnnounceAt A time that is absent where it does not apply.
-	AnnounceAt   *OptionalTime `json:"announceAt,omitempty"`
-	ClaimsPaused bool          `json:"claimsPaused"`
+	AnnounceAt *OptionalTime `json:"announceAt,omitempty"`
+	AppliesTo  *AppliesTo    `json:"appliesTo,omitempty"`
+
+	// Budget `discountTotal` in the stats is how much of it is used.
+	Budget       int64 `json:"budget,omitempty"`
+	ClaimsPaused bool  `json:"claimsPaused"`
 
 	// ClosesAt A time that is absent where it does not apply.
 	ClosesAt             *OptionalTime `json:"closesAt,omitempty"`
@@ -692,7 +728,7 @@ type Campaign struct {
 	// RepeatDailyUntil A date in `timeZone`.
 	RepeatDailyUntil string `json:"repeatDailyUntil,omitempty"`
 
-	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds the order's `amount`.
+	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
 	Reward     Reward `json:"reward"`
 	RoundLimit int64  `json:"roundLimit,omitempty"`
 
@@ -722,7 +758,12 @@ type Campaign struct {
 // Example: {"announceAt":"2027-01-05T13:00","closesAt":"2027-01-04T13:10","currency":"KRW","kind":"event","name":"Lunch draw","opensAt":"2027-01-04T13:00","prefix":"LUNCH","repeatDailyUntil":"2027-01-10","reward":{"maxAmount":5000,"percent":12.5,"type":"DISCOUNT_RATE"},"roundLimit":100,"timeZone":"Asia/Seoul","validFrom":"2027-01-04","validUntil":"2027-01-31"}
 type CampaignInput struct {
 	// AnnounceAt When the event's round that opens at `opensAt` is announced. It may not be before `closesAt`, and every round must be announced before `validUntil`.
-	AnnounceAt *LocalTime `json:"announceAt,omitempty"`
+	AnnounceAt *LocalTime                   `json:"announceAt,omitempty"`
+	AppliesTo  nullable.Nullable[AppliesTo] `json:"appliesTo,omitempty"`
+
+	// Budget For `codes` and `shared`: the most discount that the campaign gives in all, holds included. An order that would pass it
+	// gets `budget_exhausted`. `null` or -1 means no budget, and 0 is refused.
+	Budget nullable.Nullable[int64] `json:"budget,omitempty"`
 
 	// ClaimsPaused Refuses claims with `campaign_paused` while existing coupons can still be redeemed. By default false.
 	ClaimsPaused *bool `json:"claimsPaused,omitempty"`
@@ -731,7 +772,7 @@ type CampaignInput struct {
 	// the earliest of its announcement, the next round's opening and `validUntil`.
 	ClosesAt nullable.Nullable[string] `json:"closesAt,omitempty"`
 
-	// Code For `shared`: the public code.
+	// Code For `shared`: the public code. It may be that of a campaign which is `ENDED` or past its `validUntil`.
 	Code *string `json:"code,omitempty"`
 
 	// Currency The ISO 4217 code of a currency in use.
@@ -819,14 +860,14 @@ type CampaignState struct {
 
 // CampaignStats defines model for CampaignStats.
 type CampaignStats struct {
-	// DiscountTotal The total discount of the uses that have not been cancelled.
+	// DiscountTotal The discount given or held, less what cancels and returns have given back.
 	DiscountTotal int64 `json:"discountTotal"`
 	Entries       int64 `json:"entries"`
 	Expired       int64 `json:"expired"`
 	Issued        int64 `json:"issued"`
 	Revoked       int64 `json:"revoked"`
 
-	// Used The uses that have not been cancelled, including holds.
+	// Used The uses that have not been cancelled, including holds. A gift card counts once for each order.
 	Used int64 `json:"used"`
 }
 
@@ -866,7 +907,7 @@ type ClaimInput struct {
 	// Phone 7 to 15 digits; with `uniquePhone`, a whole number with its area code.
 	Phone string `json:"phone,omitempty"`
 
-	// UserID The shop's own id for a user or an order, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// UserID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
 	UserID ExternalID `json:"userId,omitempty"`
 }
@@ -879,6 +920,10 @@ type ClientIP = string
 
 // Coupon A coupon has its campaign's dates and reward unless it has its own. It is never valid outside its campaign's dates.
 type Coupon struct {
+	AppliesTo *AppliesTo `json:"appliesTo,omitempty"`
+
+	// Balance What is left on a gift card, less what is held. At 0 the card is `USED`.
+	Balance      *int64    `json:"balance,omitempty"`
 	CampaignID   int64     `json:"campaignId"`
 	CampaignName string    `json:"campaignName"`
 	Code         string    `json:"code"`
@@ -889,7 +934,7 @@ type Coupon struct {
 	JobID          int64 `json:"jobId,omitempty"`
 	MinOrderAmount int64 `json:"minOrderAmount"`
 
-	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds the order's `amount`.
+	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
 	Reward Reward `json:"reward"`
 
 	// Status An unused coupon is `EXPIRED` from the moment of its `validUntil`.
@@ -922,7 +967,7 @@ type CouponIssuedData struct {
 	Phone string `json:"phone,omitempty"`
 	Rank  int64  `json:"rank,omitempty"`
 
-	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds the order's `amount`.
+	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
 	Reward     Reward    `json:"reward"`
 	Round      int32     `json:"round,omitempty"`
 	UserID     string    `json:"userId"`
@@ -1083,8 +1128,8 @@ type FileColumn struct {
 	// Heading For a column without one, its letter, as in `column C`.
 	Heading string `json:"heading"`
 
-	// Use The field that the column is read as: `code`, `userId`, `status`, `active`, `used`, `useLimit`, `validFrom`, `validUntil` or
-	// `amount`. Otherwise `harmless`, `ignored`, `empty`, or `unknown` for a column that stops the import.
+	// Use The field that the column is read as: `code`, `userId`, `status`, `active`, `used`, `useLimit`, `validFrom`, `validUntil`,
+	// `amount` or `balance`. Otherwise `harmless`, `ignored`, `empty`, or `unknown` for a column that stops the import.
 	Use string `json:"use"`
 }
 
@@ -1116,6 +1161,9 @@ type HistoryPage struct {
 type HistoryRecord struct {
 	Action HistoryAction `json:"action"`
 
+	// Amount The discount that a `USE` gave, or that a `CANCEL_USE` or `RETURN` gave back.
+	Amount int64 `json:"amount,omitempty"`
+
 	// CampaignID Absent for an unknown code.
 	CampaignID int64     `json:"campaignId,omitempty"`
 	Code       string    `json:"code"`
@@ -1129,6 +1177,7 @@ type HistoryRecord struct {
 	// Preview True for a refused preview.
 	Preview      bool          `json:"preview"`
 	RedemptionID string        `json:"redemptionId,omitempty"`
+	ReturnID     string        `json:"returnId,omitempty"`
 	Status       HistoryStatus `json:"status"`
 	UserID       string        `json:"userId"`
 }
@@ -1239,6 +1288,12 @@ type KeyPage struct {
 	NextCursor NextCursor `json:"nextCursor,omitempty"`
 }
 
+// LineDiscount A discount is shared among its lines by what is left of each. Rounding favours the largest remainders, and then the earlier line.
+type LineDiscount struct {
+	Discount int64  `json:"discount"`
+	ID       string `json:"id"`
+}
+
 // LineProblem defines model for LineProblem.
 type LineProblem struct {
 	Cause string `json:"cause"`
@@ -1295,12 +1350,25 @@ type NextCursor = string
 // OptionalTime A time that is absent where it does not apply.
 type OptionalTime = time.Time
 
+// OrderLine Example: {"amount":15800,"categories":["shoes"],"id":"1","quantity":2,"sku":"RUN-42"}
+type OrderLine struct {
+	// Amount The price of the whole quantity.
+	Amount     *int64       `json:"amount"`
+	Categories []ExternalID `json:"categories,omitempty"`
+
+	// ID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// not start or end with a space or an invisible character.
+	ID       ExternalID `json:"id"`
+	Quantity *int64     `json:"quantity,omitempty"`
+	SKU      ExternalID `json:"sku,omitempty"`
+}
+
 // OwnerInput The user who gets the coupon. Send `clientIp` only when you assign a code.
 type OwnerInput struct {
 	// ClientIP The shopper's IPv4 or IPv6 address. Dibs counts guesses for it, and keeps only its hash, for 10 minutes.
 	ClientIP ClientIP `json:"clientIp,omitempty"`
 
-	// UserID The shop's own id for a user or an order, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// UserID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
 	UserID ExternalID `json:"userId"`
 }
@@ -1318,9 +1386,15 @@ type PageInfo struct {
 type Preview struct {
 	Coupons  []AppliedCoupon `json:"coupons"`
 	Discount int64           `json:"discount"`
-	Skipped  []SkippedCoupon `json:"skipped,omitempty"`
 
-	// Total `amount` less `discount`.
+	// Lines Only for an order with lines.
+	Lines []LineDiscount `json:"lines,omitempty"`
+
+	// ShippingDiscount Only for an order with shipping.
+	ShippingDiscount *int64          `json:"shippingDiscount,omitempty"`
+	Skipped          []SkippedCoupon `json:"skipped,omitempty"`
+
+	// Total `amount` and `shipping`, less `discount`.
 	Total int64 `json:"total"`
 }
 
@@ -1389,12 +1463,22 @@ type Redemption struct {
 	HoldExpiresAt *OptionalTime `json:"holdExpiresAt,omitempty"`
 
 	// ID Random and opaque.
-	ID      string           `json:"id"`
-	OrderID string           `json:"orderId"`
-	Skipped []SkippedCoupon  `json:"skipped,omitempty"`
-	Status  RedemptionStatus `json:"status"`
+	ID string `json:"id"`
 
-	// Total `amount` less `discount`.
+	// Lines Only for an order with lines.
+	Lines   []LineDiscount `json:"lines,omitempty"`
+	OrderID string         `json:"orderId"`
+
+	// Returns Oldest first. They change neither `discount` nor `total`.
+	Returns  []Return `json:"returns,omitempty"`
+	Shipping int64    `json:"shipping,omitempty"`
+
+	// ShippingDiscount Only for an order with shipping.
+	ShippingDiscount *int64           `json:"shippingDiscount,omitempty"`
+	Skipped          []SkippedCoupon  `json:"skipped,omitempty"`
+	Status           RedemptionStatus `json:"status"`
+
+	// Total `amount` and `shipping`, less `discount`.
 	Total  int64  `json:"total"`
 	UserID string `json:"userId"`
 
@@ -1422,12 +1506,25 @@ type RedemptionData struct {
 	HoldExpiresAt *OptionalTime `json:"holdExpiresAt,omitempty"`
 
 	// ID Random and opaque.
-	ID      string           `json:"id"`
-	OrderID string           `json:"orderId"`
-	Skipped []SkippedCoupon  `json:"skipped,omitempty"`
-	Status  RedemptionStatus `json:"status"`
+	ID string `json:"id"`
 
-	// Total `amount` less `discount`.
+	// Lines Only for an order with lines.
+	Lines   []LineDiscount `json:"lines,omitempty"`
+	OrderID string         `json:"orderId"`
+
+	// ReturnID In `redemption.returned`: which of the `returns` it tells of.
+	ReturnID string `json:"returnId,omitempty"`
+
+	// Returns Oldest first. They change neither `discount` nor `total`.
+	Returns  []Return `json:"returns,omitempty"`
+	Shipping int64    `json:"shipping,omitempty"`
+
+	// ShippingDiscount Only for an order with shipping.
+	ShippingDiscount *int64           `json:"shippingDiscount,omitempty"`
+	Skipped          []SkippedCoupon  `json:"skipped,omitempty"`
+	Status           RedemptionStatus `json:"status"`
+
+	// Total `amount` and `shipping`, less `discount`.
 	Total  int64  `json:"total"`
 	UserID string `json:"userId"`
 
@@ -1442,7 +1539,7 @@ type RedemptionData struct {
 //
 // Example: {"amount":3490,"codes":["SPRING7"],"currency":"EUR","holdSeconds":900,"orderId":"o-77031","userId":"u-1042"}
 type RedemptionInput struct {
-	// Amount The part of the order that coupons apply to.
+	// Amount The part of the order that coupons apply to, without shipping.
 	Amount *int64 `json:"amount"`
 
 	// ClientIP The shopper's IPv4 or IPv6 address. Dibs counts guesses for it, and keeps only its hash, for 10 minutes.
@@ -1457,11 +1554,17 @@ type RedemptionInput struct {
 	// HoldSeconds Holds the coupons for this long, up to 7 days. If you have not confirmed by then, they are given back.
 	HoldSeconds *int64 `json:"holdSeconds,omitempty"`
 
-	// OrderID The shop's own id for a user or an order, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// Lines The cart. The lines' amounts must add up to `amount`. An order without lines can be cancelled, but not returned in part.
+	Lines []OrderLine `json:"lines,omitempty"`
+
+	// OrderID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
 	OrderID ExternalID `json:"orderId,omitempty"`
 
-	// UserID The shop's own id for a user or an order, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// Shipping What shipping costs. It is outside `amount`.
+	Shipping int64 `json:"shipping,omitempty"`
+
+	// UserID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
 	UserID ExternalID `json:"userId"`
 }
@@ -1491,6 +1594,33 @@ type ReplayInput struct {
 	Since string `json:"since,omitempty"`
 }
 
+// Report defines model for Report.
+type Report struct {
+	Days []ReportDay `json:"days"`
+}
+
+// ReportDay Cancels and returns count on the day when they happen, so a day that is over never changes, and its sums may be negative.
+type ReportDay struct {
+	// Cancelled The uses that were given back, including holds that expired.
+	Cancelled int64 `json:"cancelled"`
+
+	// Date A date in the campaign's `timeZone`.
+	Date string `json:"date"`
+
+	// Discount The discount given, less what was given back. Over all days it adds up to `discountTotal`.
+	Discount int64 `json:"discount"`
+	Entries  int64 `json:"entries"`
+
+	// Issued The coupons that were won, generated, imported, granted or issued.
+	Issued int64 `json:"issued"`
+
+	// OrderAmount The `amount` of the orders, less what was cancelled or returned.
+	OrderAmount int64 `json:"orderAmount"`
+
+	// Redeemed The uses, including holds.
+	Redeemed int64 `json:"redeemed"`
+}
+
 // Result defines model for Result.
 type Result struct {
 	// AnnounceAt A time that is absent where it does not apply.
@@ -1505,12 +1635,46 @@ type Result struct {
 // ResultStatus defines model for ResultStatus.
 type ResultStatus string
 
-// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds the order's `amount`.
+// Return defines model for Return.
+type Return struct {
+	CreatedAt time.Time `json:"createdAt"`
+
+	// DiscountReturned What has gone back to budgets and gift cards.
+	DiscountReturned int64          `json:"discountReturned"`
+	Lines            []ReturnedLine `json:"lines,omitempty"`
+
+	// Refund What to pay back to the customer.
+	Refund   int64  `json:"refund"`
+	ReturnID string `json:"returnId"`
+	Shipping int64  `json:"shipping,omitempty"`
+}
+
+// ReturnInput Example: {"lines":[{"id":"1","quantity":1}],"returnId":"r-1"}
+type ReturnInput struct {
+	Lines []ReturnedLine `json:"lines,omitempty"`
+
+	// ReturnID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// not start or end with a space or an invisible character.
+	ReturnID ExternalID `json:"returnId"`
+
+	// Shipping How much of the order's `shipping`, before any discount, comes back.
+	Shipping int64 `json:"shipping,omitempty"`
+}
+
+// ReturnedLine defines model for ReturnedLine.
+type ReturnedLine struct {
+	// ID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// not start or end with a space or an invisible character.
+	ID       ExternalID `json:"id"`
+	Quantity int64      `json:"quantity"`
+}
+
+// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
 type Reward struct {
-	// Amount For `DISCOUNT_AMOUNT`: the amount taken off.
+	// Amount For `DISCOUNT_AMOUNT`: the amount taken off. For `BALANCE`: what a card starts with.
 	Amount int64 `json:"amount,omitempty"`
 
-	// MaxAmount For `DISCOUNT_RATE`: a cap on the discount.
+	// MaxAmount For `DISCOUNT_RATE` and `FREE_SHIPPING`: a cap on the discount.
 	MaxAmount int64 `json:"maxAmount,omitempty"`
 
 	// Percent For `DISCOUNT_RATE`: the rate, with up to two decimals.
@@ -1520,11 +1684,15 @@ type Reward struct {
 	Quantity int64 `json:"quantity,omitempty"`
 
 	// SKU For `ITEM_GIFT`: the item.
-	SKU  string     `json:"sku,omitempty"`
+	SKU string `json:"sku,omitempty"`
+
+	// Type `FREE_SHIPPING` takes off the order's `shipping`. `BALANCE` is a gift card, which is not for `shared`: it pays what the
+	// other coupons have left, shipping too, combines with any coupon, and can be spent over several orders.
 	Type RewardType `json:"type"`
 }
 
-// RewardType defines model for RewardType.
+// RewardType `FREE_SHIPPING` takes off the order's `shipping`. `BALANCE` is a gift card, which is not for `shared`: it pays what the
+// other coupons have left, shipping too, combines with any coupon, and can be spent over several orders.
 type RewardType string
 
 // Role `admin` may do everything. `service` is for the shop's backend: claims, results, wallets, coupon look-up and
@@ -1610,6 +1778,43 @@ type StoreRolledBackData struct {
 	// KeptUntil What happened between this time and `noticedAt` may be lost.
 	KeptUntil time.Time `json:"keptUntil"`
 	NoticedAt time.Time `json:"noticedAt"`
+}
+
+// SuggestInput A `RedemptionInput` without `codes`. `userId` is required unless a participant's token supplies it.
+type SuggestInput struct {
+	Amount *int64 `json:"amount"`
+
+	// ClientIP The shopper's IPv4 or IPv6 address. Dibs counts guesses for it, and keeps only its hash, for 10 minutes.
+	ClientIP    ClientIP    `json:"clientIp,omitempty"`
+	Currency    string      `json:"currency"`
+	HoldSeconds *int64      `json:"holdSeconds,omitempty"`
+	Lines       []OrderLine `json:"lines,omitempty"`
+
+	// OrderID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// not start or end with a space or an invisible character.
+	OrderID  ExternalID `json:"orderId,omitempty"`
+	Shipping int64      `json:"shipping,omitempty"`
+
+	// UserID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
+	// not start or end with a space or an invisible character.
+	UserID ExternalID `json:"userId,omitempty"`
+}
+
+// SuggestedCoupon defines model for SuggestedCoupon.
+type SuggestedCoupon struct {
+	Code     string `json:"code"`
+	Discount int64  `json:"discount"`
+
+	// Refusal The `code` of the refusal that it would get.
+	Refusal string `json:"refusal,omitempty"`
+}
+
+// Suggestion defines model for Suggestion.
+type Suggestion struct {
+	Best BestCoupons `json:"best"`
+
+	// Coupons Each coupon by itself, the largest discount first.
+	Coupons []SuggestedCoupon `json:"coupons"`
 }
 
 // WebhookData defines model for WebhookData.
@@ -1916,6 +2121,16 @@ type ListJobsParams struct {
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 }
 
+// GetCampaignReportParams defines parameters for GetCampaignReport.
+type GetCampaignReportParams struct {
+	// From The first date, such as `2027-03-01`. By default the day of the campaign's creation.
+	From string `form:"from,omitempty" json:"from,omitempty"`
+
+	// To The last date. By default today or, once the campaign has expired, the last day on which anything happened.
+	To     string `form:"to,omitempty" json:"to,omitempty"`
+	Format Format `form:"format,omitempty" json:"format,omitempty"`
+}
+
 // GetResultParams defines parameters for GetResult.
 type GetResultParams struct {
 	// Round By default, the latest round whose announcement time has passed, or round 1 if there is none.
@@ -2094,11 +2309,17 @@ type CreateRedemptionJSONRequestBody = RedemptionInput
 // PreviewRedemptionJSONRequestBody defines body for PreviewRedemption for application/json ContentType.
 type PreviewRedemptionJSONRequestBody = RedemptionInput
 
+// SuggestCouponsJSONRequestBody defines body for SuggestCoupons for application/json ContentType.
+type SuggestCouponsJSONRequestBody = SuggestInput
+
 // CancelRedemptionJSONRequestBody defines body for CancelRedemption for application/json ContentType.
 type CancelRedemptionJSONRequestBody = CancelInput
 
 // ExtendRedemptionJSONRequestBody defines body for ExtendRedemption for application/json ContentType.
 type ExtendRedemptionJSONRequestBody = ExtendInput
+
+// CreateReturnJSONRequestBody defines body for CreateReturn for application/json ContentType.
+type CreateReturnJSONRequestBody = ReturnInput
 
 // ServerInterface represents all server handlers.
 type ServerInterface interface {
@@ -2165,6 +2386,9 @@ type ServerInterface interface {
 	// ListJobs List a campaign's jobs
 	// (GET /v1/campaigns/{id}/jobs)
 	ListJobs(c *fiber.Ctx, id CampaignID, params ListJobsParams) error
+	// GetCampaignReport Count what happened in a campaign on each day
+	// (GET /v1/campaigns/{id}/report)
+	GetCampaignReport(c *fiber.Ctx, id CampaignID, params GetCampaignReportParams) error
 	// GetResult Read one user's result
 	// (GET /v1/campaigns/{id}/results/{userId})
 	GetResult(c *fiber.Ctx, id CampaignID, userID UserID, params GetResultParams) error
@@ -2249,6 +2473,9 @@ type ServerInterface interface {
 	// PreviewRedemption Price an order without spending anything
 	// (POST /v1/redemptions/preview)
 	PreviewRedemption(c *fiber.Ctx) error
+	// SuggestCoupons Find the best coupons in a user's wallet for an order
+	// (POST /v1/redemptions/suggest)
+	SuggestCoupons(c *fiber.Ctx) error
 	// GetRedemption Read a redemption
 	// (GET /v1/redemptions/{id})
 	GetRedemption(c *fiber.Ctx, id RedemptionID) error
@@ -2261,6 +2488,9 @@ type ServerInterface interface {
 	// ExtendRedemption Give a hold more time
 	// (POST /v1/redemptions/{id}/extend)
 	ExtendRedemption(c *fiber.Ctx, id RedemptionID) error
+	// CreateReturn Take back part of an order
+	// (POST /v1/redemptions/{id}/returns)
+	CreateReturn(c *fiber.Ctx, id RedemptionID) error
 	// ListUserCoupons List a user's wallet
 	// (GET /v1/users/{userId}/coupons)
 	ListUserCoupons(c *fiber.Ctx, userID UserID, params ListUserCouponsParams) error
@@ -2402,6 +2632,11 @@ func Operations(server ServerInterface) []Operation {
 			Handle: server.PreviewRedemption,
 		},
 		{
+			ID: "suggestCoupons", Method: "POST", Route: "/v1/redemptions/suggest",
+			Roles:  []string{"admin", "service", "participant"},
+			Handle: server.SuggestCoupons,
+		},
+		{
 			ID: "getRedemption", Method: "GET", Route: "/v1/redemptions/:id",
 			Roles: []string{"admin", "service", "viewer"},
 			Handle: func(c *fiber.Ctx) error {
@@ -2447,6 +2682,18 @@ func Operations(server ServerInterface) []Operation {
 					return err
 				}
 				return server.CancelRedemption(c, id)
+			},
+		},
+		{
+			ID: "createReturn", Method: "POST", Route: "/v1/redemptions/:id/returns",
+			Roles: []string{"admin", "service"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asString[RedemptionID](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.CreateReturn(c, id)
 			},
 		},
 		{
@@ -2520,6 +2767,24 @@ func Operations(server ServerInterface) []Operation {
 					return err
 				}
 				return server.GetCampaignStats(c, id)
+			},
+		},
+		{
+			ID: "getCampaignReport", Method: "GET", Route: "/v1/campaigns/:id/report",
+			Roles: []string{"admin", "viewer"},
+			Query: []string{"from", "to", "format"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				params := GetCampaignReportParams{
+					From:   asString[string](sent.query("from")),
+					To:     asString[string](sent.query("to")),
+					Format: asEnum[Format](sent.query("format")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.GetCampaignReport(c, id, params)
 			},
 		},
 		{

@@ -3,12 +3,12 @@
 INSERT INTO coupon_campaign (
     id, kind, name, description, prefix, code, reward, currency, min_order_amount, stackable, endpoint_id,
     coupon_limit, per_user_limit, valid_from, valid_until, time_zone, opens_at, closes_at, announce_at,
-    repeat_until, unique_phone, phone_region, status, claims_paused, valid_days
+    repeat_until, unique_phone, phone_region, status, claims_paused, valid_days, applies_to, budget
 ) VALUES (
     coalesce(nullif(@id::bigint, 0), nextval('coupon_campaign_id_seq')),
     @kind, @name, @description, @prefix, @code, @reward, @currency, @min_order_amount, @stackable, @endpoint_id,
     @coupon_limit, @per_user_limit, @valid_from, @valid_until, @time_zone, @opens_at, @closes_at, @announce_at,
-    @repeat_until, @unique_phone, @phone_region, @status, @claims_paused, @valid_days
+    @repeat_until, @unique_phone, @phone_region, @status, @claims_paused, @valid_days, @applies_to, @budget
 )
 ON CONFLICT (id) DO UPDATE SET
     version = coupon_campaign.version + 1, edits = coupon_campaign.edits + 1, updated_at = now(),
@@ -19,11 +19,14 @@ ON CONFLICT (id) DO UPDATE SET
     valid_from = excluded.valid_from, valid_until = excluded.valid_until, time_zone = excluded.time_zone,
     opens_at = excluded.opens_at, closes_at = excluded.closes_at, announce_at = excluded.announce_at,
     repeat_until = excluded.repeat_until, unique_phone = excluded.unique_phone, phone_region = excluded.phone_region,
-    status = excluded.status, claims_paused = excluded.claims_paused, valid_days = excluded.valid_days
+    status = excluded.status, claims_paused = excluded.claims_paused, valid_days = excluded.valid_days,
+    applies_to = excluded.applies_to, budget = excluded.budget
 RETURNING id;
 
 -- name: CampaignsGet :many
-SELECT * FROM coupon_campaign WHERE id = ANY(@ids::bigint[]);
+SELECT sqlc.embed(c),
+       CASE WHEN c.budget IS NULL THEN 0 ELSE (SELECT t.discount_total FROM campaign_tally t WHERE t.campaign_id = c.id) END::bigint AS budget_used
+FROM coupon_campaign c WHERE c.id = ANY(@ids::bigint[]);
 
 -- name: CampaignList :many
 SELECT * FROM coupon_campaign WHERE id > @after ORDER BY id LIMIT @size;

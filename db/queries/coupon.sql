@@ -54,7 +54,7 @@ SELECT user_id::text FROM coupon WHERE campaign_id = @campaign_id AND status = 3
 -- they repeat Coupon.StatusAt and Coupon.Unusable. TestSQLAgreesOnExpiredAndUsable checks both.
 -- name: CouponWallet :many
 SELECT v.id, v.code, v.campaign_id, v.status, v.user_id, v.owned, v.job_id, v.round, v.used_at, v.created_at, v.withheld,
-       v.valid_from, v.valid_until, v.amount
+       v.valid_from, v.valid_until, v.amount, v.debited
 FROM (SELECT unnest(@statuses::smallint[]) AS status) stored, LATERAL (
     SELECT * FROM coupon_view c
     WHERE c.user_id = @user_id AND c.status = stored.status AND c.id < @before AND NOT c.withheld
@@ -62,6 +62,7 @@ FROM (SELECT unnest(@statuses::smallint[]) AS status) stored, LATERAL (
            OR (@wanted::smallint = 0) = (SELECT least(k.valid_until, c.valid_until) > now() FROM coupon_campaign k WHERE k.id = c.campaign_id))
       AND (NOT @by_usable::boolean OR @usable::boolean = (c.status IN (0, 2) AND (
            SELECT k.status = 'ACTIVE' AND greatest(k.valid_from, c.valid_from) <= now() AND least(k.valid_until, c.valid_until) > now()
+              AND (k.budget IS NULL OR k.budget > (SELECT t.discount_total FROM campaign_tally t WHERE t.campaign_id = k.id))
            FROM coupon_campaign k WHERE k.id = c.campaign_id)))
     ORDER BY c.id DESC LIMIT @size
 ) v
@@ -83,13 +84,27 @@ FROM (
 WHERE c.code = change.code AND c.code = ANY(@codes::text[])
   AND (c.redemption_id = change.redemption_id OR c.status IN (0, 2) AND change.status <> 0);
 
+-- Takes from gift cards or, for a negative amount, gives back. Coupon.debit repeats it for a batch's later orders. The
+-- table's constraint keeps a balance from being passed, and the WHERE a revoked card from paying.
+-- name: CardsDebit :execrows
+UPDATE coupon c SET
+    amount = change.opening, debited = coalesce(c.debited, 0) + change.debit, version = c.version + 1,
+    status = CASE WHEN coalesce(c.debited, 0) + change.debit = change.opening THEN 1 WHEN c.status = 1 THEN 0 ELSE c.status END,
+    redemption_id = CASE WHEN coalesce(c.debited, 0) + change.debit = change.opening THEN change.redemption_id END,
+    used_at = CASE WHEN coalesce(c.debited, 0) + change.debit = change.opening THEN now() END
+FROM (
+    SELECT unnest(@codes::text[]) AS code, unnest(@openings::bigint[]) AS opening, unnest(@debits::bigint[]) AS debit,
+           unnest(@redemption_ids::text[]) AS redemption_id
+) change
+WHERE c.code = change.code AND c.code = ANY(@codes::text[]) AND (change.debit < 0 OR c.status IN (0, 2));
+
 -- Revokes returned coupons whose job was revoked while they were spent. This and the job's revoke both hold the
 -- lock on the campaign's counters, so one of them always sees the other. The job's own count is not updated,
 -- because that would break the lock order.
 -- name: CouponsRevokeReturned :exec
 WITH returned AS (
     UPDATE coupon c SET status = 3
-    WHERE c.code = ANY(@codes::text[]) AND (SELECT j.codes_revoked FROM job j WHERE j.id = c.job_id)
+    WHERE c.code = ANY(@codes::text[]) AND c.status IN (0, 2) AND (SELECT j.codes_revoked FROM job j WHERE j.id = c.job_id)
     RETURNING c.campaign_id
 )
 UPDATE campaign_tally t SET revoked = t.revoked + counted.codes
@@ -99,7 +114,7 @@ WHERE t.campaign_id = counted.campaign_id;
 -- Reads one page for each stored status from the index, and merges them.
 -- name: CouponList :many
 SELECT v.id, v.code, v.campaign_id, v.status, v.user_id, v.owned, v.job_id, v.round, v.used_at, v.created_at, v.withheld,
-       v.valid_from, v.valid_until, v.amount
+       v.valid_from, v.valid_until, v.amount, v.debited
 FROM (SELECT unnest(@statuses::smallint[]) AS status) wanted, LATERAL (
     SELECT * FROM coupon_view c
     WHERE c.campaign_id = @campaign_id AND c.status = wanted.status
@@ -150,8 +165,22 @@ WHERE NOT EXISTS (SELECT 1 FROM coupon c WHERE c.code = @folded::text)
   AND NOT EXISTS (SELECT 1 FROM coupon c WHERE c.folded = @folded::text)
 ON CONFLICT (code) DO NOTHING;
 
+-- Whoever takes a shared code over, or revives its campaign, locks its row, so that one sees what the other has done.
+-- name: CouponLockShared :many
+SELECT c.code, c.campaign_id FROM coupon c
+WHERE c.code = ANY(ARRAY(SELECT other.code FROM coupon other WHERE other.folded = @folded::text) || @folded::text)
+  AND (SELECT k.kind FROM coupon_campaign k WHERE k.id = c.campaign_id) = 'shared'
+ORDER BY c.code FOR UPDATE;
+
 -- name: CouponDeleteShared :exec
 DELETE FROM coupon WHERE campaign_id = @campaign_id AND code = @code;
+
+-- The coupons that a suggestion considers. A held one is among them, since the hold may be for the same order.
+-- name: CouponsToSuggest :many
+SELECT c.code FROM coupon_view c, LATERAL (SELECT k.valid_until, k.reward FROM coupon_campaign k WHERE k.id = c.campaign_id LIMIT 1) campaign
+WHERE c.user_id = @user_id AND c.status IN (0, 2, 4) AND NOT c.withheld
+  AND least(campaign.valid_until, c.valid_until) > now() AND campaign.reward ->> 'type' <> 'BALANCE'
+ORDER BY c.id DESC LIMIT @size;
 
 -- Unlike the wallet, this includes unannounced coupons.
 -- name: CouponsOfUser :many

@@ -3,7 +3,7 @@
 -- once, and saves each row a second look-up if all stored codes fold to themselves.
 -- A row conflicts if it disagrees with an earlier row of the same code, or would give a stored coupon that can
 -- still be spent another status, owner or amount, or a shorter validity. Skipping such a row would leave the code
--- worth more than the file says.
+-- worth more than the file says. A gift card agrees with what it started with, and with what is left on it.
 -- name: ImportStageChunks :one
 WITH sorted AS (
     SELECT r.line, coalesce(r.spelling, r.code) AS code, r.code AS folded, r.user_id, r.status, r.valid_from, r.valid_until, r.amount,
@@ -24,7 +24,7 @@ WITH sorted AS (
                         s.status <> 0 OR s.user_id <> '' AND (NOT c.owned OR s.user_id <> c.user_id)
                         OR s.valid_from > greatest(c.valid_from, @campaign_from::timestamptz, now())
                         OR s.valid_until < least(c.valid_until, @campaign_until::timestamptz)
-                        OR s.amount <> coalesce(c.amount, @campaign_amount::bigint))
+                        OR s.amount NOT IN (coalesce(c.amount, @campaign_amount::bigint), coalesce(c.amount - c.debited, c.amount, @campaign_amount::bigint)))
                     FROM coupon c WHERE c.code = coalesce((SELECT e.code FROM coupon e WHERE e.code = s.code),
                                                           (SELECT e.code FROM coupon e WHERE e.folded = s.folded LIMIT 1), s.folded)), false)
                 ELSE false END AS conflicts

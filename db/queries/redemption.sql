@@ -1,9 +1,10 @@
 -- Skips a row whose key or order id is taken. The caller then looks up the redemption that has it.
 -- name: RedemptionsInsert :many
-INSERT INTO redemption (id, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, skipped, workflow_id)
+INSERT INTO redemption (id, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, skipped, workflow_id, cart, shipping)
 SELECT unnest(@ids::text[]), nullif(unnest(@keys::text[]), ''), unnest(@user_ids::text[]), unnest(@order_ids::text[]),
        unnest(@amounts::bigint[]), unnest(@currencies::text[]), unnest(@hold_seconds::bigint[]),
-       unnest(@lines::jsonb[]), unnest(@skips::jsonb[]), unnest(@workflow_ids::text[])
+       unnest(@lines::jsonb[]), unnest(@skips::jsonb[]), unnest(@workflow_ids::text[]),
+       unnest(@carts::jsonb[]), unnest(@shippings::bigint[])
 ON CONFLICT DO NOTHING
 RETURNING id, created_at;
 
@@ -24,10 +25,12 @@ SELECT sqlc.embed(r), '{}' FROM redemption r WHERE r.order_id = ANY(@order_ids::
 -- hold.
 -- name: RedemptionsHolding :many
 SELECT holder.user_id::text AS user_id, holder.code::text AS code, held.id, held.hold_expires_at,
-       EXISTS (SELECT 1 FROM coupon c JOIN job j ON j.id = c.job_id WHERE c.code = holder.code COLLATE "C" AND j.codes_revoked) AS code_revoked
-FROM (SELECT unnest(@user_ids::text[]) AS user_id, unnest(@codes::text[]) AS code) holder, LATERAL (
+       EXISTS (SELECT 1 FROM job j WHERE j.id = c.job_id AND j.codes_revoked) AS code_revoked
+FROM (SELECT unnest(@user_ids::text[]) AS user_id, unnest(@codes::text[]) AS code) holder
+JOIN coupon c ON c.code = holder.code COLLATE "C", LATERAL (
     SELECT r.id, r.hold_expires_at FROM redemption r
-    WHERE r.user_id = holder.user_id AND r.status = 'HELD' AND r.lines @> jsonb_build_array(jsonb_build_object('code', holder.code))
+    WHERE r.user_id = holder.user_id AND r.status = 'HELD'
+      AND r.lines @> jsonb_build_array(jsonb_build_object('code', holder.code, 'campaignId', c.campaign_id))
     ORDER BY r.hold_expires_at LIMIT 1000
 ) held
 ORDER BY held.hold_expires_at;
@@ -80,7 +83,7 @@ WITH updated AS (
         status = saved.status, spent = saved.spent, unfinished = saved.unfinished, lines = saved.lines,
         hold_expires_at = nullif(saved.hold_expires_at, '0001-01-01Z'), delivery = nullif(saved.delivery, ''),
         failure_code = nullif(saved.failure_code, ''), cancel_reason = nullif(saved.cancel_reason, ''),
-        workflow_id = saved.workflow_id, skipped = saved.skipped, blame = saved.blame,
+        workflow_id = saved.workflow_id, skipped = saved.skipped, blame = saved.blame, returns = saved.returns,
         call_endpoint_id = nullif(saved.call_endpoint_id, 0), call_failures = nullif(saved.call_failures, 0),
         call_queued_at = nullif(saved.call_queued_at, '0001-01-01Z'), call_due_at = nullif(saved.call_due_at, '0001-01-01Z')
     FROM (
@@ -90,7 +93,8 @@ WITH updated AS (
                unnest(@failure_codes::text[]) AS failure_code, unnest(@cancel_reasons::text[]) AS cancel_reason,
                unnest(@workflow_ids::text[]) AS workflow_id, unnest(@skips::jsonb[]) AS skipped, unnest(@causes::jsonb[]) AS blame,
                unnest(@endpoint_ids::bigint[]) AS call_endpoint_id, unnest(@call_failures::integer[]) AS call_failures,
-               unnest(@calls_queued_at::timestamptz[]) AS call_queued_at, unnest(@calls_due_at::timestamptz[]) AS call_due_at
+               unnest(@calls_queued_at::timestamptz[]) AS call_queued_at, unnest(@calls_due_at::timestamptz[]) AS call_due_at,
+               unnest(@returns::jsonb[]) AS returns
     ) saved
     WHERE r.id = saved.id AND r.id = ANY(@ids::text[])
 )

@@ -30,13 +30,42 @@ WHERE codes.minted <> t.minted OR codes.revoked <> t.revoked OR codes.used_befor
 LIMIT 100;
 
 -- name: VerifyUseCounts :many
-SELECT format('campaign %s: %s uses worth %s stand, with counts of %s and %s',
-              t.campaign_id, coalesce(standing.uses, 0), coalesce(standing.discount, 0), t.used, t.discount_total)::text
-FROM campaign_tally t LEFT JOIN (
-    SELECT (line ->> 'campaignId')::bigint AS campaign_id, count(*) AS uses, sum((line ->> 'discount')::numeric) AS discount
-    FROM redemption, jsonb_array_elements(lines) line WHERE spent GROUP BY 1
+SELECT format('campaign %s: %s uses worth %s stand, with counts of %s and %s and a budget of %s',
+              t.campaign_id, coalesce(standing.uses, 0), coalesce(standing.discount, 0), t.used, t.discount_total, coalesce(k.budget, -1))::text
+FROM campaign_tally t JOIN coupon_campaign k ON k.id = t.campaign_id LEFT JOIN (
+    SELECT d.campaign_id, count(*) FILTER (WHERE d.spent) AS uses, sum(d.debited) AS discount FROM redemption_debit d GROUP BY 1
 ) standing ON standing.campaign_id = t.campaign_id
 WHERE coalesce(standing.uses, 0) <> t.used OR coalesce(standing.discount, 0) <> t.discount_total
+   OR standing.discount > k.budget OR t.budget IS DISTINCT FROM k.budget
+LIMIT 100;
+
+-- name: VerifyReports :many
+SELECT format('campaign %s: its report adds up to %s codes and %s uses worth %s, with counts of %s, %s and %s',
+              t.campaign_id, days.minted, days.uses, days.discount, t.minted, t.used, t.discount_total)::text
+FROM campaign_tally t, LATERAL (
+    SELECT coalesce(sum(a.minted), 0) AS minted, coalesce(sum(a.redeemed - a.cancelled), 0) AS uses, coalesce(sum(a.discount), 0) AS discount
+    FROM campaign_activity a WHERE a.campaign_id = t.campaign_id
+) days
+WHERE days.minted <> t.minted OR days.uses <> t.used OR days.discount <> t.discount_total
+LIMIT 100;
+
+-- name: VerifyCards :many
+SELECT format('campaign %s: orders have taken %s from a gift card, which counts %s', campaign_id, sum(taken), sum(counted))::text
+FROM (
+    SELECT d.campaign_id, d.code, d.debited AS taken, 0 AS counted FROM redemption_debit d WHERE d.card
+    UNION ALL
+    SELECT c.campaign_id, c.code, 0, c.debited FROM coupon c WHERE c.debited IS NOT NULL
+) sides
+GROUP BY campaign_id, code HAVING sum(taken) <> sum(counted)
+LIMIT 100;
+
+-- name: VerifyCardHistory :many
+SELECT format('redemption %s has taken %s from a gift card, and its history shows %s', d.redemption_id, d.debited, h.amount)::text
+FROM redemption_debit d, LATERAL (
+    SELECT coalesce(sum(CASE u.action WHEN 'USE' THEN u.amount ELSE -u.amount END), 0) AS amount
+    FROM coupon_usage_history u WHERE u.code = d.code AND u.transaction_id = d.redemption_id
+) h
+WHERE d.card AND d.created_at >= @history_since AND h.amount <> d.debited
 LIMIT 100;
 
 -- name: VerifySharedUses :many
@@ -44,8 +73,7 @@ SELECT format('campaign %s: a user has %s uses of the shared code, with a count 
               k.id, uses.standing, uses.counted, k.per_user_limit)::text
 FROM (
     SELECT campaign_id, sum(standing) AS standing, sum(counted) AS counted FROM (
-        SELECT (line ->> 'campaignId')::bigint AS campaign_id, user_id, 1 AS standing, 0 AS counted
-        FROM redemption, jsonb_array_elements(lines) line WHERE spent AND line ->> 'shared' = 'true'
+        SELECT d.campaign_id, d.user_id, 1 AS standing, 0 AS counted FROM redemption_debit d WHERE d.spent AND d.shared
         UNION ALL
         SELECT campaign_id, user_id, 0, uses FROM shared_use
     ) sides GROUP BY campaign_id, user_id
@@ -56,10 +84,9 @@ LIMIT 100;
 -- name: VerifySpentCoupons :many
 SELECT format('redemption %s and one of its coupons disagree on whether it is spent', redemption_id)::text
 FROM (
-    SELECT r.id AS redemption_id, line ->> 'code' AS code
-    FROM redemption r, jsonb_array_elements(r.lines) line WHERE r.spent AND line ->> 'shared' IS NULL
+    SELECT d.redemption_id, d.code FROM redemption_debit d WHERE d.spent AND NOT d.shared AND NOT d.card
     UNION ALL
-    SELECT c.redemption_id, c.code FROM coupon c WHERE c.redemption_id IS NOT NULL
+    SELECT c.redemption_id, c.code FROM coupon c WHERE c.redemption_id IS NOT NULL AND c.debited IS NULL
 ) sides
 GROUP BY redemption_id, code HAVING count(*) <> 2
 LIMIT 100;

@@ -76,7 +76,7 @@ func (s *Service) prepareEdit(ctx context.Context, id int64, ifMatch string, in 
 	if in.OnlyChangesStatus() {
 		return edit, nil
 	}
-	if in.TotalLimit != nil {
+	if in.TotalLimit != nil || in.Budget != nil {
 		if err := s.env.DB.ExpireHolds(ctx, db.HoldsOfCampaign(id)); err != nil {
 			return edit, err
 		}
@@ -161,6 +161,9 @@ func (s *Service) Stats(ctx context.Context, id int64) (coupon.Stats, error) {
 	case err != nil || campaign.Kind.HasSharedCode():
 	case s.env.Now().Before(campaign.ValidUntil):
 		stats.Expired, err = s.env.DB.CountPastOwnEnd(ctx, id, math.MaxInt64)
+	case campaign.Reward.IsCard():
+		// Used counts a card once for each order.
+		stats.Expired, err = s.env.DB.CountCoupons(ctx, db.CouponFilter{Campaign: campaign, Status: coupon.Expired}, math.MaxInt32)
 	default:
 		stats.Expired = stats.Issued - stats.Used - stats.Revoked
 	}

@@ -38,6 +38,8 @@ func whyNoAmounts(c *column, campaign *coupon.Campaign) string {
 		return named && !meansCurrency(unit, campaign.Currency)
 	}
 	switch {
+	case c.use == coupon.BalanceColumn && !campaign.Reward.IsCard():
+		return "gives balances, while the campaign's reward is " + string(campaign.Reward.Type) + " and not a gift card"
 	case !campaign.Reward.Type.HasAmount():
 		return "gives amounts, while the campaign's reward is " + string(campaign.Reward.Type) + " and has none"
 	case strings.Contains(normalize(c.heading.text), "%") || strings.Contains(normalize(c.heading.text), "percent") || strings.Contains(c.heading.text, "할인율"):
@@ -68,6 +70,48 @@ func parseAmount(value cell, code string, mayBeNegative bool) parsedCell {
 	if value.blank() {
 		return parsedCell{}
 	}
+	sum := parseSum(value, code)
+	if sum.problem == "" && (sum.number == 0 || sum.number < 0 && !mayBeNegative) {
+		return parsedCell{problem: "must be above 0, or empty for the campaign's amount"}
+	}
+	sum.number = max(sum.number, -sum.number)
+	return sum
+}
+
+// noBalance stands for an empty cell, or a file without balances.
+const noBalance = -1
+
+// parseBalance reads what is left on a gift card, in major units.
+func parseBalance(value cell, code string) parsedCell {
+	if value.blank() {
+		return parsedCell{number: noBalance}
+	}
+	sum := parseSum(value, code)
+	if sum.number < 0 {
+		return parsedCell{problem: "must not be below 0"}
+	}
+	return sum
+}
+
+// setBalance makes what is left on a card the amount that it starts with in Dibs. Its number of uses says nothing
+// about that, and a guess would give money away or take it.
+func (p *rowParser) setBalance(card *coupon.ImportRow, balance, uses int64) (problem string) {
+	switch live := card.Status == coupon.Issued; {
+	case balance > 0 && card.Status == coupon.Used:
+		return "the card is marked as used, and has a balance: correct one, or leave the status out with ignore"
+	case balance > 0:
+		card.Own.Amount = balance
+	case balance == 0 && card.Status != coupon.Revoked:
+		card.Status = coupon.Used
+	case live && p.field(coupon.BalanceColumn) != nil:
+		return "the balance is missing: write what is left on the card, or 0"
+	case live && uses > 0:
+		return "the card has been used, and the file does not say what is left on it: add a column balance"
+	}
+	return ""
+}
+
+func parseSum(value cell, code string) parsedCell {
 	if damage := value.findDamage(); damage != "" && damage != damageDecimal {
 		return parsedCell{problem: damage}
 	}
@@ -97,8 +141,8 @@ func parseAmount(value cell, code string, mayBeNegative bool) parsedCell {
 	switch {
 	case err != nil:
 		return parsedCell{problem: err.Error()}
-	case amount == 0 || parts[1]+parts[3] != "" && !mayBeNegative:
-		return parsedCell{problem: "must be above 0, or empty for the campaign's amount"}
+	case parts[1]+parts[3] != "":
+		return parsedCell{number: -amount}
 	}
 	return parsedCell{number: amount}
 }

@@ -31,6 +31,7 @@ const (
 
 	// These columns are harmless as long as their values agree with the campaign.
 	restriction
+	giftBalance // Voucherify has it for every voucher, and it matters only for a gift card
 	rowID
 	rewardType
 	voucherType
@@ -73,7 +74,10 @@ var headingLists = map[meaning]string{
 		end time, expiry, expiry_date, expires, expires_at, expires on, expire date, expiration, expiration_date,
 		date_expires, 만료일, 만료 일자, 만료 일시, 종료일, 종료 일자, 종료 일시, 사용 종료일, 유효 기간, 유효 기한, 사용 기한, 유효 기간 종료일`,
 	{coupon.AmountColumn, plainHeading}: `amount, discount amount, coupon_amount, face value,
-		금액, 할인 금액, 할인액, 쿠폰 금액, 액면가`,
+		금액, 할인 금액, 할인액, 쿠폰 금액, 액면가,
+		initial balance, initial value, initial amount, original amount, gift amount, 충전 금액, 권면 금액`,
+	{coupon.BalanceColumn, plainHeading}: `balance, current balance, remaining balance, available balance, card balance,
+		gift card balance, remaining, remaining amount, remaining value, amount left, 잔액, 잔여 금액, 남은 금액, 현재 잔액`,
 
 	{coupon.HarmlessColumn, plainHeading}: `#, no, row, row number, line, index, seq, note, notes, memo, comment, comments, remark,
 		remarks, description, title, label, tags, category, categories, category_id, campaign, campaign name, campaign_id,
@@ -87,8 +91,9 @@ var headingLists = map[meaning]string{
 	{coupon.HarmlessColumn, rowID}: `id, number`,
 	{coupon.HarmlessColumn, restriction}: `minimum_amount, maximum_amount, minimum purchase requirements, individual_use,
 		free_shipping, exclude_sale_items, limit_usage_to_x_items, discount_limitval, limits, is_reservation_mandatory,
-		is_referral_code, redeemed amount, gift_balance, loyalty_balance, discount_amount_limit, customer selection,
+		is_referral_code, redeemed amount, loyalty_balance, discount_amount_limit, customer selection,
 		combines with order discounts, combines with product discounts, combines with shipping discounts, 최소 주문 금액`,
+	{coupon.HarmlessColumn, giftBalance}:  `gift_balance`,
 	{coupon.HarmlessColumn, rewardType}:   `type, discount_type, value type, discount value type, coupon type, 할인 유형, 할인 방식, 할인 구분`,
 	{coupon.HarmlessColumn, voucherType}:  `voucher_type`,
 	{coupon.HarmlessColumn, currencyName}: `currency, currency code, 통화`,
@@ -144,6 +149,8 @@ var (
 		coupon.DiscountAmount: wordSet(`amount, fixed_amount, fixed_cart, amount off, 정액, 정액 할인, 금액`),
 		coupon.DiscountRate:   wordSet(`%, percent, percentage, percent off, rate, 정률, 정률 할인, 비율, 할인율`),
 		coupon.ItemGift:       wordSet(`unit`),
+		coupon.FreeShipping:   wordSet(`free shipping, shipping, 무료 배송`),
+		coupon.Balance:        wordSet(`gift card, gift_voucher, gift certificate, store credit, 상품권, 기프트 카드`),
 	}
 	noRestriction = wordSet(`no, n, false, none, all`)
 )
@@ -154,7 +161,7 @@ func (k headingKind) harmlessValue(value cell, campaign *coupon.Campaign) bool {
 		return true
 	}
 	switch k {
-	case restriction:
+	case restriction, giftBalance:
 		return strings.Trim(value.text, "0.,{}[]") == "" || noRestriction[normalize(value.text)]
 	case rowID:
 		// Anything but a number or the id of a Voucherify voucher may be a user's id.
@@ -162,6 +169,9 @@ func (k headingKind) harmlessValue(value cell, campaign *coupon.Campaign) bool {
 	case rewardType:
 		return rewardWords[campaign.Reward.Type][normalize(value.text)]
 	case voucherType:
+		if campaign.Reward.IsCard() {
+			return strings.EqualFold(value.text, "GIFT_VOUCHER")
+		}
 		return strings.EqualFold(value.text, "DISCOUNT_VOUCHER")
 	case currencyName:
 		return meansCurrency(value.text, campaign.Currency)
@@ -174,7 +184,7 @@ func (k headingKind) contradictsAmount(value cell, campaign *coupon.Campaign) bo
 	switch k {
 	case rewardType:
 		text := normalize(value.text)
-		return rewardWords[coupon.DiscountRate][text] || rewardWords[coupon.ItemGift][text] ||
+		return rewardWords[coupon.DiscountRate][text] || rewardWords[coupon.ItemGift][text] || rewardWords[coupon.FreeShipping][text] ||
 			strings.Contains(text, "percent") || strings.Contains(text, "%")
 	case currencyName:
 		return !k.harmlessValue(value, campaign)

@@ -92,7 +92,9 @@ func (l *layout) listColumns() {
 		if name := trim(fmt.Sprintf("%.*s", coupon.MaxNameChars, storable)); !taken[name] {
 			c.name, taken[name] = name, true
 		}
-		if meant := c.heading.meaning(); meant.use != "" {
+		if meant := c.heading.meaning(); meant.kind == giftBalance && l.campaign.Reward.IsCard() {
+			c.markUnreadable("may be in hundredths, as Voucherify counts money: check that it is in whole " + l.campaign.Currency + ", and then map it to balance")
+		} else if meant.use != "" {
 			c.meaning, c.undecided = meant, meant.kind >= restriction
 		}
 	}
@@ -246,7 +248,7 @@ func (l *layout) whyUnreadable(c *column) string {
 	if !slices.Contains(l.fields, c.use) {
 		return "is not read from a list of users"
 	}
-	if why := whyNoAmounts(c, l.campaign); c.use == coupon.AmountColumn && why != "" {
+	if why := whyNoAmounts(c, l.campaign); (c.use == coupon.AmountColumn || c.use == coupon.BalanceColumn) && why != "" {
 		return why
 	}
 	_, remark := splitHeading(c.heading.text)

@@ -116,7 +116,7 @@ type parsedCell struct {
 	status coupon.Status
 	// notYet says that the code is waiting for its start.
 	notYet bool
-	// number is an amount, a count of uses or a limit.
+	// number is an amount, a balance, a count of uses or a limit.
 	number int64
 	time   time.Time
 	// problem is written to follow the column's name.
@@ -170,6 +170,7 @@ type rowParser struct {
 func newRowParser(l *layout) *rowParser {
 	p := &rowParser{layout: l, keyColumn: l.field(l.key).index, owner: noColumn, oneColumn: len(l.shown()) == 1}
 	p.spacesAreRare = 2*countOf(l.top, func(row record) bool { return row.at(p.keyColumn).severalWords() }) <= len(l.top)
+	p.amountNotes = l.columnsWhere(func(c *column) bool { return c.kind == rewardType || c.kind == currencyName })
 	p.codeLengths = codeLengths(l.top, p.keyColumn)
 	p.ownersExact = slices.EqualFunc(l.header.cells, sixColumnExport, func(heading cell, name string) bool { return heading.text == name })
 	for _, c := range l.columns {
@@ -187,7 +188,8 @@ func newRowParser(l *layout) *rowParser {
 		case coupon.AmountColumn:
 			negative := l.hasHeading(shopifyHeadings)
 			parse = func(value cell) parsedCell { return parseAmount(value, l.campaign.Currency, negative) }
-			p.amountNotes = l.columnsWhere(func(c *column) bool { return c.kind == rewardType || c.kind == currencyName })
+		case coupon.BalanceColumn:
+			parse = func(value cell) parsedCell { return parseBalance(value, l.campaign.Currency) }
 		}
 		if parse != nil {
 			p.readers = append(p.readers, fieldReader{c, parse, map[cell]parsedCell{}})
@@ -280,7 +282,7 @@ func (p *rowParser) readFields(row record, parsed *coupon.ImportRow) string {
 	var fromStatus, fromActive coupon.Status
 	var uses int64
 	var notYet bool
-	limit, limitName := int64(1), ""
+	limit, limitName, balance := int64(1), "", int64(noBalance)
 	for i := range p.readers {
 		field := &p.readers[i]
 		value := field.read(row.at(field.index))
@@ -305,14 +307,22 @@ func (p *rowParser) readFields(row record, parsed *coupon.ImportRow) string {
 			parsed.Own.ValidUntil = value.time
 		case coupon.AmountColumn:
 			parsed.Own.Amount = value.number
+		case coupon.BalanceColumn:
+			balance = value.number
 		}
 	}
-	if parsed.Status = cmp.Or(fromStatus, fromActive); fromStatus == coupon.Issued && uses > 0 {
+	parsed.Status = cmp.Or(fromStatus, fromActive)
+	card := p.campaign.Reward.IsCard()
+	if card {
+		if problem := p.setBalance(parsed, balance, uses); problem != "" {
+			return problem
+		}
+	} else if fromStatus == coupon.Issued && uses > 0 {
 		parsed.Status = coupon.Used
 	}
 	own := parsed.Own
 	switch unusable := fromStatus != coupon.Issued || fromActive != coupon.Issued || uses >= limit; {
-	case limit != 1 && !unusable:
+	case limit != 1 && !unusable && !card:
 		return fmt.Sprintf("%s lets the code be used more than once (0 or nothing means no limit), and a code in Dibs is used once: "+
 			"make it a shared campaign, or import it for one use with ignore=%s", limitName, limitName)
 	case notYet && own.ValidFrom.IsZero():

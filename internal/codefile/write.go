@@ -27,10 +27,12 @@ func (f Format) ContentType() string {
 	return "text/csv; charset=utf-8"
 }
 
-// Writer writes a table row by row, every cell as text.
+// Writer writes a table row by row.
 type Writer interface {
-	// Write adds a row. It does not keep the slice.
+	// Write adds a row of text. It does not keep the slice.
 	Write(cells []string) error
+	// WriteFigures adds a row in which a number stays a number, so that it can be summed. It is not for users' text.
+	WriteFigures(cells []string) error
 	// Close completes the file and leaves the destination open.
 	Close() error
 	// Discard removes the temporary files of a table that will not be completed. After Close it
@@ -62,7 +64,13 @@ func newCSVWriter(to io.Writer, header []string) (Writer, error) {
 	return w, w.Write(header)
 }
 
-func (w *csvWriter) Write(cells []string) error {
+func (w *csvWriter) Write(cells []string) error { return w.write(cells, escape) }
+
+func (w *csvWriter) WriteFigures(cells []string) error {
+	return w.write(cells, func(figure string) string { return figure })
+}
+
+func (w *csvWriter) write(cells []string, escape func(string) string) error {
 	w.line = w.line[:0]
 	for column, text := range cells {
 		if column > 0 {

@@ -70,10 +70,6 @@ func newSheetWriter(to io.Writer, header []string) (_ Writer, err error) {
 }
 
 func (w *sheetWriter) Write(cells []string) error {
-	if w.rows > MaxSheetRows {
-		return ErrSheetFull
-	}
-	w.rows++
 	values := make([]any, len(cells))
 	for column, text := range cells {
 		switch {
@@ -84,6 +80,26 @@ func (w *sheetWriter) Write(cells []string) error {
 			values[column] = excelize.Cell{StyleID: w.textStyle, Value: text}
 		}
 	}
+	return w.addRow(values)
+}
+
+func (w *sheetWriter) WriteFigures(cells []string) error {
+	values := make([]any, len(cells))
+	for column, text := range cells {
+		if number, err := strconv.ParseFloat(text, 64); err == nil {
+			values[column] = number
+		} else {
+			values[column] = text
+		}
+	}
+	return w.addRow(values)
+}
+
+func (w *sheetWriter) addRow(values []any) error {
+	if w.rows > MaxSheetRows {
+		return ErrSheetFull
+	}
+	w.rows++
 	return w.sheet.SetRow("A"+strconv.Itoa(w.rows), values)
 }
 

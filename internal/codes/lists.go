@@ -61,6 +61,9 @@ func (c *Coupons) Select(ctx context.Context, campaignID int64, status string, j
 	return Selection{c.env.DB, db.CouponFilter{Campaign: campaign, JobID: jobID, Status: wanted}}, err
 }
 
+// Campaign returns the campaign of the coupons.
+func (s Selection) Campaign() *coupon.Campaign { return s.filter.Campaign }
+
 // Page reads one page.
 func (s Selection) Page(ctx context.Context, request paging.Request) (paging.Page[*coupon.Coupon], error) {
 	return s.store.Coupons(ctx, s.filter, request)

@@ -141,7 +141,7 @@ func (s *Service) admitBatch(_ struct{}, requests []request) ([]decision, error)
 // decide takes the redemptions that already have the request's key and its order id, either of which may be nil.
 func decide(r request, snapshot *coupon.CheckoutSnapshot, withKey, withOrderID *coupon.Redemption) decision {
 	if existing := cmp.Or(withKey, withOrderID); existing != nil {
-		previewsOwnHold := r.preview && existing.Status == coupon.Held && existing.Order.UserID == r.order.UserID
+		previewsOwnHold := r.preview && existing.HeldBy(r.order.UserID)
 		switch {
 		case previewsOwnHold && r.blocked == nil:
 			snapshot = snapshot.Without(existing)

@@ -36,30 +36,40 @@ func (s *Service) Cancel(ctx context.Context, caller coupon.Caller, id string, r
 		return nil, coupon.Refuse(coupon.Forbidden, "Only an admin may force a cancel.")
 	}
 	var problems coupon.Problems
-	problems.ID("id", id)
 	if problems.Text("reason", request.Reason, maxCancelReasonChars); problems != nil {
 		return nil, problems.Err()
 	}
-	watching := s.waiters.watch(&coupon.Redemption{ID: id})
-	defer watching.stop()
-	changed, err := s.change(ctx, id, func(redemption *coupon.Redemption, now time.Time) *coupon.Error {
+	return s.changeAndWait(ctx, id, func(redemption *coupon.Redemption, now time.Time) *coupon.Error {
 		redemption.ApplyDeadlines(now)
 		return redemption.Cancel(request)
-	}, request.Change)
-	if err != nil || settled(changed) {
+	}, request.Change, settled)
+}
+
+// requestedStep is a step that a request asks for, and describeChange its entry in the audit log.
+type (
+	requestedStep  func(*coupon.Redemption, time.Time) *coupon.Error
+	describeChange func(before, after *coupon.Redemption) coupon.Change
+)
+
+// changeAndWait is change, and then waits for answerTimeout at most until a workflow has done the rest.
+func (s *Service) changeAndWait(ctx context.Context, id string, step requestedStep, audit describeChange, done func(*coupon.Redemption) bool) (*coupon.Redemption, error) {
+	if err := coupon.CheckID("id", id); err != nil {
+		return nil, err // it would fail the query that all waiters share
+	}
+	watching := s.waiters.watch(&coupon.Redemption{ID: id})
+	defer watching.stop()
+	changed, err := s.change(ctx, id, step, audit)
+	if err != nil || done(changed) {
 		return changed, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	return watching.until(ctx, func(latest *coupon.Redemption) bool { return latest.Version >= changed.Version && settled(latest) }), nil
+	return watching.until(ctx, func(latest *coupon.Redemption) bool { return latest.Version >= changed.Version && done(latest) }), nil
 }
 
 // change commits a step even if the step refuses, since it may have found the hold expired. Only an admin's
 // change goes in the audit log, as a shop's are routine.
-func (s *Service) change(
-	ctx context.Context, id string,
-	step func(*coupon.Redemption, time.Time) *coupon.Error, audit func(before, after *coupon.Redemption) coupon.Change,
-) (*coupon.Redemption, error) {
+func (s *Service) change(ctx context.Context, id string, step requestedStep, audit describeChange) (*coupon.Redemption, error) {
 	if err := coupon.CheckID("id", id); err != nil {
 		return nil, err
 	}

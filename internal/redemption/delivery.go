@@ -24,29 +24,29 @@ type RewardSender interface {
 	SendReward(ctx context.Context, to coupon.Endpoint, call coupon.RewardCall, now time.Time) error
 }
 
-// Attempt is one try of a redemption's own workflow at the reward of one line.
+// Attempt is one try of a redemption's own workflow at the reward of one coupon.
 type Attempt struct {
 	RedemptionID string
-	Line         int
+	Coupon       int
 	// Since is when the workflow began to try, and Failures how often it has.
 	Since    time.Time
 	Failures int32
 }
 
-// DeliverReward calls the endpoint of one line. An error means that the call is worth repeating.
+// DeliverReward calls the endpoint of one coupon. An error means that the call is worth repeating.
 func (s *Steps) DeliverReward(ctx context.Context, attempt Attempt) (StepResult, error) {
 	return s.call(ctx, coupon.Deliver, attempt)
 }
 
-// RevokeReward asks the endpoint of one line to take its reward back. It fails unless the answer is a 2xx.
+// RevokeReward asks the endpoint of one coupon to take its reward back. It fails unless the answer is a 2xx.
 func (s *Steps) RevokeReward(ctx context.Context, attempt Attempt) (StepResult, error) {
 	return s.call(ctx, coupon.Revoke, attempt)
 }
 
-// GiveUpDelivery fails the delivery of a line whose deadline has passed, unless it got through at the last moment.
+// GiveUpDelivery fails the delivery of a coupon whose deadline has passed, unless it got through at the last moment.
 func (s *Steps) GiveUpDelivery(ctx context.Context, attempt Attempt) (StepResult, error) {
 	return s.change(ctx, attempt.RedemptionID, func(redemption *coupon.Redemption, _ time.Time) {
-		if slices.Contains(redemption.ToDeliver(), attempt.Line) {
+		if slices.Contains(redemption.ToDeliver(), attempt.Coupon) {
 			redemption.FailDelivery()
 		}
 	})
@@ -54,12 +54,12 @@ func (s *Steps) GiveUpDelivery(ctx context.Context, attempt Attempt) (StepResult
 
 // call makes a call for a redemption's own workflow, unless it is no longer wanted or is left to the endpoint's queue.
 func (s *Steps) call(ctx context.Context, action coupon.RewardAction, attempt Attempt) (StepResult, error) {
-	id, call := attempt.RedemptionID, coupon.Call{Action: action, Line: attempt.Line}
+	id, call := attempt.RedemptionID, coupon.Call{Action: action, Coupon: attempt.Coupon}
 	var wanted bool
 	result, err := s.change(ctx, id, func(redemption *coupon.Redemption, now time.Time) {
 		switch {
 		case redemption.NextCall() != call || redemption.IsQueued():
-		case s.service.starter.mayShare() && !s.ownCalls.allow(redemption.Lines[call.Line].EndpointID):
+		case s.service.starter.mayShare() && !s.ownCalls.allow(redemption.Applied[call.Coupon].EndpointID):
 			redemption.QueueRetry(attempt.Since, attempt.Failures, now)
 		default:
 			wanted = true
@@ -69,7 +69,7 @@ func (s *Steps) call(ctx context.Context, action coupon.RewardAction, attempt At
 	if err != nil || !wanted {
 		return result, err
 	}
-	endpoint, err := s.service.env.DB.Endpoint(ctx, result.Lines[call.Line].EndpointID)
+	endpoint, err := s.service.env.DB.Endpoint(ctx, result.Applied[call.Coupon].EndpointID)
 	if err != nil {
 		return StepResult{}, err
 	}

@@ -1,4 +1,4 @@
-// Package redemption spends coupons on orders, and holds, confirms and cancels them.
+// Package redemption spends coupons on orders, and holds, confirms, cancels and returns them.
 //
 // Service answers the checkout: it checks an order, stores it as a pending row, and starts a workflow.
 // In a surge, redemptions share workflows, and their reward calls wait in a queue for each endpoint.
@@ -129,8 +129,8 @@ func (s *Service) Redeem(ctx context.Context, idempotencyKey string, in coupon.O
 	s.guard.shareLease(ctx, lease, decided.usesLeft)
 	outcome := decided.outcome(s.awaitWorkflow(ctx, decided, leaveQueue), idempotencyKey)
 	if outcome.Spent {
-		for _, line := range outcome.Lines {
-			if code := coupon.FoldCode(line.Code); decided.usesLeft[code] > 0 {
+		for _, applied := range outcome.Applied {
+			if code := coupon.FoldCode(applied.Code); decided.usesLeft[code] > 0 && !applied.Reward.IsCard() {
 				decided.usesLeft[code]--
 			}
 		}
@@ -153,8 +153,8 @@ func (s *Service) awaitWorkflow(ctx context.Context, decided decision, leaveQueu
 	defer watching.stop()
 	if decided.created != nil {
 		redemption.Origin = tracing.OriginOf(ctx)
-		s.starter.startNew(redemption)
-	} else if redemption.AwaitsUse() && s.env.Now().Sub(redemption.CreatedAt) > restartAfter {
+	}
+	if decided.created != nil || redemption.AwaitsUse() && s.env.Now().Sub(redemption.CreatedAt) > restartAfter {
 		s.starter.startNew(redemption)
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
@@ -198,9 +198,9 @@ func (s *Service) committed(redemptions ...*coupon.Redemption) {
 		if redemption.IsQueued() && redemption.Queued.Failures == 0 {
 			s.sendSoon(redemption.Queued.EndpointID)
 		}
-		if !redemption.Spent {
-			for _, line := range redemption.Lines {
-				s.live.MarkChanged(line.CampaignID)
+		if !redemption.Spent || redemption.Returns != nil {
+			for _, applied := range redemption.Applied {
+				s.live.MarkChanged(applied.CampaignID)
 			}
 		}
 	}

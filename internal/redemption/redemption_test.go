@@ -60,6 +60,8 @@ func (useOnly) CancelUse(context.Context, *coupon.Redemption) error { return nil
 func (useOnly) RedeemBatch(context.Context, []*coupon.Redemption) error {
 	return errNoSurge
 }
+func (useOnly) Return(context.Context, *coupon.Redemption) error { return errNoSurge }
+
 func (useOnly) CancelBatch(context.Context, []*coupon.Redemption) error { return errNoSurge }
 func (useOnly) SendRewards(context.Context, int64) error                { return errNoSurge }
 func (useOnly) ExpireHolds(context.Context) error                       { return errNoSurge }
@@ -100,7 +102,7 @@ func TestACouponIsSpentAndCountedOnceHoweverOftenItIsAskedFor(t *testing.T) {
 	issued := c.issue(t, testkit.CampaignInput(coupon.Codes, 1))
 	first := c.redeem(t, order("1", issued.Code))
 	require.Equal(t, coupon.Completed, first.Status)
-	require.EqualValues(t, 1000, first.Lines.Discount())
+	require.EqualValues(t, 1000, first.Applied.Discount())
 
 	repeat, err := c.Redeem(t.Context(), "", order("1", issued.Code))
 	require.NoError(t, err)
@@ -141,7 +143,7 @@ func TestAnExpiredHoldCannotBeConfirmedAndGivesItsCouponBack(t *testing.T) {
 func TestANodeWithAFastClockDoesNotTimeARedemptionOut(t *testing.T) {
 	t.Parallel()
 	c := newCheckout(t)
-	pending := &coupon.Redemption{ID: coupon.NewRedemptionID(), Order: coupon.Order{UserID: "shopper", OrderID: "1", Currency: "KRW"}, Price: coupon.Price{Lines: coupon.Lines{{Code: "CODE"}}}}
+	pending := &coupon.Redemption{ID: coupon.NewRedemptionID(), Order: coupon.Order{UserID: "shopper", OrderID: "1", Currency: "KRW"}, Price: coupon.Price{Applied: coupon.AppliedCoupons{{Code: "CODE"}}}}
 	require.NoError(t, c.DB.InsertRedemptions(t.Context(), []*coupon.Redemption{pending}))
 	c.Clock.Advance(10 * coupon.UseTimeout)
 	stored, err := c.Get(t.Context(), pending.ID)

@@ -39,8 +39,10 @@ type Workflows interface {
 	Wake(ctx context.Context, redemption *coupon.Redemption) error
 	// CancelUse starts the redemption's own workflow for a cancel.
 	CancelUse(ctx context.Context, redemption *coupon.Redemption) error
+	// Return starts the workflow of the redemption's last return.
+	Return(ctx context.Context, redemption *coupon.Redemption) error
 
-	// RedeemBatch and CancelBatch start one workflow for the USE, or the CANCEL_USE, of several redemptions.
+	// RedeemBatch and CancelBatch start one workflow for the USE, or the CANCEL_USE and returns, of several redemptions.
 	RedeemBatch(ctx context.Context, redemptions []*coupon.Redemption) error
 	CancelBatch(ctx context.Context, redemptions []*coupon.Redemption) error
 	// SendRewards starts the workflow that makes the calls in an endpoint's queue.
@@ -104,6 +106,10 @@ func (s *starter) follow(before, after *coupon.Redemption, shared bool) {
 		s.startSingle(after, s.workflows.Wake)
 	}
 	switch {
+	case after.Status.Live() && after.Returns.Due() && shared:
+		s.addToBatch(coupon.CancelUse, after)
+	case after.Status.Live() && after.Returns.Due():
+		s.startSingle(after, s.workflows.Return)
 	case !after.NeedsWorkflow() || after.AwaitsUse():
 	case shared && after.NextCall() == (coupon.Call{}):
 		s.addToBatch(coupon.CancelUse, after)
@@ -186,7 +192,9 @@ func (s *starter) resume(ctx context.Context, redemption *coupon.Redemption) err
 	switch {
 	case !redemption.Status.Live():
 		return s.workflows.CancelUse(ctx, redemption)
-	case redemption.Status == coupon.Pending || slices.ContainsFunc(redemption.Lines, coupon.Line.MayBeDelivered):
+	case redemption.Returns.Due():
+		return s.workflows.Return(ctx, redemption)
+	case redemption.Status == coupon.Pending || slices.ContainsFunc(redemption.Applied, coupon.AppliedCoupon.MayBeDelivered):
 		// Such a workflow waits for no signal, and a signal every minute would fill the history of a long retry.
 		return s.workflows.Redeem(ctx, redemption)
 	default:

@@ -55,9 +55,9 @@ func (s *Steps) countUse(redemption *coupon.Redemption) {
 		s.service.countRefusals(redemption.Refusals())
 		return
 	}
-	for _, line := range redemption.Lines {
-		s.service.live.Count(redisstore.LiveCounter{CampaignID: line.CampaignID, Step: redisstore.UseStep})
-		s.service.live.MarkChanged(line.CampaignID)
+	for _, applied := range redemption.Applied {
+		s.service.live.Count(redisstore.LiveCounter{CampaignID: applied.CampaignID, Step: redisstore.UseStep})
+		s.service.live.MarkChanged(applied.CampaignID)
 	}
 }
 
@@ -77,6 +77,11 @@ func (s *Steps) Abort(ctx context.Context, id string) (StepResult, error) {
 // CancelUse gives the coupons and counts back, unless a reward is still to be revoked.
 func (s *Steps) CancelUse(ctx context.Context, id string) (StepResult, error) {
 	return s.change(ctx, id, cancelUse)
+}
+
+// Return gives back the credits of the returns that have been accepted.
+func (s *Steps) Return(ctx context.Context, id string) (StepResult, error) {
+	return s.change(ctx, id, func(redemption *coupon.Redemption, _ time.Time) { redemption.SettleReturns() })
 }
 
 // CancelUses is CancelUse for several redemptions in one transaction.

@@ -89,7 +89,7 @@ func TestARewardCallHasTheSameBodyInEveryAttempt(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		bodies <- string(body)
 	})
-	redemption := coupon.Redemption{CreatedAt: time.Date(2027, 1, 4, 4, 0, 0, 0, time.UTC), Price: coupon.Price{Lines: coupon.Lines{{}}}}
+	redemption := coupon.Redemption{CreatedAt: time.Date(2027, 1, 4, 4, 0, 0, 0, time.UTC), Price: coupon.Price{Applied: coupon.AppliedCoupons{{}}}}
 	for range 2 {
 		require.NoError(t, NewSender(true).SendReward(t.Context(), s.Endpoint, redemption.RewardCall(coupon.Call{Action: coupon.Deliver}), time.Now()))
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/dibs/dibs/api/web"
 	"github.com/dibs/dibs/client"
@@ -22,6 +23,7 @@ type campaignCommands struct {
 	End         campaignEnd      `cmd:"" help:"Stop a campaign and take it off the public lists."`
 	Announce    campaignAnnounce `cmd:"" help:"Close a round and announce its winners now."`
 	Stats       campaignStats    `cmd:"" help:"Count a campaign's entries and coupons."`
+	Report      campaignReport   `cmd:"" help:"Count entries, coupons and discounts by day."`
 	Rounds      campaignRounds   `cmd:"" help:"List the rounds of an event or a drop."`
 }
 
@@ -135,7 +137,7 @@ func (s *session) showCampaign(got apiResponse, err error) error {
 	if err != nil {
 		return err
 	}
-	zone := zoneOf(c)
+	zone, to := zoneOf(c), cmp.Or(c.AppliesTo, new(client.AppliesTo))
 	tables := []table{detailTable(table{
 		{"Campaign", onlyIf(c.ID != 0, idText(c.ID))},
 		{"Name", c.Name},
@@ -147,6 +149,11 @@ func (s *session) showCampaign(got apiResponse, err error) error {
 		{"Reward", rewardText(c.Reward, c.Currency)},
 		{"Currency", c.Currency},
 		{"Smallest order", onlyIf(c.MinOrderAmount > 0, moneyText(c.MinOrderAmount, c.Currency))},
+		{"Only SKUs", strings.Join(to.SKUs, ", ")},
+		{"Only categories", strings.Join(to.Categories, ", ")},
+		{"Never SKUs", strings.Join(to.ExcludeSKUs, ", ")},
+		{"Never categories", strings.Join(to.ExcludeCategories, ", ")},
+		{"Budget", onlyIf(c.Budget > 0, moneyText(c.Budget, c.Currency))},
 		{"Stackable", onlyIf(c.Stackable, "yes")},
 		{"Delivered by", onlyIf(c.FulfilmentEndpointID != 0, "endpoint "+idText(c.FulfilmentEndpointID))},
 		{"Limit", campaignLimitText(c)},
@@ -201,14 +208,15 @@ func (c *campaignStats) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	return show(s, stats, table{
+	return show(s, stats, detailTable(table{
 		{"Entries", web.Count(stats.Entries)},
 		{"Issued", web.Count(stats.Issued)},
 		{"Used", web.Count(stats.Used)},
 		{"Expired", web.Count(stats.Expired)},
 		{"Revoked", web.Count(stats.Revoked)},
 		{"Discounts", moneyText(stats.DiscountTotal, campaign.Currency)},
-	})
+		{"Budget left", onlyIf(campaign.Budget > 0, moneyText(campaign.Budget-stats.DiscountTotal, campaign.Currency))},
+	}))
 }
 
 func (s *session) rounds(ctx context.Context, campaignID int64) (client.Campaign, []client.Round, error) {

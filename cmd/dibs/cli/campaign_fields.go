@@ -15,7 +15,7 @@ import (
 	"github.com/dibs/dibs/client"
 )
 
-// maxFileBytes is above the server's limit for a body. It keeps a wrong file from filling memory.
+// maxFileBytes is not below the server's limit for a body. It keeps a wrong file from filling memory.
 const maxFileBytes = 1 << 20
 
 // campaignFields are the API's campaign fields as flags. The server validates their values.
@@ -28,8 +28,10 @@ type campaignFields struct {
 	Code        *string              `placeholder:"CODE" help:"The public code of a shared campaign."`
 
 	Percent              *percent `group:"Reward" xor:"reward" placeholder:"N" help:"A percentage off."`
-	MaxAmount            int64    `group:"Reward" placeholder:"N" help:"The most that --percent takes off."`
+	MaxAmount            int64    `group:"Reward" placeholder:"N" help:"The most that --percent or --free-shipping takes off."`
 	Amount               *int64   `group:"Reward" xor:"reward" placeholder:"N" help:"A sum off. All sums are in minor units, such as cents."`
+	FreeShipping         bool     `group:"Reward" xor:"reward" help:"Shipping off."`
+	Balance              *int64   `group:"Reward" xor:"reward" placeholder:"N" help:"A gift card that starts with this sum."`
 	SKU                  *string  `group:"Reward" xor:"reward" name:"sku" placeholder:"SKU" help:"An item to give."`
 	Quantity             *int64   `group:"Reward" placeholder:"N" help:"How many of --sku; 1 by default."`
 	Currency             *string  `group:"Reward" placeholder:"KRW" help:"An ISO 4217 code."`
@@ -37,6 +39,12 @@ type campaignFields struct {
 	Stackable            *bool    `group:"Reward" negatable:"" help:"Let it share an order with other campaigns' coupons."`
 	FulfilmentEndpointID *int64   `group:"Reward" name:"fulfilment-endpoint-id" placeholder:"ID" help:"The endpoint that delivers it; 0 for none."`
 
+	SKUs              *[]string `group:"Items" name:"skus" placeholder:"A,B" help:"Only lines with one of these SKUs, or of --categories. These four flags replace all four lists."`
+	Categories        *[]string `group:"Items" placeholder:"A,B" help:"Only lines in one of these categories, or with one of --skus."`
+	ExcludeSKUs       *[]string `group:"Items" name:"exclude-skus" placeholder:"A,B" help:"Never lines with these SKUs."`
+	ExcludeCategories *[]string `group:"Items" placeholder:"A,B" help:"Never lines in these categories."`
+
+	Budget       *int64  `group:"Limits" placeholder:"N" help:"The most discount in all; -1 for no budget."`
 	TotalLimit   *int64  `group:"Limits" placeholder:"N" help:"Coupons in all; -1 for no limit."`
 	RoundLimit   *int64  `group:"Limits" placeholder:"N" help:"Winners in each daily round."`
 	PerUserLimit *int64  `group:"Limits" placeholder:"N" help:"Uses of a shared code per user."`
@@ -59,7 +67,7 @@ func (f *campaignFields) body() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	flags, err := json.Marshal(client.CampaignInput{
+	input := client.CampaignInput{
 		Kind: f.Kind, Name: f.Name, Description: f.Description, Prefix: f.Prefix, Code: f.Code,
 		Reward: reward, Currency: f.Currency, MinOrderAmount: f.MinOrderAmount, Stackable: f.Stackable,
 		FulfilmentEndpointID: nullIfZero(f.FulfilmentEndpointID),
@@ -67,11 +75,19 @@ func (f *campaignFields) body() ([]byte, error) {
 		UniquePhone: f.UniquePhone, PhoneRegion: f.PhoneRegion,
 		TimeZone: f.TimeZone, ValidFrom: f.ValidFrom, ValidUntil: f.ValidUntil, OpensAt: f.OpensAt, AnnounceAt: f.AnnounceAt,
 		ValidDays: nullIfZero(f.ValidDays), ClosesAt: nullIfZero(f.ClosesAt), RepeatDailyUntil: nullIfZero(f.RepeatDailyUntil),
-	})
+	}
+	if f.Budget != nil {
+		input.Budget.Set(*f.Budget)
+	}
+	if cmp.Or(f.SKUs, f.Categories, f.ExcludeSKUs, f.ExcludeCategories) != nil {
+		list := func(names *[]string) []string { return *cmp.Or(names, new([]string)) }
+		input.AppliesTo.Set(client.AppliesTo{SKUs: list(f.SKUs), Categories: list(f.Categories), ExcludeSKUs: list(f.ExcludeSKUs), ExcludeCategories: list(f.ExcludeCategories)})
+	}
+	flags, err := json.Marshal(input)
 	if err != nil || f.File == "" {
 		return flags, err
 	}
-	fields, err := readFields(f.File)
+	fields, err := readFields(f.File, "a campaign")
 	if err != nil {
 		return nil, err
 	}
@@ -83,14 +99,18 @@ func (f *campaignFields) body() ([]byte, error) {
 
 func (f *campaignFields) reward() (*client.Reward, error) {
 	switch {
-	case f.MaxAmount != 0 && f.Percent == nil:
-		return nil, errors.New("--max-amount needs --percent, since the flags replace the whole reward")
+	case f.MaxAmount != 0 && f.Percent == nil && !f.FreeShipping:
+		return nil, errors.New("--max-amount needs --percent or --free-shipping, since the flags replace the whole reward")
 	case f.Quantity != nil && f.SKU == nil:
 		return nil, errors.New("--quantity needs --sku, since the flags replace the whole reward")
 	case f.Percent != nil:
 		return &client.Reward{Type: client.RewardTypeDISCOUNTRATE, Percent: float64(*f.Percent), MaxAmount: f.MaxAmount}, nil
 	case f.Amount != nil:
 		return &client.Reward{Type: client.RewardTypeDISCOUNTAMOUNT, Amount: *f.Amount}, nil
+	case f.FreeShipping:
+		return &client.Reward{Type: client.RewardTypeFREESHIPPING, MaxAmount: f.MaxAmount}, nil
+	case f.Balance != nil:
+		return &client.Reward{Type: client.RewardTypeBALANCE, Amount: *f.Balance}, nil
 	case f.SKU != nil:
 		return &client.Reward{Type: client.RewardTypeITEMGIFT, SKU: *f.SKU, Quantity: *cmp.Or(f.Quantity, new(int64(1)))}, nil
 	default:
@@ -111,7 +131,7 @@ func nullIfZero[Value comparable](value *Value) (field nullable.Nullable[Value])
 	return field
 }
 
-func readFields(path string) (fields map[string]json.RawMessage, err error) {
+func readFields(path, what string) (fields map[string]json.RawMessage, err error) {
 	file, err := openInput(path)
 	if err != nil {
 		return nil, err
@@ -123,7 +143,7 @@ func readFields(path string) (fields map[string]json.RawMessage, err error) {
 		return nil, err
 	}
 	if err := json.Unmarshal(text, &fields); err != nil {
-		return nil, fmt.Errorf("%s is not a campaign as a JSON object: %w", file.Name(), err)
+		return nil, fmt.Errorf("%s is not %s as a JSON object: %w", file.Name(), what, err)
 	}
 	return fields, nil
 }

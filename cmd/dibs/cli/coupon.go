@@ -47,10 +47,14 @@ func couponCells(c client.Coupon) []string {
 }
 
 func usableText(c client.Coupon) string {
-	if c.Usable {
+	switch {
+	case !c.Usable:
+		return "no: " + c.UnusableReason
+	case c.Balance != nil:
+		return "yes, " + moneyText(*c.Balance, c.Currency) + " left"
+	default:
 		return "yes"
 	}
-	return "no: " + c.UnusableReason
 }
 
 func (s *session) showCoupon(got apiResponse, err error) error {
@@ -162,7 +166,7 @@ func (d couponDetails) summary() table {
 func (d couponDetails) timeline() table {
 	zone := zoneOf(*d.Campaign)
 	rows := listTable(d.History, []string{"WHEN", "WHAT", "USER", "ORDER", "REDEMPTION"}, func(r client.HistoryRecord) []string {
-		return []string{timeText(&r.CreatedAt, zone), historyText(r), r.UserID, r.OrderID, r.RedemptionID}
+		return []string{timeText(&r.CreatedAt, zone), historyText(r) + onlyIf(r.Amount > 0, " "+moneyText(r.Amount, d.Coupon.Currency)), r.UserID, r.OrderID, r.RedemptionID}
 	})
 	return slices.Insert(rows, 1, []string{timeText(&d.Coupon.CreatedAt, zone), "created"})
 }

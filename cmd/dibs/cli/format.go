@@ -49,10 +49,15 @@ func moneyText(minor int64, currency string) string {
 }
 
 func rewardText(reward client.Reward, currency string) string {
+	atMost := onlyIf(reward.MaxAmount > 0, ", at most "+moneyText(reward.MaxAmount, currency))
 	//exhaustive:enforce
 	switch reward.Type {
 	case client.RewardTypeDISCOUNTRATE:
-		return fmt.Sprintf("%g%% off", reward.Percent) + onlyIf(reward.MaxAmount > 0, ", at most "+moneyText(reward.MaxAmount, currency))
+		return fmt.Sprintf("%g%% off", reward.Percent) + atMost
+	case client.RewardTypeFREESHIPPING:
+		return "free shipping" + atMost
+	case client.RewardTypeBALANCE:
+		return moneyText(reward.Amount, currency) + " gift card"
 	case client.RewardTypeDISCOUNTAMOUNT:
 		return moneyText(reward.Amount, currency) + " off"
 	case client.RewardTypeITEMGIFT:

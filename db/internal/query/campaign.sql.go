@@ -47,7 +47,7 @@ func (q *Queries) CampaignCatalog(ctx context.Context) (CampaignCatalogRow, erro
 }
 
 const campaignList = `-- name: CampaignList :many
-SELECT id, version, published_version, kind, name, description, prefix, code, reward, currency, min_order_amount, stackable, endpoint_id, coupon_limit, per_user_limit, valid_from, valid_until, time_zone, opens_at, closes_at, announce_at, repeat_until, unique_phone, phone_region, status, claims_paused, created_at, updated_at, edits, valid_days FROM coupon_campaign WHERE id > $1 ORDER BY id LIMIT $2
+SELECT id, version, published_version, kind, name, description, prefix, code, reward, currency, min_order_amount, stackable, endpoint_id, coupon_limit, per_user_limit, valid_from, valid_until, time_zone, opens_at, closes_at, announce_at, repeat_until, unique_phone, phone_region, status, claims_paused, created_at, updated_at, edits, valid_days, applies_to, budget FROM coupon_campaign WHERE id > $1 ORDER BY id LIMIT $2
 `
 
 type CampaignListParams struct {
@@ -95,6 +95,8 @@ func (q *Queries) CampaignList(ctx context.Context, arg CampaignListParams) ([]C
 			&i.UpdatedAt,
 			&i.Edits,
 			&i.ValidDays,
+			&i.AppliesTo,
+			&i.Budget,
 		); err != nil {
 			return nil, err
 		}
@@ -141,7 +143,7 @@ func (q *Queries) CampaignNextVersion(ctx context.Context, id int64) error {
 }
 
 const campaignOverview = `-- name: CampaignOverview :many
-SELECT c.id, c.version, c.published_version, c.kind, c.name, c.description, c.prefix, c.code, c.reward, c.currency, c.min_order_amount, c.stackable, c.endpoint_id, c.coupon_limit, c.per_user_limit, c.valid_from, c.valid_until, c.time_zone, c.opens_at, c.closes_at, c.announce_at, c.repeat_until, c.unique_phone, c.phone_region, c.status, c.claims_paused, c.created_at, c.updated_at, c.edits, c.valid_days, t.minted, t.used
+SELECT c.id, c.version, c.published_version, c.kind, c.name, c.description, c.prefix, c.code, c.reward, c.currency, c.min_order_amount, c.stackable, c.endpoint_id, c.coupon_limit, c.per_user_limit, c.valid_from, c.valid_until, c.time_zone, c.opens_at, c.closes_at, c.announce_at, c.repeat_until, c.unique_phone, c.phone_region, c.status, c.claims_paused, c.created_at, c.updated_at, c.edits, c.valid_days, c.applies_to, c.budget, t.minted, t.used
 FROM coupon_campaign c JOIN campaign_tally t ON t.campaign_id = c.id
 WHERE c.id < $1 AND $2::text IN ('', c.kind)
 ORDER BY c.id DESC LIMIT $3
@@ -199,6 +201,8 @@ func (q *Queries) CampaignOverview(ctx context.Context, arg CampaignOverviewPara
 			&i.CouponCampaign.UpdatedAt,
 			&i.CouponCampaign.Edits,
 			&i.CouponCampaign.ValidDays,
+			&i.CouponCampaign.AppliesTo,
+			&i.CouponCampaign.Budget,
 			&i.Minted,
 			&i.Used,
 		); err != nil {
@@ -216,12 +220,12 @@ const campaignSave = `-- name: CampaignSave :one
 INSERT INTO coupon_campaign (
     id, kind, name, description, prefix, code, reward, currency, min_order_amount, stackable, endpoint_id,
     coupon_limit, per_user_limit, valid_from, valid_until, time_zone, opens_at, closes_at, announce_at,
-    repeat_until, unique_phone, phone_region, status, claims_paused, valid_days
+    repeat_until, unique_phone, phone_region, status, claims_paused, valid_days, applies_to, budget
 ) VALUES (
     coalesce(nullif($1::bigint, 0), nextval('coupon_campaign_id_seq')),
     $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,
     $12, $13, $14, $15, $16, $17, $18, $19,
-    $20, $21, $22, $23, $24, $25
+    $20, $21, $22, $23, $24, $25, $26, $27
 )
 ON CONFLICT (id) DO UPDATE SET
     version = coupon_campaign.version + 1, edits = coupon_campaign.edits + 1, updated_at = now(),
@@ -232,7 +236,8 @@ ON CONFLICT (id) DO UPDATE SET
     valid_from = excluded.valid_from, valid_until = excluded.valid_until, time_zone = excluded.time_zone,
     opens_at = excluded.opens_at, closes_at = excluded.closes_at, announce_at = excluded.announce_at,
     repeat_until = excluded.repeat_until, unique_phone = excluded.unique_phone, phone_region = excluded.phone_region,
-    status = excluded.status, claims_paused = excluded.claims_paused, valid_days = excluded.valid_days
+    status = excluded.status, claims_paused = excluded.claims_paused, valid_days = excluded.valid_days,
+    applies_to = excluded.applies_to, budget = excluded.budget
 RETURNING id
 `
 
@@ -262,6 +267,8 @@ type CampaignSaveParams struct {
 	Status         string
 	ClaimsPaused   bool
 	ValidDays      zeronull.Int4
+	AppliesTo      coupon.AppliesTo
+	Budget         zeronull.Int8
 }
 
 // Inserts a campaign that has no id yet, and overwrites one that has.
@@ -292,6 +299,8 @@ func (q *Queries) CampaignSave(ctx context.Context, arg CampaignSaveParams) (int
 		arg.Status,
 		arg.ClaimsPaused,
 		arg.ValidDays,
+		arg.AppliesTo,
+		arg.Budget,
 	)
 	var id int64
 	err := row.Scan(&id)
@@ -327,49 +336,59 @@ func (q *Queries) CampaignSkipVersions(ctx context.Context, arg CampaignSkipVers
 }
 
 const campaignsGet = `-- name: CampaignsGet :many
-SELECT id, version, published_version, kind, name, description, prefix, code, reward, currency, min_order_amount, stackable, endpoint_id, coupon_limit, per_user_limit, valid_from, valid_until, time_zone, opens_at, closes_at, announce_at, repeat_until, unique_phone, phone_region, status, claims_paused, created_at, updated_at, edits, valid_days FROM coupon_campaign WHERE id = ANY($1::bigint[])
+SELECT c.id, c.version, c.published_version, c.kind, c.name, c.description, c.prefix, c.code, c.reward, c.currency, c.min_order_amount, c.stackable, c.endpoint_id, c.coupon_limit, c.per_user_limit, c.valid_from, c.valid_until, c.time_zone, c.opens_at, c.closes_at, c.announce_at, c.repeat_until, c.unique_phone, c.phone_region, c.status, c.claims_paused, c.created_at, c.updated_at, c.edits, c.valid_days, c.applies_to, c.budget,
+       CASE WHEN c.budget IS NULL THEN 0 ELSE (SELECT t.discount_total FROM campaign_tally t WHERE t.campaign_id = c.id) END::bigint AS budget_used
+FROM coupon_campaign c WHERE c.id = ANY($1::bigint[])
 `
 
-func (q *Queries) CampaignsGet(ctx context.Context, ids []int64) ([]CouponCampaign, error) {
+type CampaignsGetRow struct {
+	CouponCampaign CouponCampaign
+	BudgetUsed     int64
+}
+
+func (q *Queries) CampaignsGet(ctx context.Context, ids []int64) ([]CampaignsGetRow, error) {
 	rows, err := q.db.Query(ctx, campaignsGet, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CouponCampaign
+	var items []CampaignsGetRow
 	for rows.Next() {
-		var i CouponCampaign
+		var i CampaignsGetRow
 		if err := rows.Scan(
-			&i.ID,
-			&i.Version,
-			&i.PublishedVersion,
-			&i.Kind,
-			&i.Name,
-			&i.Description,
-			&i.Prefix,
-			&i.Code,
-			&i.Reward,
-			&i.Currency,
-			&i.MinOrderAmount,
-			&i.Stackable,
-			&i.EndpointID,
-			&i.CouponLimit,
-			&i.PerUserLimit,
-			&i.ValidFrom,
-			&i.ValidUntil,
-			&i.TimeZone,
-			&i.OpensAt,
-			&i.ClosesAt,
-			&i.AnnounceAt,
-			&i.RepeatUntil,
-			&i.UniquePhone,
-			&i.PhoneRegion,
-			&i.Status,
-			&i.ClaimsPaused,
-			&i.CreatedAt,
-			&i.UpdatedAt,
-			&i.Edits,
-			&i.ValidDays,
+			&i.CouponCampaign.ID,
+			&i.CouponCampaign.Version,
+			&i.CouponCampaign.PublishedVersion,
+			&i.CouponCampaign.Kind,
+			&i.CouponCampaign.Name,
+			&i.CouponCampaign.Description,
+			&i.CouponCampaign.Prefix,
+			&i.CouponCampaign.Code,
+			&i.CouponCampaign.Reward,
+			&i.CouponCampaign.Currency,
+			&i.CouponCampaign.MinOrderAmount,
+			&i.CouponCampaign.Stackable,
+			&i.CouponCampaign.EndpointID,
+			&i.CouponCampaign.CouponLimit,
+			&i.CouponCampaign.PerUserLimit,
+			&i.CouponCampaign.ValidFrom,
+			&i.CouponCampaign.ValidUntil,
+			&i.CouponCampaign.TimeZone,
+			&i.CouponCampaign.OpensAt,
+			&i.CouponCampaign.ClosesAt,
+			&i.CouponCampaign.AnnounceAt,
+			&i.CouponCampaign.RepeatUntil,
+			&i.CouponCampaign.UniquePhone,
+			&i.CouponCampaign.PhoneRegion,
+			&i.CouponCampaign.Status,
+			&i.CouponCampaign.ClaimsPaused,
+			&i.CouponCampaign.CreatedAt,
+			&i.CouponCampaign.UpdatedAt,
+			&i.CouponCampaign.Edits,
+			&i.CouponCampaign.ValidDays,
+			&i.CouponCampaign.AppliesTo,
+			&i.CouponCampaign.Budget,
+			&i.BudgetUsed,
 		); err != nil {
 			return nil, err
 		}

@@ -12,8 +12,14 @@ import (
 )
 
 const countersAddCodes = `-- name: CountersAddCodes :exec
-UPDATE campaign_tally SET minted = minted + $1, reserved = reserved + $2, revoked = revoked + $3, used_before = used_before + $4
-WHERE campaign_id = $5
+WITH counted AS (
+    UPDATE campaign_tally t
+    SET minted = t.minted + $1::bigint, reserved = t.reserved + $2, revoked = t.revoked + $3, used_before = t.used_before + $4
+    WHERE t.campaign_id = $5
+    RETURNING t.campaign_id
+)
+INSERT INTO campaign_activity AS a (campaign_id, minted) SELECT counted.campaign_id, $1::bigint FROM counted WHERE $1::bigint > 0
+ON CONFLICT (campaign_id, period) DO UPDATE SET minted = a.minted + excluded.minted
 `
 
 type CountersAddCodesParams struct {
@@ -35,27 +41,40 @@ func (q *Queries) CountersAddCodes(ctx context.Context, arg CountersAddCodesPara
 	return err
 }
 
-const countersAddUses = `-- name: CountersAddUses :exec
-UPDATE campaign_tally t SET used = t.used + change.uses, discount_total = t.discount_total + change.discount
-FROM (
-    SELECT campaign_id, sum(uses) AS uses, sum(discount) AS discount
+const countersAddDebits = `-- name: CountersAddDebits :exec
+WITH change AS (
+    SELECT campaign_id, count(*) FILTER (WHERE uses > 0) AS redeemed, count(*) FILTER (WHERE uses < 0) AS cancelled,
+           sum(order_amount) AS order_amount, sum(discount) AS discount
     FROM (
         SELECT unnest($1::bigint[]) AS campaign_id, unnest($2::bigint[]) AS uses,
-               unnest($3::bigint[]) AS discount
-    ) lines
+               unnest($3::bigint[]) AS order_amount, unnest($4::bigint[]) AS discount
+    ) debits
     GROUP BY campaign_id
-) change
-WHERE t.campaign_id = change.campaign_id
+), counted AS (
+    UPDATE campaign_tally t SET used = t.used + change.redeemed - change.cancelled, discount_total = t.discount_total + change.discount
+    FROM change WHERE t.campaign_id = change.campaign_id
+)
+INSERT INTO campaign_activity AS a (campaign_id, redeemed, cancelled, order_amount, discount)
+SELECT change.campaign_id, change.redeemed, change.cancelled, change.order_amount, change.discount FROM change
+ON CONFLICT (campaign_id, period) DO UPDATE SET
+    redeemed = a.redeemed + excluded.redeemed, cancelled = a.cancelled + excluded.cancelled,
+    order_amount = a.order_amount + excluded.order_amount, discount = a.discount + excluded.discount
 `
 
-type CountersAddUsesParams struct {
-	CampaignIDs []int64
-	Uses        []int64
-	Discounts   []int64
+type CountersAddDebitsParams struct {
+	CampaignIDs  []int64
+	Uses         []int64
+	OrderAmounts []int64
+	Discounts    []int64
 }
 
-func (q *Queries) CountersAddUses(ctx context.Context, arg CountersAddUsesParams) error {
-	_, err := q.db.Exec(ctx, countersAddUses, arg.CampaignIDs, arg.Uses, arg.Discounts)
+func (q *Queries) CountersAddDebits(ctx context.Context, arg CountersAddDebitsParams) error {
+	_, err := q.db.Exec(ctx, countersAddDebits,
+		arg.CampaignIDs,
+		arg.Uses,
+		arg.OrderAmounts,
+		arg.Discounts,
+	)
 	return err
 }
 
@@ -113,18 +132,24 @@ func (q *Queries) CountersLockCodesLeft(ctx context.Context, campaignID int64) (
 }
 
 const countersSaveLimits = `-- name: CountersSaveLimits :exec
-INSERT INTO campaign_tally (campaign_id, use_limit, mint_limit) VALUES ($1, $2, $3)
-ON CONFLICT (campaign_id) DO UPDATE SET use_limit = excluded.use_limit, mint_limit = excluded.mint_limit
+INSERT INTO campaign_tally (campaign_id, use_limit, mint_limit, budget) VALUES ($1, $2, $3, $4)
+ON CONFLICT (campaign_id) DO UPDATE SET use_limit = excluded.use_limit, mint_limit = excluded.mint_limit, budget = excluded.budget
 `
 
 type CountersSaveLimitsParams struct {
 	CampaignID int64
 	UseLimit   zeronull.Int8
 	MintLimit  zeronull.Int8
+	Budget     zeronull.Int8
 }
 
 func (q *Queries) CountersSaveLimits(ctx context.Context, arg CountersSaveLimitsParams) error {
-	_, err := q.db.Exec(ctx, countersSaveLimits, arg.CampaignID, arg.UseLimit, arg.MintLimit)
+	_, err := q.db.Exec(ctx, countersSaveLimits,
+		arg.CampaignID,
+		arg.UseLimit,
+		arg.MintLimit,
+		arg.Budget,
+	)
 	return err
 }
 

@@ -12,6 +12,41 @@ import (
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 )
 
+const cardsDebit = `-- name: CardsDebit :execrows
+UPDATE coupon c SET
+    amount = change.opening, debited = coalesce(c.debited, 0) + change.debit, version = c.version + 1,
+    status = CASE WHEN coalesce(c.debited, 0) + change.debit = change.opening THEN 1 WHEN c.status = 1 THEN 0 ELSE c.status END,
+    redemption_id = CASE WHEN coalesce(c.debited, 0) + change.debit = change.opening THEN change.redemption_id END,
+    used_at = CASE WHEN coalesce(c.debited, 0) + change.debit = change.opening THEN now() END
+FROM (
+    SELECT unnest($1::text[]) AS code, unnest($2::bigint[]) AS opening, unnest($3::bigint[]) AS debit,
+           unnest($4::text[]) AS redemption_id
+) change
+WHERE c.code = change.code AND c.code = ANY($1::text[]) AND (change.debit < 0 OR c.status IN (0, 2))
+`
+
+type CardsDebitParams struct {
+	Codes         []string
+	Openings      []int64
+	Debits        []int64
+	RedemptionIDs []string
+}
+
+// Takes from gift cards or, for a negative amount, gives back. Coupon.debit repeats it for a batch's later orders. The
+// table's constraint keeps a balance from being passed, and the WHERE a revoked card from paying.
+func (q *Queries) CardsDebit(ctx context.Context, arg CardsDebitParams) (int64, error) {
+	result, err := q.db.Exec(ctx, cardsDebit,
+		arg.Codes,
+		arg.Openings,
+		arg.Debits,
+		arg.RedemptionIDs,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const couponAssign = `-- name: CouponAssign :exec
 UPDATE coupon SET user_id = $1, owned = true, valid_until = $2, version = version + 1 WHERE code = $3
 `
@@ -77,7 +112,7 @@ func (q *Queries) CouponDeleteShared(ctx context.Context, arg CouponDeleteShared
 }
 
 const couponGetIssued = `-- name: CouponGetIssued :one
-SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount FROM coupon_view WHERE campaign_id = $1 AND status IN (0, 1, 2, 3, 4) AND coalesce(job_id, 0) = 0 AND id = $2
+SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount, debited FROM coupon_view WHERE campaign_id = $1 AND status IN (0, 1, 2, 3, 4) AND coalesce(job_id, 0) = 0 AND id = $2
 `
 
 type CouponGetIssuedParams struct {
@@ -104,6 +139,7 @@ func (q *Queries) CouponGetIssued(ctx context.Context, arg CouponGetIssuedParams
 		&i.ValidFrom,
 		&i.ValidUntil,
 		&i.Amount,
+		&i.Debited,
 	)
 	return i, err
 }
@@ -156,9 +192,9 @@ func (q *Queries) CouponIssue(ctx context.Context, arg CouponIssueParams) (int64
 
 const couponList = `-- name: CouponList :many
 SELECT v.id, v.code, v.campaign_id, v.status, v.user_id, v.owned, v.job_id, v.round, v.used_at, v.created_at, v.withheld,
-       v.valid_from, v.valid_until, v.amount
+       v.valid_from, v.valid_until, v.amount, v.debited
 FROM (SELECT unnest($1::smallint[]) AS status) wanted, LATERAL (
-    SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount FROM coupon_view c
+    SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount, debited FROM coupon_view c
     WHERE c.campaign_id = $2 AND c.status = wanted.status
       AND (coalesce(c.job_id, 0), c.id) > ($3::bigint, $4::bigint) AND coalesce(c.job_id, 0) <= $5::bigint
       AND (NOT $6::boolean OR $7::boolean = coalesce(c.valid_until <= now(), false))
@@ -212,7 +248,41 @@ func (q *Queries) CouponList(ctx context.Context, arg CouponListParams) ([]Coupo
 			&i.ValidFrom,
 			&i.ValidUntil,
 			&i.Amount,
+			&i.Debited,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const couponLockShared = `-- name: CouponLockShared :many
+SELECT c.code, c.campaign_id FROM coupon c
+WHERE c.code = ANY(ARRAY(SELECT other.code FROM coupon other WHERE other.folded = $1::text) || $1::text)
+  AND (SELECT k.kind FROM coupon_campaign k WHERE k.id = c.campaign_id) = 'shared'
+ORDER BY c.code FOR UPDATE
+`
+
+type CouponLockSharedRow struct {
+	Code       string
+	CampaignID int64
+}
+
+// Whoever takes a shared code over, or revives its campaign, locks its row, so that one sees what the other has done.
+func (q *Queries) CouponLockShared(ctx context.Context, folded string) ([]CouponLockSharedRow, error) {
+	rows, err := q.db.Query(ctx, couponLockShared, folded)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []CouponLockSharedRow
+	for rows.Next() {
+		var i CouponLockSharedRow
+		if err := rows.Scan(&i.Code, &i.CampaignID); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -255,14 +325,15 @@ func (q *Queries) CouponRevokedWinners(ctx context.Context, arg CouponRevokedWin
 
 const couponWallet = `-- name: CouponWallet :many
 SELECT v.id, v.code, v.campaign_id, v.status, v.user_id, v.owned, v.job_id, v.round, v.used_at, v.created_at, v.withheld,
-       v.valid_from, v.valid_until, v.amount
+       v.valid_from, v.valid_until, v.amount, v.debited
 FROM (SELECT unnest($1::smallint[]) AS status) stored, LATERAL (
-    SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount FROM coupon_view c
+    SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount, debited FROM coupon_view c
     WHERE c.user_id = $2 AND c.status = stored.status AND c.id < $3 AND NOT c.withheld
       AND ($4::smallint NOT IN (0, 2)
            OR ($4::smallint = 0) = (SELECT least(k.valid_until, c.valid_until) > now() FROM coupon_campaign k WHERE k.id = c.campaign_id))
       AND (NOT $5::boolean OR $6::boolean = (c.status IN (0, 2) AND (
            SELECT k.status = 'ACTIVE' AND greatest(k.valid_from, c.valid_from) <= now() AND least(k.valid_until, c.valid_until) > now()
+              AND (k.budget IS NULL OR k.budget > (SELECT t.discount_total FROM campaign_tally t WHERE t.campaign_id = k.id))
            FROM coupon_campaign k WHERE k.id = c.campaign_id)))
     ORDER BY c.id DESC LIMIT $7
 ) v
@@ -313,6 +384,7 @@ func (q *Queries) CouponWallet(ctx context.Context, arg CouponWalletParams) ([]C
 			&i.ValidFrom,
 			&i.ValidUntil,
 			&i.Amount,
+			&i.Debited,
 		); err != nil {
 			return nil, err
 		}
@@ -476,7 +548,7 @@ func (q *Queries) CouponsExpireOrRevoke(ctx context.Context, arg CouponsExpireOr
 }
 
 const couponsGet = `-- name: CouponsGet :many
-SELECT coupon_view.id, coupon_view.code, coupon_view.campaign_id, coupon_view.status, coupon_view.user_id, coupon_view.owned, coupon_view.job_id, coupon_view.round, coupon_view.used_at, coupon_view.created_at, coupon_view.withheld, coupon_view.valid_from, coupon_view.valid_until, coupon_view.amount, clock_timestamp()::timestamptz AS now FROM coupon_view WHERE code = ANY($1::text[])
+SELECT coupon_view.id, coupon_view.code, coupon_view.campaign_id, coupon_view.status, coupon_view.user_id, coupon_view.owned, coupon_view.job_id, coupon_view.round, coupon_view.used_at, coupon_view.created_at, coupon_view.withheld, coupon_view.valid_from, coupon_view.valid_until, coupon_view.amount, coupon_view.debited, clock_timestamp()::timestamptz AS now FROM coupon_view WHERE code = ANY($1::text[])
 `
 
 type CouponsGetRow struct {
@@ -509,6 +581,7 @@ func (q *Queries) CouponsGet(ctx context.Context, codes []string) ([]CouponsGetR
 			&i.CouponView.ValidFrom,
 			&i.CouponView.ValidUntil,
 			&i.CouponView.Amount,
+			&i.CouponView.Debited,
 			&i.Now,
 		); err != nil {
 			return nil, err
@@ -591,7 +664,7 @@ func (q *Queries) CouponsIssueToWinners(ctx context.Context, arg CouponsIssueToW
 }
 
 const couponsOfUser = `-- name: CouponsOfUser :many
-SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount FROM coupon_view WHERE user_id = $1 ORDER BY id DESC LIMIT $2
+SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount, debited FROM coupon_view WHERE user_id = $1 ORDER BY id DESC LIMIT $2
 `
 
 type CouponsOfUserParams struct {
@@ -624,6 +697,7 @@ func (q *Queries) CouponsOfUser(ctx context.Context, arg CouponsOfUserParams) ([
 			&i.ValidFrom,
 			&i.ValidUntil,
 			&i.Amount,
+			&i.Debited,
 		); err != nil {
 			return nil, err
 		}
@@ -636,7 +710,7 @@ func (q *Queries) CouponsOfUser(ctx context.Context, arg CouponsOfUserParams) ([
 }
 
 const couponsOfWinners = `-- name: CouponsOfWinners :many
-SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount FROM coupon_view
+SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount, debited FROM coupon_view
 WHERE user_id = ANY($1::text[]) AND campaign_id + 0 = $2::bigint AND coalesce(round, 0) = $3::integer
 `
 
@@ -672,6 +746,7 @@ func (q *Queries) CouponsOfWinners(ctx context.Context, arg CouponsOfWinnersPara
 			&i.ValidFrom,
 			&i.ValidUntil,
 			&i.Amount,
+			&i.Debited,
 		); err != nil {
 			return nil, err
 		}
@@ -715,7 +790,7 @@ func (q *Queries) CouponsPastOwnEnd(ctx context.Context, arg CouponsPastOwnEndPa
 const couponsRevokeReturned = `-- name: CouponsRevokeReturned :exec
 WITH returned AS (
     UPDATE coupon c SET status = 3
-    WHERE c.code = ANY($1::text[]) AND (SELECT j.codes_revoked FROM job j WHERE j.id = c.job_id)
+    WHERE c.code = ANY($1::text[]) AND c.status IN (0, 2) AND (SELECT j.codes_revoked FROM job j WHERE j.id = c.job_id)
     RETURNING c.campaign_id
 )
 UPDATE campaign_tally t SET revoked = t.revoked + counted.codes
@@ -781,6 +856,39 @@ func (q *Queries) CouponsSpendOrReturn(ctx context.Context, arg CouponsSpendOrRe
 		return 0, err
 	}
 	return result.RowsAffected(), nil
+}
+
+const couponsToSuggest = `-- name: CouponsToSuggest :many
+SELECT c.code FROM coupon_view c, LATERAL (SELECT k.valid_until, k.reward FROM coupon_campaign k WHERE k.id = c.campaign_id LIMIT 1) campaign
+WHERE c.user_id = $1 AND c.status IN (0, 2, 4) AND NOT c.withheld
+  AND least(campaign.valid_until, c.valid_until) > now() AND campaign.reward ->> 'type' <> 'BALANCE'
+ORDER BY c.id DESC LIMIT $2
+`
+
+type CouponsToSuggestParams struct {
+	UserID zeronull.Text
+	Size   int32
+}
+
+// The coupons that a suggestion considers. A held one is among them, since the hold may be for the same order.
+func (q *Queries) CouponsToSuggest(ctx context.Context, arg CouponsToSuggestParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, couponsToSuggest, arg.UserID, arg.Size)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var code string
+		if err := rows.Scan(&code); err != nil {
+			return nil, err
+		}
+		items = append(items, code)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const couponsWithDetailsOfUser = `-- name: CouponsWithDetailsOfUser :many

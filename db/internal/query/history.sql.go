@@ -12,7 +12,7 @@ import (
 )
 
 const historyAll = `-- name: HistoryAll :many
-SELECT id, created_at, campaign_id, preview, action, status, fail_reason, code, user_id, order_id, transaction_id FROM coupon_usage_history WHERE id < $1 ORDER BY id DESC LIMIT $2
+SELECT id, created_at, campaign_id, preview, action, status, fail_reason, code, user_id, order_id, transaction_id, amount, return_id FROM coupon_usage_history WHERE id < $1 ORDER BY id DESC LIMIT $2
 `
 
 type HistoryAllParams struct {
@@ -41,6 +41,8 @@ func (q *Queries) HistoryAll(ctx context.Context, arg HistoryAllParams) ([]Coupo
 			&i.UserID,
 			&i.OrderID,
 			&i.TransactionID,
+			&i.Amount,
+			&i.ReturnID,
 		); err != nil {
 			return nil, err
 		}
@@ -53,7 +55,7 @@ func (q *Queries) HistoryAll(ctx context.Context, arg HistoryAllParams) ([]Coupo
 }
 
 const historyByCode = `-- name: HistoryByCode :many
-SELECT id, created_at, campaign_id, preview, action, status, fail_reason, code, user_id, order_id, transaction_id FROM coupon_usage_history WHERE code = $1 AND id < $2 ORDER BY id DESC LIMIT $3
+SELECT id, created_at, campaign_id, preview, action, status, fail_reason, code, user_id, order_id, transaction_id, amount, return_id FROM coupon_usage_history WHERE code = $1 AND id < $2 ORDER BY id DESC LIMIT $3
 `
 
 type HistoryByCodeParams struct {
@@ -83,6 +85,8 @@ func (q *Queries) HistoryByCode(ctx context.Context, arg HistoryByCodeParams) ([
 			&i.UserID,
 			&i.OrderID,
 			&i.TransactionID,
+			&i.Amount,
+			&i.ReturnID,
 		); err != nil {
 			return nil, err
 		}
@@ -95,7 +99,7 @@ func (q *Queries) HistoryByCode(ctx context.Context, arg HistoryByCodeParams) ([
 }
 
 const historyByOrder = `-- name: HistoryByOrder :many
-SELECT id, created_at, campaign_id, preview, action, status, fail_reason, code, user_id, order_id, transaction_id FROM coupon_usage_history
+SELECT id, created_at, campaign_id, preview, action, status, fail_reason, code, user_id, order_id, transaction_id, amount, return_id FROM coupon_usage_history
 WHERE order_id = $1 AND id < $2 AND $3::text IN ('', user_id) AND $4::text IN ('', code)
 ORDER BY id DESC LIMIT $5
 `
@@ -136,6 +140,8 @@ func (q *Queries) HistoryByOrder(ctx context.Context, arg HistoryByOrderParams) 
 			&i.UserID,
 			&i.OrderID,
 			&i.TransactionID,
+			&i.Amount,
+			&i.ReturnID,
 		); err != nil {
 			return nil, err
 		}
@@ -148,7 +154,7 @@ func (q *Queries) HistoryByOrder(ctx context.Context, arg HistoryByOrderParams) 
 }
 
 const historyByUser = `-- name: HistoryByUser :many
-SELECT id, created_at, campaign_id, preview, action, status, fail_reason, code, user_id, order_id, transaction_id FROM coupon_usage_history
+SELECT id, created_at, campaign_id, preview, action, status, fail_reason, code, user_id, order_id, transaction_id, amount, return_id FROM coupon_usage_history
 WHERE user_id = $1 AND id < $2 AND $3::text IN ('', code)
 ORDER BY id DESC LIMIT $4
 `
@@ -186,6 +192,8 @@ func (q *Queries) HistoryByUser(ctx context.Context, arg HistoryByUserParams) ([
 			&i.UserID,
 			&i.OrderID,
 			&i.TransactionID,
+			&i.Amount,
+			&i.ReturnID,
 		); err != nil {
 			return nil, err
 		}
@@ -198,14 +206,15 @@ func (q *Queries) HistoryByUser(ctx context.Context, arg HistoryByUserParams) ([
 }
 
 const historyInsert = `-- name: HistoryInsert :exec
-INSERT INTO coupon_usage_history (action, status, fail_reason, preview, code, campaign_id, user_id, order_id, transaction_id)
+INSERT INTO coupon_usage_history (action, status, fail_reason, preview, code, campaign_id, user_id, order_id, transaction_id, amount, return_id)
 SELECT action, CASE fail_reason WHEN '' THEN 'SUCCESS' ELSE 'FAIL' END, nullif(fail_reason, ''), preview, code,
-       nullif(campaign_id, 0), user_id, nullif(order_id, ''), nullif(transaction_id, '')
+       nullif(campaign_id, 0), user_id, nullif(order_id, ''), nullif(transaction_id, ''), nullif(amount, 0), nullif(return_id, '')
 FROM (
     SELECT unnest($1::text[]) AS action, unnest($2::text[]) AS fail_reason,
            unnest($3::boolean[]) AS preview, unnest($4::text[]) AS code,
            unnest($5::bigint[]) AS campaign_id, unnest($6::text[]) AS user_id,
-           unnest($7::text[]) AS order_id, unnest($8::text[]) AS transaction_id
+           unnest($7::text[]) AS order_id, unnest($8::text[]) AS transaction_id,
+           unnest($9::bigint[]) AS amount, unnest($10::text[]) AS return_id
 ) usages
 `
 
@@ -218,6 +227,8 @@ type HistoryInsertParams struct {
 	UserIDs        []string
 	OrderIDs       []string
 	TransactionIDs []string
+	Amounts        []int64
+	ReturnIDs      []string
 }
 
 func (q *Queries) HistoryInsert(ctx context.Context, arg HistoryInsertParams) error {
@@ -230,6 +241,8 @@ func (q *Queries) HistoryInsert(ctx context.Context, arg HistoryInsertParams) er
 		arg.UserIDs,
 		arg.OrderIDs,
 		arg.TransactionIDs,
+		arg.Amounts,
+		arg.ReturnIDs,
 	)
 	return err
 }

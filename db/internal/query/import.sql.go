@@ -65,7 +65,7 @@ WITH sorted AS (
                         s.status <> 0 OR s.user_id <> '' AND (NOT c.owned OR s.user_id <> c.user_id)
                         OR s.valid_from > greatest(c.valid_from, $3::timestamptz, now())
                         OR s.valid_until < least(c.valid_until, $4::timestamptz)
-                        OR s.amount <> coalesce(c.amount, $5::bigint))
+                        OR s.amount NOT IN (coalesce(c.amount, $5::bigint), coalesce(c.amount - c.debited, c.amount, $5::bigint)))
                     FROM coupon c WHERE c.code = coalesce((SELECT e.code FROM coupon e WHERE e.code = s.code),
                                                           (SELECT e.code FROM coupon e WHERE e.folded = s.folded LIMIT 1), s.folded)), false)
                 ELSE false END AS conflicts
@@ -123,7 +123,7 @@ type ImportStageChunksRow struct {
 // once, and saves each row a second look-up if all stored codes fold to themselves.
 // A row conflicts if it disagrees with an earlier row of the same code, or would give a stored coupon that can
 // still be spent another status, owner or amount, or a shorter validity. Skipping such a row would leave the code
-// worth more than the file says.
+// worth more than the file says. A gift card agrees with what it started with, and with what is left on it.
 func (q *Queries) ImportStageChunks(ctx context.Context, arg ImportStageChunksParams) (ImportStageChunksRow, error) {
 	row := q.db.QueryRow(ctx, importStageChunks,
 		arg.ChunkSize,

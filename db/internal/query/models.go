@@ -84,6 +84,8 @@ type CouponCampaign struct {
 	UpdatedAt        time.Time
 	Edits            int64
 	ValidDays        zeronull.Int4
+	AppliesTo        coupon.AppliesTo
+	Budget           zeronull.Int8
 }
 
 type CouponUsageHistory struct {
@@ -98,6 +100,8 @@ type CouponUsageHistory struct {
 	UserID        string
 	OrderID       zeronull.Text
 	TransactionID zeronull.Text
+	Amount        zeronull.Int8
+	ReturnID      zeronull.Text
 }
 
 type CouponView struct {
@@ -115,6 +119,7 @@ type CouponView struct {
 	ValidFrom   zeronull.Timestamptz
 	ValidUntil  zeronull.Timestamptz
 	Amount      zeronull.Int8
+	Debited     zeronull.Int8
 }
 
 type Endpoint struct {
@@ -168,7 +173,7 @@ type Redemption struct {
 	Amount         int64
 	Currency       string
 	HoldSeconds    int64
-	Lines          coupon.Lines
+	Lines          coupon.AppliedCoupons
 	Status         string
 	Spent          bool
 	Unfinished     bool
@@ -185,4 +190,7 @@ type Redemption struct {
 	CallQueuedAt   zeronull.Timestamptz
 	CallDueAt      zeronull.Timestamptz
 	CallFailures   zeronull.Int4
+	Cart           coupon.Lines
+	Shipping       int64
+	Returns        coupon.Returns
 }

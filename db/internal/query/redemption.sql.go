@@ -53,7 +53,7 @@ func (q *Queries) RedemptionBacklog(ctx context.Context) (RedemptionBacklogRow, 
 }
 
 const redemptionListByOrder = `-- name: RedemptionListByOrder :many
-SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures FROM redemption
+SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns FROM redemption
 WHERE order_id = $1 AND seq < $2 AND $3::text IN ('', user_id) AND status = ANY($4::text[])
 ORDER BY seq DESC LIMIT $5
 `
@@ -109,6 +109,9 @@ func (q *Queries) RedemptionListByOrder(ctx context.Context, arg RedemptionListB
 			&i.CallQueuedAt,
 			&i.CallDueAt,
 			&i.CallFailures,
+			&i.Cart,
+			&i.Shipping,
+			&i.Returns,
 		); err != nil {
 			return nil, err
 		}
@@ -121,7 +124,7 @@ func (q *Queries) RedemptionListByOrder(ctx context.Context, arg RedemptionListB
 }
 
 const redemptionListByStatus = `-- name: RedemptionListByStatus :many
-SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures FROM redemption
+SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns FROM redemption
 WHERE id = ANY(ARRAY(
     SELECT unnest(ARRAY(
         SELECT r.id FROM redemption r WHERE r.status = wanted.status AND r.seq < $1 ORDER BY r.seq DESC LIMIT $2))
@@ -171,6 +174,9 @@ func (q *Queries) RedemptionListByStatus(ctx context.Context, arg RedemptionList
 			&i.CallQueuedAt,
 			&i.CallDueAt,
 			&i.CallFailures,
+			&i.Cart,
+			&i.Shipping,
+			&i.Returns,
 		); err != nil {
 			return nil, err
 		}
@@ -183,7 +189,7 @@ func (q *Queries) RedemptionListByStatus(ctx context.Context, arg RedemptionList
 }
 
 const redemptionListByUser = `-- name: RedemptionListByUser :many
-SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures FROM redemption
+SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns FROM redemption
 WHERE user_id = $1 AND seq < $2 AND status = ANY($3::text[])
 ORDER BY seq DESC LIMIT $4
 `
@@ -236,6 +242,9 @@ func (q *Queries) RedemptionListByUser(ctx context.Context, arg RedemptionListBy
 			&i.CallQueuedAt,
 			&i.CallDueAt,
 			&i.CallFailures,
+			&i.Cart,
+			&i.Shipping,
+			&i.Returns,
 		); err != nil {
 			return nil, err
 		}
@@ -248,7 +257,7 @@ func (q *Queries) RedemptionListByUser(ctx context.Context, arg RedemptionListBy
 }
 
 const redemptionsByID = `-- name: RedemptionsByID :many
-SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures FROM redemption WHERE id = ANY($1::text[]) ORDER BY seq DESC
+SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns FROM redemption WHERE id = ANY($1::text[]) ORDER BY seq DESC
 `
 
 func (q *Queries) RedemptionsByID(ctx context.Context, ids []string) ([]Redemption, error) {
@@ -287,6 +296,9 @@ func (q *Queries) RedemptionsByID(ctx context.Context, ids []string) ([]Redempti
 			&i.CallQueuedAt,
 			&i.CallDueAt,
 			&i.CallFailures,
+			&i.Cart,
+			&i.Shipping,
+			&i.Returns,
 		); err != nil {
 			return nil, err
 		}
@@ -299,12 +311,12 @@ func (q *Queries) RedemptionsByID(ctx context.Context, ids []string) ([]Redempti
 }
 
 const redemptionsByKeyOrOrder = `-- name: RedemptionsByKeyOrOrder :many
-SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, r.skipped, r.blame, r.call_endpoint_id, r.call_queued_at, r.call_due_at, r.call_failures, ARRAY[r.idempotency_key]::text[] AS keys FROM redemption r WHERE r.idempotency_key = ANY($1::text[])
+SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, r.skipped, r.blame, r.call_endpoint_id, r.call_queued_at, r.call_due_at, r.call_failures, r.cart, r.shipping, r.returns, ARRAY[r.idempotency_key]::text[] AS keys FROM redemption r WHERE r.idempotency_key = ANY($1::text[])
 UNION ALL
-SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, r.skipped, r.blame, r.call_endpoint_id, r.call_queued_at, r.call_due_at, r.call_failures, ARRAY(SELECT k.key FROM redemption_later_key k WHERE k.key = ANY($1::text[]) AND k.redemption_id = r.id)
+SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, r.skipped, r.blame, r.call_endpoint_id, r.call_queued_at, r.call_due_at, r.call_failures, r.cart, r.shipping, r.returns, ARRAY(SELECT k.key FROM redemption_later_key k WHERE k.key = ANY($1::text[]) AND k.redemption_id = r.id)
 FROM redemption r WHERE r.id = ANY(ARRAY(SELECT k.redemption_id FROM redemption_later_key k WHERE k.key = ANY($1::text[])))
 UNION ALL
-SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, r.skipped, r.blame, r.call_endpoint_id, r.call_queued_at, r.call_due_at, r.call_failures, '{}' FROM redemption r WHERE r.order_id = ANY($2::text[]) AND r.status || '' IN ('PENDING', 'HELD', 'COMPLETED')
+SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, r.skipped, r.blame, r.call_endpoint_id, r.call_queued_at, r.call_due_at, r.call_failures, r.cart, r.shipping, r.returns, '{}' FROM redemption r WHERE r.order_id = ANY($2::text[]) AND r.status || '' IN ('PENDING', 'HELD', 'COMPLETED')
 `
 
 type RedemptionsByKeyOrOrderParams struct {
@@ -354,6 +366,9 @@ func (q *Queries) RedemptionsByKeyOrOrder(ctx context.Context, arg RedemptionsBy
 			&i.Redemption.CallQueuedAt,
 			&i.Redemption.CallDueAt,
 			&i.Redemption.CallFailures,
+			&i.Redemption.Cart,
+			&i.Redemption.Shipping,
+			&i.Redemption.Returns,
 			&i.Keys,
 		); err != nil {
 			return nil, err
@@ -396,7 +411,7 @@ func (q *Queries) RedemptionsCallsDue(ctx context.Context, arg RedemptionsCallsD
 }
 
 const redemptionsChanged = `-- name: RedemptionsChanged :many
-SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, r.skipped, r.blame, r.call_endpoint_id, r.call_queued_at, r.call_due_at, r.call_failures FROM redemption r JOIN (SELECT unnest($1::text[]) AS id, unnest($2::bigint[]) AS version) known ON known.id = r.id
+SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, r.skipped, r.blame, r.call_endpoint_id, r.call_queued_at, r.call_due_at, r.call_failures, r.cart, r.shipping, r.returns FROM redemption r JOIN (SELECT unnest($1::text[]) AS id, unnest($2::bigint[]) AS version) known ON known.id = r.id
 WHERE r.id = ANY($1::text[]) AND r.version > known.version
 `
 
@@ -441,6 +456,9 @@ func (q *Queries) RedemptionsChanged(ctx context.Context, arg RedemptionsChanged
 			&i.CallQueuedAt,
 			&i.CallDueAt,
 			&i.CallFailures,
+			&i.Cart,
+			&i.Shipping,
+			&i.Returns,
 		); err != nil {
 			return nil, err
 		}
@@ -513,10 +531,12 @@ func (q *Queries) RedemptionsExpiredHolds(ctx context.Context, arg RedemptionsEx
 
 const redemptionsHolding = `-- name: RedemptionsHolding :many
 SELECT holder.user_id::text AS user_id, holder.code::text AS code, held.id, held.hold_expires_at,
-       EXISTS (SELECT 1 FROM coupon c JOIN job j ON j.id = c.job_id WHERE c.code = holder.code COLLATE "C" AND j.codes_revoked) AS code_revoked
-FROM (SELECT unnest($1::text[]) AS user_id, unnest($2::text[]) AS code) holder, LATERAL (
+       EXISTS (SELECT 1 FROM job j WHERE j.id = c.job_id AND j.codes_revoked) AS code_revoked
+FROM (SELECT unnest($1::text[]) AS user_id, unnest($2::text[]) AS code) holder
+JOIN coupon c ON c.code = holder.code COLLATE "C", LATERAL (
     SELECT r.id, r.hold_expires_at FROM redemption r
-    WHERE r.user_id = holder.user_id AND r.status = 'HELD' AND r.lines @> jsonb_build_array(jsonb_build_object('code', holder.code))
+    WHERE r.user_id = holder.user_id AND r.status = 'HELD'
+      AND r.lines @> jsonb_build_array(jsonb_build_object('code', holder.code, 'campaignId', c.campaign_id))
     ORDER BY r.hold_expires_at LIMIT 1000
 ) held
 ORDER BY held.hold_expires_at
@@ -564,10 +584,11 @@ func (q *Queries) RedemptionsHolding(ctx context.Context, arg RedemptionsHolding
 }
 
 const redemptionsInsert = `-- name: RedemptionsInsert :many
-INSERT INTO redemption (id, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, skipped, workflow_id)
+INSERT INTO redemption (id, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, skipped, workflow_id, cart, shipping)
 SELECT unnest($1::text[]), nullif(unnest($2::text[]), ''), unnest($3::text[]), unnest($4::text[]),
        unnest($5::bigint[]), unnest($6::text[]), unnest($7::bigint[]),
-       unnest($8::jsonb[]), unnest($9::jsonb[]), unnest($10::text[])
+       unnest($8::jsonb[]), unnest($9::jsonb[]), unnest($10::text[]),
+       unnest($11::jsonb[]), unnest($12::bigint[])
 ON CONFLICT DO NOTHING
 RETURNING id, created_at
 `
@@ -583,6 +604,8 @@ type RedemptionsInsertParams struct {
 	Lines       [][]byte
 	Skips       [][]byte
 	WorkflowIDs []string
+	Carts       [][]byte
+	Shippings   []int64
 }
 
 type RedemptionsInsertRow struct {
@@ -603,6 +626,8 @@ func (q *Queries) RedemptionsInsert(ctx context.Context, arg RedemptionsInsertPa
 		arg.Lines,
 		arg.Skips,
 		arg.WorkflowIDs,
+		arg.Carts,
+		arg.Shippings,
 	)
 	if err != nil {
 		return nil, err
@@ -623,7 +648,7 @@ func (q *Queries) RedemptionsInsert(ctx context.Context, arg RedemptionsInsertPa
 }
 
 const redemptionsLock = `-- name: RedemptionsLock :many
-SELECT redemption.id, redemption.seq, redemption.version, redemption.idempotency_key, redemption.user_id, redemption.order_id, redemption.amount, redemption.currency, redemption.hold_seconds, redemption.lines, redemption.status, redemption.spent, redemption.unfinished, redemption.hold_expires_at, redemption.delivery, redemption.failure_code, redemption.cancel_reason, redemption.workflow_id, redemption.created_at, redemption.updated_at, redemption.skipped, redemption.blame, redemption.call_endpoint_id, redemption.call_queued_at, redemption.call_due_at, redemption.call_failures, clock_timestamp()::timestamptz AS now
+SELECT redemption.id, redemption.seq, redemption.version, redemption.idempotency_key, redemption.user_id, redemption.order_id, redemption.amount, redemption.currency, redemption.hold_seconds, redemption.lines, redemption.status, redemption.spent, redemption.unfinished, redemption.hold_expires_at, redemption.delivery, redemption.failure_code, redemption.cancel_reason, redemption.workflow_id, redemption.created_at, redemption.updated_at, redemption.skipped, redemption.blame, redemption.call_endpoint_id, redemption.call_queued_at, redemption.call_due_at, redemption.call_failures, redemption.cart, redemption.shipping, redemption.returns, clock_timestamp()::timestamptz AS now
 FROM redemption WHERE id = ANY($1::text[]) ORDER BY id FOR NO KEY UPDATE
 `
 
@@ -668,6 +693,9 @@ func (q *Queries) RedemptionsLock(ctx context.Context, ids []string) ([]Redempti
 			&i.Redemption.CallQueuedAt,
 			&i.Redemption.CallDueAt,
 			&i.Redemption.CallFailures,
+			&i.Redemption.Cart,
+			&i.Redemption.Shipping,
+			&i.Redemption.Returns,
 			&i.Now,
 		); err != nil {
 			return nil, err
@@ -687,7 +715,7 @@ WITH updated AS (
         status = saved.status, spent = saved.spent, unfinished = saved.unfinished, lines = saved.lines,
         hold_expires_at = nullif(saved.hold_expires_at, '0001-01-01Z'), delivery = nullif(saved.delivery, ''),
         failure_code = nullif(saved.failure_code, ''), cancel_reason = nullif(saved.cancel_reason, ''),
-        workflow_id = saved.workflow_id, skipped = saved.skipped, blame = saved.blame,
+        workflow_id = saved.workflow_id, skipped = saved.skipped, blame = saved.blame, returns = saved.returns,
         call_endpoint_id = nullif(saved.call_endpoint_id, 0), call_failures = nullif(saved.call_failures, 0),
         call_queued_at = nullif(saved.call_queued_at, '0001-01-01Z'), call_due_at = nullif(saved.call_due_at, '0001-01-01Z')
     FROM (
@@ -697,7 +725,8 @@ WITH updated AS (
                unnest($8::text[]) AS failure_code, unnest($9::text[]) AS cancel_reason,
                unnest($10::text[]) AS workflow_id, unnest($11::jsonb[]) AS skipped, unnest($12::jsonb[]) AS blame,
                unnest($13::bigint[]) AS call_endpoint_id, unnest($14::integer[]) AS call_failures,
-               unnest($15::timestamptz[]) AS call_queued_at, unnest($16::timestamptz[]) AS call_due_at
+               unnest($15::timestamptz[]) AS call_queued_at, unnest($16::timestamptz[]) AS call_due_at,
+               unnest($17::jsonb[]) AS returns
     ) saved
     WHERE r.id = saved.id AND r.id = ANY($1::text[])
 )
@@ -721,6 +750,7 @@ type RedemptionsSaveParams struct {
 	CallFailures  []int32
 	CallsQueuedAt []time.Time
 	CallsDueAt    []time.Time
+	Returns       [][]byte
 }
 
 // Also returns the topics that have subscribers, which saves a round trip.
@@ -742,6 +772,7 @@ func (q *Queries) RedemptionsSave(ctx context.Context, arg RedemptionsSaveParams
 		arg.CallFailures,
 		arg.CallsQueuedAt,
 		arg.CallsDueAt,
+		arg.Returns,
 	)
 	var topics []string
 	err := row.Scan(&topics)
@@ -749,7 +780,7 @@ func (q *Queries) RedemptionsSave(ctx context.Context, arg RedemptionsSaveParams
 }
 
 const redemptionsStuck = `-- name: RedemptionsStuck :many
-SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures FROM redemption
+SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns FROM redemption
 WHERE id = ANY(ARRAY((
     SELECT r.id FROM redemption r
     WHERE r.unfinished AND r.status <> 'HELD' AND r.id > $1 AND coalesce(r.call_queued_at, r.updated_at) < now() - make_interval(secs => $2::float8)
@@ -805,6 +836,9 @@ func (q *Queries) RedemptionsStuck(ctx context.Context, arg RedemptionsStuckPara
 			&i.CallQueuedAt,
 			&i.CallDueAt,
 			&i.CallFailures,
+			&i.Cart,
+			&i.Shipping,
+			&i.Returns,
 		); err != nil {
 			return nil, err
 		}
@@ -817,7 +851,7 @@ func (q *Queries) RedemptionsStuck(ctx context.Context, arg RedemptionsStuckPara
 }
 
 const redemptionsToResume = `-- name: RedemptionsToResume :many
-SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures FROM redemption
+SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns FROM redemption
 WHERE unfinished AND status <> 'HELD' AND id > $1 AND call_endpoint_id IS NULL
   AND (spent OR status <> 'PENDING' OR created_at < now() - interval '5 seconds')
 ORDER BY id LIMIT $2
@@ -865,6 +899,9 @@ func (q *Queries) RedemptionsToResume(ctx context.Context, arg RedemptionsToResu
 			&i.CallQueuedAt,
 			&i.CallDueAt,
 			&i.CallFailures,
+			&i.Cart,
+			&i.Shipping,
+			&i.Returns,
 		); err != nil {
 			return nil, err
 		}
