@@ -2,8 +2,8 @@
 
 -- name: ReportCounters :many
 SELECT period, minted, redeemed, cancelled,
-       greatest(least(order_amount, @max_sum::bigint), -@max_sum::bigint)::bigint AS order_amount,
-       greatest(least(discount, @max_sum::bigint), -@max_sum::bigint)::bigint AS discount
+       greatest(least(order_amount, @max_sum::bigint), -(@max_sum::bigint))::bigint AS order_amount,
+       greatest(least(discount, @max_sum::bigint), -(@max_sum::bigint))::bigint AS discount
 FROM campaign_activity WHERE campaign_id = @campaign_id AND period >= @since AND period < @until;
 
 -- name: ReportWinners :many

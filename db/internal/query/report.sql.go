@@ -13,8 +13,8 @@ import (
 const reportCounters = `-- name: ReportCounters :many
 
 SELECT period, minted, redeemed, cancelled,
-       greatest(least(order_amount, $1::bigint), -@max_sum::bigint)::bigint AS order_amount,
-       greatest(least(discount, $1::bigint), -@max_sum::bigint)::bigint AS discount
+       greatest(least(order_amount, $1::bigint), -($1::bigint))::bigint AS order_amount,
+       greatest(least(discount, $1::bigint), -($1::bigint))::bigint AS discount
 FROM campaign_activity WHERE campaign_id = $2 AND period >= $3 AND period < $4
 `
 
