@@ -5,10 +5,12 @@
 //     campaign_input.go the validation, campaign_edit.go what an edit may change, and stock.go the counts.
 //   - Rounds: round.go, timetable.go (which rounds there are), and entry.go (the fields of an entry).
 //   - Coupons: coupon.go, code.go (parsing), code_generate.go, and job.go and import.go for bulk jobs.
-//   - Checkout: order.go is the request. coupon_rules.go and order_rules.go refuse it, and price.go prices
-//     it, from the data in checkout_snapshot.go. guesser.go says whom wrong codes count against.
-//   - Redemptions: redemption.go is the state machine, with hold.go (confirm, extend and expiry), delivery.go
-//     (calls that deliver rewards), delivery_queue.go (those calls in a surge) and history.go.
+//   - Checkout: order.go and cart.go are the request. coupon_rules.go and order_rules.go refuse it, and quote.go
+//     prices it, from the data in checkout_snapshot.go. price.go is the result, shares.go its arithmetic, and
+//     suggest.go the search for the best one. guesser.go says whom wrong codes count against.
+//   - Redemptions: redemption.go is the state machine, with hold.go (confirm, extend and expiry), return.go,
+//     delivery.go (calls that deliver rewards) and delivery_queue.go (those calls in a surge). debit.go,
+//     history.go and report.go say what each step counts and records.
 //   - Webhooks: endpoint.go, webhook_topic.go (topics and payloads), and webhook_message.go (retries).
 //   - Failures: data_loss.go describes a rollback of Postgres and the rebuild of a round.
 //   - Access: caller.go (roles and masking), api_key.go and audit.go.

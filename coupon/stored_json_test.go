@@ -32,6 +32,15 @@ func TestStoredJSONKeepsItsNames(t *testing.T) {
 			UniquePhone: true, PhoneRegion: "KR", Status: coupon.Active, ClaimsPaused: true, CreatedAt: instant, UpdatedAt: instant,
 		})
 
+	requireJSON(t, `[{"id":"1","sku":"s","categories":["c"],"quantity":2,"amount":3}]`, coupon.Lines{{ID: "1", SKU: "s", Categories: []string{"c"}, Quantity: 2, Amount: 3}})
+	requireJSON(t, `{"skus":["a"],"categories":["b"],"excludeSkus":["c"],"excludeCategories":["d"]}`,
+		coupon.AppliesTo{SKUs: []string{"a"}, Categories: []string{"b"}, ExcludeSKUs: []string{"c"}, ExcludeCategories: []string{"d"}})
+	requireJSON(t, `{"id":"r","lines":[{"id":"1","quantity":1}],"shipping":2,"amount":3,"refund":4,"credits":[5],"paidOut":[6],"settled":true,"createdAt":`+at+`}`,
+		coupon.Return{
+			ReturnRequest: coupon.ReturnRequest{ID: "r", Lines: []coupon.ReturnedLine{{ID: "1", Quantity: 1}}, Shipping: 2},
+			Amount:        3, Refund: 4, Credits: []int64{5}, PaidOut: []int64{6}, Settled: true, CreatedAt: instant,
+		})
+
 	requireJSON(t, `{"Version":1,"Events":[{"ID":2,"From":`+at+`,"ValidUntil":`+at+`}]}`,
 		coupon.Catalog{Version: 1, Events: []coupon.Listing{{ID: 2, From: instant, ValidUntil: instant}}})
 

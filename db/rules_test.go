@@ -43,6 +43,8 @@ func TestSQLAgreesOnExpiredAndUsable(t *testing.T) {
 		{name: "paused", campaign: "status = 'PAUSED'", status: coupon.Issued, unusable: coupon.CampaignPaused},
 		{name: "only claims are paused", campaign: "claims_paused = true", status: coupon.Issued},
 		{name: "ended", campaign: "status = 'ENDED'", status: coupon.Issued, unusable: coupon.CampaignEnded},
+		{name: "some of the budget is left", campaign: "budget = 6", status: coupon.Issued},
+		{name: "the budget is used up", campaign: "budget = 5", status: coupon.Issued, unusable: coupon.BudgetExhausted},
 		{name: "used", own: "status = 1", status: coupon.Used, unusable: coupon.CouponUsed},
 		{name: "used, and past its end", campaign: expired, own: "status = 1, " + expired, status: coupon.Used, unusable: coupon.CouponUsed},
 		{name: "held", own: "status = 4, redemption_id = 'r'", status: coupon.OnHold, unusable: coupon.CouponUsed},
@@ -53,6 +55,7 @@ func TestSQLAgreesOnExpiredAndUsable(t *testing.T) {
 			issued, _, err := d.IssueCoupon(ctx, db.IdempotencyKey{}, id, owner)
 			require.NoError(t, err)
 			d.exec(t, "UPDATE coupon_campaign SET "+cmp.Or(tc.campaign, "name = name")+" WHERE id = $1", id)
+			d.exec(t, "UPDATE campaign_tally SET discount_total = 5, budget = (SELECT budget FROM coupon_campaign WHERE id = $1) WHERE campaign_id = $1", id)
 			d.exec(t, "UPDATE coupon SET "+cmp.Or(tc.own, "owned = owned")+" WHERE code = $1", issued.Code)
 
 			found := d.coupon(t, issued.Code)

@@ -97,6 +97,8 @@ func TestEveryPageHasLabelsAndFitsAPhone(t *testing.T) {
 		"kinds": "/campaigns/new", "new-event": "/campaigns/new?kind=event", "new-shared": "/campaigns/new?kind=shared",
 		"edit": fmt.Sprint("/campaigns/", event, "/edit"), "shared": fmt.Sprint("/campaigns/", shared),
 		"job": "/jobs/1", "endpoint": "/endpoints/1", "missing": "/campaigns/999",
+		"order": "/redemptions/" + returnPartOfACart(t, node, shared), "report": fmt.Sprint("/campaigns/", shared, "/report"), "copy": fmt.Sprint("/campaigns/", shared, "/copy"),
+		"try": fmt.Sprint("/campaigns/", shared, "/try?lines[0].sku=RUN-42&lines[0].amount=80000&shipping=3000"),
 	})
 	operator.open(fmt.Sprint("/console/campaigns/", drop))
 	operator.press("Pause")
@@ -156,4 +158,16 @@ func fill(t *testing.T, site *rig.Site, node rig.Caller, event, drop, codes int6
 	hold.HoldSeconds = new(int64(600))
 	settle(t, node, hold, "200 HELD")
 	require.EqualValues(t, 1, site.Count(t, `WITH aged AS (UPDATE redemption SET hold_expires_at = now() - interval '5 minutes' WHERE status = 'HELD' RETURNING 1) SELECT count(*) FROM aged`))
+}
+
+func returnPartOfACart(t *testing.T, node rig.Caller, shared int64) (redemptionID string) {
+	t.Helper()
+	order := rig.Order("user-1", "order-1004", rig.Expect[client.Campaign](t, node.Patch(rig.Path(shared, ""), `{"budget": 5000}`), http.StatusOK).Code)
+	order.Shipping, order.Lines = 3000, []client.OrderLine{{ID: "1", SKU: "RUN-42", Categories: []string{"shoes"}, Quantity: new(int64(4)), Amount: order.Amount}}
+	settle(t, node, order, "200 COMPLETED")
+	redemptionID = rig.Expect[client.Redemption](t, node.Redeem(order), http.StatusOK).ID
+	rig.Await(t, "a unit is returned", func() bool {
+		return node.Post("/v1/redemptions/"+redemptionID+"/returns", `{"returnId": "R-1", "lines": [{"id": 1, "quantity": 1}]}`).Outcome() == "200"
+	})
+	return redemptionID
 }

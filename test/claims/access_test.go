@@ -54,16 +54,19 @@ var (
 		"GET /api/events", "GET /api/events/{id}", "GET /v1/campaigns/{id}/state", "GET /healthz", "GET /readyz", "GET /openapi.yaml",
 	}
 	resultRoutes      = []string{"GET /v1/campaigns/{id}/results/{userId}", "GET /api/coupons/winners/check", "GET /v1/users/{userId}/coupons"}
-	participantRoutes = slices.Concat(resultRoutes, []string{"POST /v1/campaigns/{id}/claims", "POST /api/coupons/apply", "GET /v1/coupons/{code}/qr.png"})
-	lookUpRoutes      = []string{"GET /v1/coupons/{code}", "GET /v1/redemptions", "GET /v1/redemptions/{id}", "GET /metrics"}
-	serviceRoutes     = slices.Concat(participantRoutes, lookUpRoutes, []string{
+	participantRoutes = slices.Concat(resultRoutes, []string{
+		"POST /v1/campaigns/{id}/claims", "POST /api/coupons/apply", "GET /v1/coupons/{code}/qr.png", "POST /v1/redemptions/suggest",
+	})
+	lookUpRoutes  = []string{"GET /v1/coupons/{code}", "GET /v1/redemptions", "GET /v1/redemptions/{id}", "GET /metrics"}
+	serviceRoutes = slices.Concat(participantRoutes, lookUpRoutes, []string{
 		"POST /v1/redemptions", "POST /v1/redemptions/preview", "POST /v1/redemptions/{id}/confirm", "POST /v1/redemptions/{id}/cancel",
-		"POST /v1/redemptions/{id}/extend",
+		"POST /v1/redemptions/{id}/extend", "POST /v1/redemptions/{id}/returns",
 		"POST /v1/campaigns/{id}/coupons", "POST /v1/coupons/{code}/assign",
 	})
 	viewerRoutes = slices.Concat(resultRoutes, lookUpRoutes, []string{
 		"GET /v1/campaigns", "GET /v1/campaigns/{id}", "GET /v1/campaigns/{id}/stats", "GET /v1/campaigns/{id}/rounds",
 		"GET /v1/campaigns/{id}/winners", "GET /v1/campaigns/{id}/entries", "GET /v1/campaigns/{id}/coupons", "GET /v1/history", "GET /v1/jobs/{id}",
+		"GET /v1/campaigns/{id}/report",
 	})
 )
 

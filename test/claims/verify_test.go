@@ -37,7 +37,11 @@ func TestVerifyNamesDamage(t *testing.T) {
 		"campaign 3: 2 codes, 0 revoked and 0 imported as used, with counts of 1, 0 and 0": {
 			"INSERT INTO coupon (campaign_id, code) VALUES (3, 'EXTRA')", "DELETE FROM coupon WHERE code = 'EXTRA'"},
 		"campaign 4: 1 uses worth 1000 stand, with counts of 2": {
-			"UPDATE campaign_tally SET used = 2 WHERE campaign_id = 4", "UPDATE campaign_tally SET used = 1 WHERE campaign_id = 4"},
+			"UPDATE campaign_tally SET used = 2 WHERE campaign_id = 4; INSERT INTO campaign_activity (campaign_id, period, redeemed) VALUES (4, 'epoch', 1)",
+			"UPDATE campaign_tally SET used = 1 WHERE campaign_id = 4; DELETE FROM campaign_activity WHERE period = 'epoch'"},
+		"campaign 4: .* a budget of 999": {"UPDATE coupon_campaign SET budget = 999 WHERE id = 4", "UPDATE coupon_campaign SET budget = NULL"},
+		"campaign 4: its report adds up to 0 codes and 1 uses worth 1001": {
+			"INSERT INTO campaign_activity (campaign_id, period, discount) VALUES (4, 'epoch', 1)", "DELETE FROM campaign_activity WHERE period = 'epoch'"},
 		"campaign 4: a user has 1 uses of the shared code, with a count of 0": {"UPDATE shared_use SET uses = 0", "UPDATE shared_use SET uses = 1"},
 		"one of its coupons disagree on whether it is spent": {
 			"UPDATE coupon SET status = 0, used_at = NULL, redemption_id = NULL WHERE campaign_id = 1",

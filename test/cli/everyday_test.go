@@ -20,7 +20,7 @@ func TestEverydayCommands(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, rig.Caller, shell){
 		"campaign from flags": campaignFromFlags, "campaign from a file": campaignFromFile, "campaign as people type it": campaignAsTyped, "winners": winners,
 		"generate": generate, "import": importCodes, "advice": adviceWorks, "grant": grant, "coupon": couponStory, "key": keys,
-		"redemption": redemptions,
+		"redemption": redemptions, "cart": cartAndReturn,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -104,7 +104,7 @@ func couponStory(t *testing.T, node rig.Caller, user shell) {
 	require.Equal(t, "409 coupon_not_yours", node.Redeem(rig.Order("stranger", "story-1", code)).Outcome())
 	rig.Await(t, "the coupon is used", func() bool { return node.Redeem(rig.Order("owner/1", "story-2", code)).Outcome() == "200 COMPLETED" })
 
-	const timeline = `(?s)Status +USED.*10% off.*created\n.*USE refused: coupon_not_yours .*story-1.*USE +\S+ +story-2`
+	const timeline = `(?s)Status +USED.*10% off.*created\n.*USE refused: coupon_not_yours .*story-1.*USE 1,000 KRW +\S+ +story-2`
 	require.Regexp(t, timeline, user.ok(t, "coupon", "show", strings.ToLower(code[:10]+"-"+code[10:])))
 	masked := user.with("DIBS_API_KEY="+node.AsRole(t, client.RoleViewer).Credential).ok(t, "coupon", "show", code)
 	require.Regexp(t, timeline, masked)
@@ -144,4 +144,22 @@ func keys(t *testing.T, _ rig.Caller, user shell) {
 	require.NotContains(t, listed, key.Key)
 	user.ok(t, "key", "revoke", fmt.Sprint(key.ID))
 	rig.Await(t, "the key is refused", func() bool { return viewer.run(t, "campaign", "list").status == 1 })
+}
+
+func cartAndReturn(t *testing.T, node rig.Caller, user shell) {
+	cards := asJSON[client.Campaign](t, user, strings.Fields("campaign create --kind codes --name Cards --prefix CARDS --balance 5000 --currency KRW "+
+		"--total-limit 5 --valid-until 2099-05-31 --budget 9000 --exclude-categories alcohol,tobacco")...)
+	require.Equal(t, &client.AppliesTo{ExcludeCategories: []string{"alcohol", "tobacco"}}, cards.AppliesTo)
+	require.EqualValues(t, 9000, cards.Budget)
+
+	order := rig.Order("returner", "cart-1", rig.Expect[client.Coupon](t, node.Post(rig.Path(cards.ID, "/coupons"), `{"userId": "returner"}`), http.StatusCreated).Code)
+	order.Lines = []client.OrderLine{{ID: "a=b", Quantity: new(int64(4)), Amount: order.Amount}}
+	rig.Await(t, "the order is redeemed", func() bool { return node.Redeem(order).Outcome() == "200 COMPLETED" })
+	id := rig.Expect[client.Redemption](t, node.Redeem(order), http.StatusOK).ID
+	user.fails(t, "LINE=UNITS", "redemption", "return", id, "r-1", "a=b")
+	require.Regexp(t, `r-1 +1,250 KRW +1,250 KRW`, user.ok(t, "redemption", "return", id, "r-1", "a=b=1"))
+	require.Regexp(t, `DISCOUNTS\n20\d\d-`, user.ok(t, "campaign", "report", fmt.Sprint(cards.ID)))
+
+	code := node.Win(t, node.Create(t, rig.Campaign(client.CampaignKindDrop, 1)).ID, "returner")
+	require.Regexp(t, `Best +`+code+`\nDiscount +500 KRW`, user.piping(`{"userId": "returner", "amount": 5000, "currency": "KRW"}`).ok(t, "redemption", "suggest", "-"))
 }

@@ -20,7 +20,7 @@ var actions = []string{
 	"/campaigns/new", "/campaigns/1/edit", "/campaigns/1/switch", "/campaigns/1/announce", "/campaigns/1/generate", "/campaigns/1/import",
 	"/campaigns/1/preview", "/campaigns/1/import/preview",
 	"/jobs/1/cancel", "/jobs/1/revoke", "/coupons/grant", "/coupons/revoke", "/users/erase", "/redemptions/1/cancel", "/redemptions/1/extend", "/redemptions/1/resume",
-	"/schedules/catch-up/run", "/keys", "/keys/1/revoke", "/endpoints", "/endpoints/1", "/endpoints/1/delete", "/endpoints/1/replay",
+	"/redemptions/1/returns", "/schedules/catch-up/run", "/keys", "/keys/1/revoke", "/endpoints", "/endpoints/1", "/endpoints/1/delete", "/endpoints/1/replay",
 }
 
 func TestAccess(t *testing.T) {

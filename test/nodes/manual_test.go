@@ -1,7 +1,11 @@
 package nodes_test
 
 import (
+	"fmt"
+	"os"
+	"os/exec"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -25,4 +29,30 @@ func TestTheManualHasEverySetting(t *testing.T) {
 			assert.True(t, documented[setting[1]], "docs/configuration.md lacks %s of dibs %s", setting[1], command)
 		}
 	}
+}
+
+var shellBlocks = regexp.MustCompile("(?s)```sh\n(.*?)```")
+
+// The manual gives what a command prints in comments under it.
+func TestTheManualsCheckoutRunsAsWritten(t *testing.T) {
+	t.Parallel()
+	var script, want string
+	for _, block := range shellBlocks.FindAllStringSubmatch(string(read(t, "../../docs/carts.md")), -1) {
+		script += block[1]
+	}
+	for line := range strings.Lines(script) {
+		if printed, is := strings.CutPrefix(line, "# "); is {
+			want += printed
+		}
+	}
+	require.NotEmpty(t, want)
+	// On a busy machine, an answer may be the 202 that the example does not wait out.
+	rig.TryThrice(t, func() error {
+		cmd := exec.CommandContext(t.Context(), "bash", "-euo", "pipefail", "-c", script)
+		cmd.Env = append(os.Environ(), "DIBS_URL="+rig.NewSite(t).Start(t).URL, "DIBS_API_KEY="+rig.AdminKey)
+		if got, err := cmd.CombinedOutput(); string(got) != want {
+			return fmt.Errorf("the example printed (%w)\n%s", err, got)
+		}
+		return nil
+	})
 }

@@ -51,6 +51,8 @@ func TestHistoriesHoldNoCodeNamePhoneOrSecret(t *testing.T) {
 
 	surge, public := s.through(s.StartAPI(t, sharedWorkflows).Caller), s.shared(t, -1, deliveredBy(endpoint))
 	surge.refund(t, surge.spend(t, orderOf(public)))
+	cart := s.spend(t, withCart(orderBy("returner", public), 0, lineOf("socks", 2, 10_000)))
+	s.takeBack(t, cart, reason, "socks", 1)
 	forgotten := surge.spend(t, heldFor(anHour, orderOf(public)))
 	s.endHold(t, forgotten)
 	s.awaitFinished(t, forgotten)
@@ -71,7 +73,7 @@ func TestHistoriesHoldNoCodeNamePhoneOrSecret(t *testing.T) {
 	for workflowID := range stories {
 		s.awaitRunEnd(t, workflowID, s.FirstRun(t, workflowID))
 	}
-	for _, workflowType := range []string{"RedeemBatch", "CancelBatch", "ExpireHolds", "SendRewards", "CancelUse", "CodeJob", "DeliverMessages", "CatchUp", "PersistEntries", "RefreshWinners", "Housekeeping"} {
+	for _, workflowType := range []string{"RedeemBatch", "CancelBatch", "ExpireHolds", "SendRewards", "CancelUse", "Return", "CodeJob", "DeliverMessages", "CatchUp", "PersistEntries", "RefreshWinners", "Housekeeping"} {
 		query := fmt.Sprintf("WorkflowType = '%s'", workflowType)
 		// That of the webhooks lingers for more, which only a recording need sit out.
 		if workflowType != "DeliverMessages" || *record {

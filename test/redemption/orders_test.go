@@ -82,7 +82,7 @@ func aRedemptionLeavesItsRecord(t *testing.T, s shop) {
 	require.Len(t, rows, 1)
 	require.Equal(t, client.HistoryRecord{
 		ID: rows[0].ID, CreatedAt: rows[0].CreatedAt, Action: "USE", Status: "SUCCESS",
-		Code: v.code, CampaignID: v.campaign, UserID: r.UserID, OrderID: "42", RedemptionID: r.ID,
+		Code: v.code, CampaignID: v.campaign, UserID: r.UserID, OrderID: "42", RedemptionID: r.ID, Amount: 1000,
 	}, rows[0])
 	require.NotContains(t, string(s.AsRole(t, client.RoleViewer).Get(pathOf(r)).Body), v.code)
 }

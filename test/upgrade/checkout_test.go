@@ -54,5 +54,10 @@ func sharedCode(t *testing.T, in *installation) finish {
 		in.cancel(t, refundable)
 		in.spend(t, rig.Order("regular", "shared-6", code))
 		require.EqualValues(t, 3, in.Stats(t, campaign).Used)
+		var redeemed, discount int64
+		for _, day := range rig.Expect[client.Report](t, in.Get(rig.Path(campaign, "/report")), http.StatusOK).Days {
+			redeemed, discount = redeemed+day.Redeemed, discount+day.Discount
+		}
+		require.Equal(t, []int64{4, 3000}, []int64{redeemed, discount}, "the report has the uses from before the upgrade")
 	}
 }
