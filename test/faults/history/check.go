@@ -22,6 +22,7 @@ const (
 	RepeatsAreSafe     Rule = "asking again is safe"
 	ResultsStand       Rule = "an announced result stands"
 	Linearizable       Rule = "each coupon is linearizable"
+	MoneyAddsUp        Rule = "budgets, balances and refunds add up"
 	RewardsMatch       Rule = "rewards match deliveries"
 	CountersAgree      Rule = "history and counters agree"
 	VerifyAgrees       Rule = "dibs verify agrees"
@@ -83,6 +84,8 @@ func Check(h History) []Violation {
 	c.checkPauses()
 	c.checkOrders()
 	c.checkCoupons()
+	c.checkBalances()
+	c.checkReturns()
 	c.checkRewards()
 	c.checkCounters()
 	c.checkJobs()

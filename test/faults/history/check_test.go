@@ -34,9 +34,10 @@ func (h *History) use(order string, status client.RedemptionStatus) *client.Rede
 		ID: order, OrderID: order, Status: status, Coupons: []client.AppliedCoupon{{CampaignID: shared, Code: "ALL", Discount: 10}},
 	})
 	record := client.HistoryRecord{Action: client.HistoryActionUSE, Status: client.HistoryStatusSUCCESS, OrderID: order, RedemptionID: order}
+	record.ID, record.CampaignID, record.Amount = int64(len(audit.Records)), shared, 10
 	audit.Records = append(audit.Records, record)
 	if stats := &audit.Campaigns[shared-1].Stats; status == client.RedemptionStatusCANCELLED {
-		record.Action = client.HistoryActionCANCELUSE
+		record.ID, record.Action = record.ID+1, client.HistoryActionCANCELUSE
 		audit.Records = append(audit.Records, record)
 	} else {
 		stats.Issued, stats.Used, stats.DiscountTotal = stats.Issued+1, stats.Used+1, stats.DiscountTotal+10

@@ -12,7 +12,7 @@ var (
 	claimRefusals = []string{"409 closed", "409 campaign_paused"}
 	orderRefusals = []string{
 		"409 coupon_used", "409 sold_out", "409 campaign_paused", "409 fulfilment_failed", "409 redemption_cancelled",
-		"409 redemption_timed_out", "429 coupon_busy",
+		"409 redemption_timed_out", "409 budget_exhausted", "429 coupon_busy",
 	}
 	// orderLater is what a repeat finds: 201 under an Idempotency-Key, whatever has become of the redemption.
 	orderLater = []string{"202 PENDING", "201 CANCELLING", "201 CANCELLED"}
@@ -29,6 +29,7 @@ var expected = map[Kind]struct{ successes, others []string }{
 	Confirm:  {[]string{"200 COMPLETED"}, []string{"409 redemption_cancelled"}},
 	Extend:   {nil, []string{"200 HELD", "409 redemption_cancelled"}},
 	Cancel:   {[]string{"200 CANCELLED"}, []string{"202 CANCELLING", "200 FAILED"}},
+	Return:   {[]string{"201"}, []string{"200", "202"}},
 	Poll:     {[]string{"200 HELD"}, []string{"200 COMPLETED", "200 CANCELLING", "200 CANCELLED"}},
 	LookUp:   {[]string{"200 ISSUED"}, []string{"200 HELD", "200 USED"}},
 	Create:   {[]string{"201 ACTIVE"}, []string{"400 invalid_request"}},

@@ -100,7 +100,7 @@ func (c *checker) checkCoupons() {
 			add(call.Codes[0], step{action: findFree}, call.Span, []*Call{call})
 		case call.Kind == LookUp && call.Accepted():
 			add(call.Codes[0], step{action: findTaken}, call.Span, []*Call{call})
-		case len(call.Codes) == 1 && (call.Word == "coupon_used" || call.Word == "sold_out"):
+		case len(call.Codes) == 1 && !call.Cart && (call.Word == "coupon_used" || call.Word == "sold_out"):
 			// A repeat may be told of the refusal that an earlier request met.
 			calls := c.byOrder[call.Order]
 			add(call.Codes[0], step{action: findTaken}, Span{calls[0].From, call.To}, calls)
@@ -115,7 +115,7 @@ func (c *checker) checkCoupons() {
 	for _, redemption := range c.Audit.Redemptions {
 		calls := c.byOrder[redemption.OrderID]
 		taken, givenBack, spent := c.bounds(redemption, calls)
-		if !spent {
+		if !spent || redemption.Lines != nil {
 			continue
 		}
 		for _, coupon := range redemption.Coupons {
@@ -196,7 +196,7 @@ func stands(r client.Redemption) bool {
 }
 
 func cancelAskedAt(calls []*Call) time.Duration {
-	if at := slices.IndexFunc(calls, func(call *Call) bool { return call.Kind == Cancel }); at >= 0 {
+	if at := slices.IndexFunc(calls, func(call *Call) bool { return call.Kind == Cancel || call.LastUnit }); at >= 0 {
 		return calls[at].From
 	}
 	return never

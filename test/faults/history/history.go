@@ -24,6 +24,7 @@ const (
 	Confirm  Kind = "confirm"
 	Extend   Kind = "extend"
 	Cancel   Kind = "cancel"
+	Return   Kind = "return units"
 	Poll     Kind = "read a redemption"
 	LookUp   Kind = "read a coupon"
 	Create   Kind = "create a campaign"
@@ -34,7 +35,7 @@ const (
 )
 
 // Kinds lists them all.
-var Kinds = []Kind{Enter, Claim, Result, Redeem, Hold, Confirm, Extend, Cancel, Poll, LookUp, Create, Edit, Announce, Generate, Ready}
+var Kinds = []Kind{Enter, Claim, Result, Redeem, Hold, Confirm, Extend, Cancel, Return, Poll, LookUp, Create, Edit, Announce, Generate, Ready}
 
 // Request is what a client asked, as far as the checks need to know.
 type Request struct {
@@ -51,6 +52,11 @@ type Request struct {
 	Count       int64
 	User, Order string
 	Codes       []string
+	// Cart is true for an order with lines, which spends a gift card or a budget.
+	Cart bool
+	// ReturnID is that of a Return, and LastUnit is true if it leaves nothing of the order.
+	ReturnID string
+	LastUnit bool
 	// Keyed is true if an Idempotency-Key was sent.
 	Keyed bool
 }
@@ -65,6 +71,7 @@ type Answer struct {
 	// Redemption and Job are the ids of those that the answer shows.
 	Redemption string
 	Job        int64
+	Refund     int64
 }
 
 // Outcome is the status and the word, as in "409 sold_out".
@@ -108,8 +115,9 @@ func (c *Call) String() string {
 
 // Campaign is a campaign as the API shows it after the run.
 type Campaign struct {
-	ID   int64
-	Kind client.CampaignKind
+	ID     int64
+	Kind   client.CampaignKind
+	Budget int64
 	// Limit, Rebuilt and Winners are those of the round that was open during the run.
 	Limit   int64
 	Rebuilt bool

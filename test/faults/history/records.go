@@ -40,6 +40,7 @@ func (c *checker) checkCounters() {
 		c.checkRecords(redemption)
 		for _, coupon := range redemption.Coupons {
 			if stands(redemption) {
+				coupon.Discount -= c.returnedTo(coupon.Code, redemption)
 				uses[coupon.CampaignID], spent[coupon.Code] = append(uses[coupon.CampaignID], coupon), true
 			}
 		}
@@ -56,7 +57,7 @@ func (c *checker) checkCounters() {
 			c.report(CountersAgree, fmt.Sprintf("campaign %d shows %+v, and its lists give %+v", campaign.ID, campaign.Stats, counted), nil)
 		}
 		for _, coupon := range campaign.Coupons {
-			if (coupon.Status != client.CouponStatusISSUED) != spent[coupon.Code] {
+			if coupon.Balance == nil && (coupon.Status != client.CouponStatusISSUED) != spent[coupon.Code] {
 				c.report(CountersAgree, fmt.Sprintf("%s is %s, which its redemptions do not bear out", coupon.Code, coupon.Status),
 					where(c.Calls, func(call *Call) bool { return slices.Contains(call.Codes, coupon.Code) }))
 			}
@@ -81,7 +82,7 @@ func (c *checker) checkRecords(redemption client.Redemption) {
 func (c *checker) checkRefusalsRecorded() {
 	recorded := group(c.Audit.Records, func(record client.HistoryRecord) [2]string { return [2]string{record.OrderID, record.FailReason} })
 	for _, call := range c.Calls {
-		byRule := call.Word == "coupon_used" || call.Word == "sold_out" || call.Word == "campaign_paused"
+		byRule := call.Word == "coupon_used" || call.Word == "sold_out" || call.Word == "campaign_paused" || call.Word == "budget_exhausted"
 		if call.Order != "" && byRule && recorded[[2]string{call.Order, call.Word}] == nil {
 			c.report(EveryUseEnds, fmt.Sprintf("the refusal of order %s is not in the history", call.Order), c.byOrder[call.Order])
 		}

@@ -115,7 +115,7 @@ func (h History) anyRollback(matches func(Rollback) bool) bool {
 }
 
 // afterLostChange are the answers to a client who goes on with a redemption that is gone, or back at an earlier status.
-var afterLostChange = []string{"404 not_found", "409 redemption_pending", "200 PENDING", "200 COMPLETED", "200 FAILED"}
+var afterLostChange = []string{"404 not_found", "409 redemption_pending", "409 redemption_cancelled", "200 PENDING", "200 COMPLETED", "200 FAILED"}
 
 // followsFromRollback reports whether an answer that the workload otherwise never gets is right for what was lost.
 func (h History) followsFromRollback(call *Call) bool {
@@ -128,7 +128,7 @@ func (h History) followsFromRollback(call *Call) bool {
 				win, lost := r.lostWin(code)
 				return lost && (call.From < r.Deadline || r.forfeits(win.Campaign)) || slices.Contains(r.SharedCodes, code)
 			})
-		case call.Kind == Confirm || call.Kind == Extend || call.Kind == Cancel || call.Kind == Poll:
+		case call.Kind == Confirm || call.Kind == Extend || call.Kind == Cancel || call.Kind == Return || call.Kind == Poll:
 			return slices.Contains(r.Orders, call.Order) && slices.Contains(afterLostChange, call.Outcome())
 		default:
 			return call.Word == "not_found" && slices.Contains(r.Created, call.Campaign)

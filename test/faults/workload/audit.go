@@ -31,7 +31,8 @@ func (w *Workload) Finish(random *rand.Rand) {
 
 // Settled reports whether no redemption and no job has anything left to do.
 func (w *Workload) Settled() bool {
-	return !slices.ContainsFunc(listAll[client.Redemption](w, "/v1/redemptions"), history.Unfinished) &&
+	redemptions := listAll[client.Redemption](w, "/v1/redemptions")
+	return !slices.ContainsFunc(redemptions, history.Unfinished) && history.ReturnsSettled(redemptions, listAll[client.HistoryRecord](w, "/v1/history")) &&
 		!slices.ContainsFunc(listAll[client.Job](w, rig.Path(w.offers.jobsID, "/jobs")), func(job client.Job) bool { return job.Status == client.JobStatusRUNNING })
 }
 
@@ -55,7 +56,7 @@ func (w *Workload) Audit() history.Audit {
 }
 
 func (w *Workload) auditCampaign(listed client.Campaign) history.Campaign {
-	found := history.Campaign{ID: listed.ID, Kind: listed.Kind, Stats: get[client.CampaignStats](w, rig.Path(listed.ID, "/stats"))}
+	found := history.Campaign{ID: listed.ID, Kind: listed.Kind, Budget: listed.Budget, Stats: get[client.CampaignStats](w, rig.Path(listed.ID, "/stats"))}
 	if listed.Kind != client.CampaignKindShared {
 		found.Coupons = listAll[client.Coupon](w, rig.Path(listed.ID, "/coupons"))
 	}

@@ -23,7 +23,7 @@ type Hold struct {
 func (w *Workload) NewHold(random *rand.Rand) Hold {
 	shopper, userID := w.newUser(random), w.newUserID()
 	won := shopper.do(claim(history.Claim, w.offers.probeDrops[0], userID))
-	held := shopper.do(w.newOrder(userID, []string{won.Code}, longHoldSeconds))
+	held := shopper.do(w.newOrder(userID, []string{won.Code}, longHoldSeconds, nil))
 	require.Equal(w.t, "HELD", held.Word, held.String())
 	return Hold{shopper, held}
 }

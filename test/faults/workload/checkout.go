@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dibs/dibs/client"
 	"github.com/dibs/dibs/test/faults/history"
 	"github.com/dibs/dibs/test/rig"
 )
@@ -18,8 +19,12 @@ const contestedCoupons = 6
 func (u *user) checkOut() {
 	picked, shared := u.offers.contested.amongNewest(contestedCoupons, u.random), u.offers.shared.newest().code
 	codes := [][]string{{shared}, {picked.code, shared}, {picked.code}, {picked.code}, {picked.code}}[u.random.IntN(5)]
+	holdSeconds := []int64{0, 0, 1, 3}[u.random.IntN(4)]
 	// A shopper who came back would soon be blocked for trying the codes that a failover has lost.
-	order := u.newOrder(cmp.Or(picked.owner, u.newUserID()), codes, []int64{0, 0, 1, 3}[u.random.IntN(4)])
+	order := u.newOrder(cmp.Or(picked.owner, u.newUserID()), codes, holdSeconds, nil)
+	if u.oneIn(4) {
+		order = u.newCart(holdSeconds)
+	}
 	if u.oneIn(2) {
 		order.key = order.Order
 	}
@@ -47,9 +52,12 @@ func (u *user) checkOut() {
 	}
 }
 
-func (w *Workload) newOrder(userID string, codes []string, holdSeconds int64) operation {
+func (w *Workload) newOrder(userID string, codes []string, holdSeconds int64, addCart func(*client.RedemptionInput)) operation {
 	request := history.Request{Kind: history.Redeem, User: userID, Order: fmt.Sprint("order-", w.serial.Add(1)), Codes: codes}
 	input := rig.Order(userID, request.Order, codes...)
+	if request.Cart = addCart != nil; request.Cart {
+		addCart(&input)
+	}
 	if holdSeconds > 0 {
 		request.Kind, input.HoldSeconds = history.Hold, &holdSeconds
 	}
@@ -87,6 +95,9 @@ func (u *user) resolve(held *history.Call) {
 
 // mayRefund usually does, or the coupons would soon all be gone.
 func (u *user) mayRefund(completed *history.Call) {
+	if completed.Cart && u.returnUnits(completed) {
+		return
+	}
 	if !u.oneIn(5) {
 		sleep(u.t.Context(), time.Duration(u.random.IntN(100))*time.Millisecond)
 		u.do(about(completed, history.Cancel))

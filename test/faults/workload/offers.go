@@ -30,13 +30,14 @@ type coupon struct{ code, owner string }
 
 // offers are the campaigns and coupons in use. Users pick from the newest few of each list, so that they collide.
 type offers struct {
-	events, drops, shared list[campaign]
+	events, drops, shared, budgeted list[campaign]
 	// won has the coupons of drops, and contested those that checkouts fight over.
 	won, contested list[coupon]
+	contestedCards list[string]
 
 	// These are set before the first user arrives.
-	gifts, plain   []string
-	giftID, jobsID int64
+	gifts, plain, cards []string
+	giftID, jobsID      int64
 	// probeDrops never sell out. There are enough of them for each master of a Cluster to hold one.
 	probeDrops [4]int64
 }

@@ -34,6 +34,10 @@ func (u *user) setUp() {
 	u.offers.gifts = u.makeBearerCodes(u.offers.giftID)
 	u.offers.plain = u.makeBearerCodes(u.create(rig.Campaign(client.CampaignKindCodes, bearerCodes)).id)
 	u.offers.contested.add(coupon{code: u.offers.plain[0]})
+	cards := rig.Campaign(client.CampaignKindCodes, bearerCodes)
+	cards.Reward = &client.Reward{Type: client.RewardTypeBALANCE, Amount: cardAmount}
+	u.offers.cards = u.makeBearerCodes(u.create(cards).id)
+	u.offers.contestedCards.add(u.offers.cards[0])
 	u.offers.jobsID = u.create(rig.Campaign(client.CampaignKindCodes, 10_000_000)).id
 	u.openCampaigns()
 	require.False(u.t, u.t.Failed())
@@ -103,9 +107,17 @@ func (u *user) openCampaigns() {
 
 	shared := rig.Campaign(client.CampaignKindShared, sharedUses)
 	shared.PerUserLimit = new(int64(sharedUses))
-	made := u.create(shared)
-	made.code = *shared.Code
-	u.offers.shared.add(made)
+	u.offers.shared.add(u.createShared(shared))
+
+	budgeted := rig.Campaign(client.CampaignKindShared, -1)
+	budgeted.Budget.Set(budgetAmount)
+	u.offers.budgeted.add(u.createShared(budgeted))
+}
+
+func (u *user) createShared(input client.CampaignInput) campaign {
+	made := u.create(input)
+	made.code = *input.Code
+	return made
 }
 
 // createWithRounds creates an event or a drop with a round that opened a minute ago. One in three is daily.
@@ -140,7 +152,7 @@ func (u *user) createAs(request history.Request, input client.CampaignInput) cam
 	return campaign{id: call.Campaign, limit: call.Limit, daily: request.Daily}
 }
 
-// offerCoupons offers in turn a bearer code with a reward, one without, and a coupon just won.
+// offerCoupons offers in turn a bearer code with a reward, one without and a gift card, and a coupon just won.
 func (u *user) offerCoupons(ctx context.Context) {
 	for turn := 0; sleep(ctx, newCouponEvery); turn++ {
 		switch at := turn / 3 % bearerCodes; {
@@ -148,6 +160,7 @@ func (u *user) offerCoupons(ctx context.Context) {
 			u.offers.contested.add(coupon{code: u.offers.gifts[at]})
 		case turn%3 == 1:
 			u.offers.contested.add(coupon{code: u.offers.plain[at]})
+			u.offers.contestedCards.add(u.offers.cards[at])
 		case u.offers.won.all() != nil:
 			u.offers.contested.add(u.offers.won.newest())
 		}

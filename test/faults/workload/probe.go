@@ -47,7 +47,7 @@ func (w *Workload) probe(node int) bool {
 			return false
 		}
 	}
-	order := w.newOrder(userID, []string{won.Code}, 0)
+	order := w.newOrder(userID, []string{won.Code}, 0, nil)
 	redeemed, _ := w.send(order, node, longTimeout, false)
 	for tries := 1; redeemed.Word == "PENDING" && tries < maxProbeTries; tries++ {
 		redeemed, _ = w.send(order, node, longTimeout, true)

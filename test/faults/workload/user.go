@@ -126,6 +126,7 @@ func read(call *history.Call, body []byte) error {
 	var resource struct {
 		ID                 json.RawMessage
 		Status, CouponCode string
+		Refund             int64
 		Coupon             struct{ Code, UserID string }
 	}
 	err := json.Unmarshal(body, &resource)
@@ -135,6 +136,8 @@ func read(call *history.Call, body []byte) error {
 		return cmp.Or(err, json.Unmarshal(resource.ID, &call.Campaign))
 	case call.Kind == history.Generate:
 		return cmp.Or(err, json.Unmarshal(resource.ID, &call.Job))
+	case call.Kind == history.Return:
+		call.Refund = resource.Refund
 	case call.Order != "":
 		return cmp.Or(err, json.Unmarshal(resource.ID, &call.Redemption))
 	case resource.CouponCode != "":
