@@ -28,11 +28,11 @@ type options struct {
 	Profiles string        `type:"existingdir" placeholder:"DIR" help:"Keep a CPU profile of the server for each row."`
 }
 
-const partNames = "claims,reads,redemptions,checkout,steady,expiry,catch-up,owner,connections,cold,persist,overload"
+const partNames = "claims,reads,redemptions,checkout,carts,steady,expiry,catch-up,owner,connections,cold,persist,overload"
 
 var parts = map[string]func(*bench){
 	"claims": (*bench).claims, "reads": (*bench).reads, "redemptions": (*bench).redemptions,
-	"checkout": (*bench).checkout, "steady": (*bench).steady, "expiry": (*bench).expiry, "catch-up": (*bench).catchUp,
+	"checkout": (*bench).checkout, "carts": (*bench).carts, "steady": (*bench).steady, "expiry": (*bench).expiry, "catch-up": (*bench).catchUp,
 	"owner": (*bench).owner, "connections": (*bench).connections, "cold": (*bench).cold,
 	"persist": (*bench).persist, "overload": (*bench).overload,
 }

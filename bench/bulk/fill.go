@@ -46,6 +46,16 @@ func (b *bench) fillHistory() {
 	must.Do(loads.Wait())
 }
 
+// fillCounters counts that history as if its uses had come at all hours, which gives a report the most to read.
+func (b *bench) fillCounters() (firstDay string) {
+	first := time.Now().AddDate(0, -historyMonths, 0)
+	b.exec(`INSERT INTO campaign_activity (campaign_id, period, redeemed, order_amount, discount)
+		SELECT %[1]d, period, uses, uses * 10000, uses * 1000
+		FROM (SELECT period, %[2]d / count(*) OVER () AS uses FROM generate_series('%[3]s'::timestamptz, now(), '15 minutes') period) periods
+		ON CONFLICT DO NOTHING`, b.campaign, b.count, first.Format(time.DateOnly))
+	return first.Format(time.DateOnly)
+}
+
 // scatter gives one coupon in 250 an owner and revokes one in 1,000, all over the table.
 func (b *bench) scatter() {
 	b.exec(`UPDATE coupon SET owned = true, user_id = CASE WHEN id %% 500 = 0 THEN '%s' ELSE 'user-' || id END,

@@ -20,7 +20,7 @@ type page struct{ Items []json.RawMessage }
 func (b *bench) lookUp() {
 	b.scatter()
 	b.fillHistory()
-	drop := b.fillDrop()
+	firstDay, drop := b.fillCounters(), b.fillDrop()
 	b.exec("CHECKPOINT")
 	job := selectOne[int64](b, "SELECT max(id) FROM job")
 	code := selectOne[string](b, "SELECT code FROM coupon WHERE user_id = '%s' LIMIT 1", busyUser)
@@ -56,6 +56,7 @@ func (b *bench) lookUp() {
 		{"its QR code", "/v1/coupons/" + code + "/qr.png"},
 		{"a campaign's jobs", campaignPath(b.campaign, "/jobs")},
 		{"a campaign's stats", campaignPath(b.campaign, "/stats")},
+		{"its report for ten months", campaignPath(b.campaign, "/report?from="+firstDay)},
 	} {
 		fmt.Printf("| %s | %s | |\n", single[0], b.latency(single[1]))
 	}
