@@ -117,7 +117,7 @@ func (s *Server) ListCampaignCoupons(c *fiber.Ctx, id int64, params wire.ListCam
 		export: coupon.Export{Action: coupon.CouponsExport, CampaignID: id, Status: string(params.Status), JobID: params.JobID},
 		header: header,
 		count:  selection.Count,
-		list:   selection.Page,
+		list:   selection.FilePage,
 		cells:  view.couponCells,
 	})
 }

@@ -343,7 +343,7 @@ paths:
       summary: Cancel or refund a redemption
       description: |
         Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
-        given them. Repeating it changes nothing. A coupon that has an
+        given them, except that the share of a card which can no longer be used becomes `cardRefund`. Repeating it changes nothing. A coupon that has an
         owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
         back expired, and one whose job has been revoked comes back revoked.
 
@@ -1695,7 +1695,7 @@ components:
           # A pointer although required, so that a forgotten amount is not taken for an order of 0.
           x-go-type: "*int64"
         lines:
-          description: The cart. The lines' amounts must add up to `amount`. An order without lines can be cancelled, but not returned in part.
+          description: The cart. The lines' amounts must add up to `amount`. Without lines, only shipping can be returned.
           type: array
           maxItems: 500
           items: {$ref: "#/components/schemas/OrderLine"}
@@ -1778,7 +1778,7 @@ components:
       properties:
         returnId: {type: string}
         lines: {type: array, items: {$ref: "#/components/schemas/ReturnedLine"}}
-        shipping: {type: integer, format: int64}
+        shipping: {type: integer, format: int64, description: "The shipping that came back. With the order's last unit, that is all that was left."}
         refund: {type: integer, format: int64, description: What to pay back to the customer.}
         discountReturned: {type: integer, format: int64, description: What has gone back to budgets and gift cards.}
         createdAt: {type: string, format: date-time}
@@ -1858,6 +1858,10 @@ components:
         delivery: {$ref: "#/components/schemas/DeliveryStatus"}
         failureCode: {type: string, description: "Why it `FAILED`, as a `Problem`'s `code`."}
         cancelReason: {type: string}
+        cardRefund:
+          description: What gift cards had paid that were revoked, expired or ended by the time of the cancel. They do not get it back, so refund it as money.
+          type: integer
+          format: int64
         workflowId: {type: string, description: The id to search for in the Temporal UI. Do not rely on its form.}
         createdAt: {type: string, format: date-time}
       example:

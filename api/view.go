@@ -110,7 +110,7 @@ func (view) orderReturn(r coupon.Return) wire.Return {
 	lines := showEach(r.Lines, func(line coupon.ReturnedLine) wire.ReturnedLine {
 		return wire.ReturnedLine{ID: wire.ExternalID(line.ID), Quantity: line.Quantity}
 	})
-	return wire.Return{ReturnID: r.ID, Lines: lines, Shipping: r.Shipping, Refund: r.Refund, DiscountReturned: r.DiscountReturned(), CreatedAt: r.CreatedAt.UTC()}
+	return wire.Return{ReturnID: r.ID, Lines: lines, Shipping: r.ShippingReturned(), Refund: r.Refund, DiscountReturned: r.DiscountReturned(), CreatedAt: r.CreatedAt.UTC()}
 }
 
 func (v view) skip(s coupon.Skip) wire.SkippedCoupon {
@@ -122,7 +122,7 @@ func (v view) redemption(r *coupon.Redemption) wire.Redemption {
 	return wire.Redemption{
 		ID: r.ID, Status: wire.RedemptionStatus(r.Status), UserID: r.Order.UserID, OrderID: r.Order.OrderID,
 		Amount: r.Order.Amount, Currency: r.Order.Currency, Discount: r.Applied.Discount(), Total: r.Total(r.Order),
-		Lines: lines, Shipping: r.Order.Shipping, ShippingDiscount: shippingDiscount, Returns: showEach(r.Returns, v.orderReturn),
+		Lines: lines, Shipping: r.Order.Shipping, ShippingDiscount: shippingDiscount, Returns: showEach(r.Returns, v.orderReturn), CardRefund: r.CardRefund(),
 		Coupons: showEach(r.Applied, v.applied), Skipped: showEach(r.Skipped, v.skip),
 		HoldExpiresAt: wire.TimeOrNil(r.HoldExpiresAt), Delivery: wire.DeliveryStatus(r.Delivery),
 		FailureCode: string(r.FailureCode), CancelReason: r.CancelReason, WorkflowID: r.WorkflowID, CreatedAt: r.CreatedAt.UTC(),

@@ -24,7 +24,7 @@ func cartOf(lines, amount int64) (cart []client.OrderLine) {
 
 func (b *bench) carts() {
 	b.suggestions()
-	defer b.lengthenRounds(3)()
+	defer b.lengthenRounds()()
 	plain := &contender{name: "redemptions without lines", next: func() request { return b.redemption(b.codesForARound()...) }}
 	carts := &contender{name: "redemptions with ten lines and a budget", next: func() request {
 		r := b.redemption(b.codesForARound(func(input *client.CampaignInput) { input.Budget.Set(1e12) })...)

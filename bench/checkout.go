@@ -15,7 +15,7 @@ const day = 24 * time.Hour
 func (b *bench) checkout() {
 	baselines := b.startBaselines()
 	defer baselines.Stop()
-	defer b.lengthenRounds(3)()
+	defer b.lengthenRounds()()
 	endpoint := must.Get(b.api.CreateEndpointWithResponse(b.ctx, nil, client.EndpointInput{URL: new(baselines.URL + "/nothing")}))
 	accepted(endpoint.ApplicationProblemJSONDefault)
 	delivered := func(input *client.CampaignInput) { input.FulfilmentEndpointID.Set(endpoint.JSON201.ID) }

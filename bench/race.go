@@ -93,9 +93,10 @@ func sortedRatios(work, baseline []speed) []float64 {
 }
 
 // lengthenRounds trades the number of rounds for their length, until undo.
-func (b *bench) lengthenRounds(times int) (undo func()) {
+func (b *bench) lengthenRounds() (undo func()) {
+	const times = 3
 	former := b.options
-	b.Each, b.Rounds = b.Each*time.Duration(times), max(b.Rounds/times, min(b.Rounds, 3))
+	b.Each, b.Rounds = b.Each*times, max(b.Rounds/times, min(b.Rounds, 3))
 	return func() { b.options = former }
 }
 

@@ -27,7 +27,7 @@ func (b *bench) redemptions() {
 	baselines := b.startBaselines()
 	defer baselines.Stop()
 	b.oneAtATime()
-	defer b.lengthenRounds(3)()
+	defer b.lengthenRounds()()
 
 	// The plain handler spends its own copies of the same codes.
 	var codes []string

@@ -41,7 +41,7 @@ func (b *bench) cold() {
 // overload offers twice the redemptions that the server can do, and then a tenth of them.
 func (b *bench) overload() {
 	const size, length = 12_000, 15 * time.Second
-	defer b.lengthenRounds(3)()
+	defer b.lengthenRounds()()
 	capacity := b.wrk(b.sharedRedemption()).rightPerSecond
 	b.restart()
 	members := b.connect(size)

@@ -1457,11 +1457,14 @@ type ReadinessStatus string
 
 // Redemption Example: {"amount":3490,"coupons":[{"campaignId":2,"code":"SPRING7","discount":524,"reward":{"percent":15,"type":"DISCOUNT_RATE"}}],"createdAt":"2027-03-01T09:00:00Z","currency":"EUR","discount":524,"holdExpiresAt":"2027-03-01T09:15:00Z","id":"0b9d6c1e-52a7-4f38-9c44-7e1a2d8f6b03","orderId":"o-77031","status":"HELD","total":2966,"userId":"u-1042"}
 type Redemption struct {
-	Amount       int64           `json:"amount"`
-	CancelReason string          `json:"cancelReason,omitempty"`
-	Coupons      []AppliedCoupon `json:"coupons"`
-	CreatedAt    time.Time       `json:"createdAt"`
-	Currency     string          `json:"currency"`
+	Amount       int64  `json:"amount"`
+	CancelReason string `json:"cancelReason,omitempty"`
+
+	// CardRefund What gift cards had paid that were revoked, expired or ended by the time of the cancel. They do not get it back, so refund it as money.
+	CardRefund int64           `json:"cardRefund,omitempty"`
+	Coupons    []AppliedCoupon `json:"coupons"`
+	CreatedAt  time.Time       `json:"createdAt"`
+	Currency   string          `json:"currency"`
 
 	// Delivery The status of the reward's delivery to the campaign's endpoint. If it fails, the redemption fails and the coupons are
 	// given back. The exception is a confirmed hold, which stays `COMPLETED` because the order has been paid.
@@ -1500,11 +1503,14 @@ type Redemption struct {
 
 // RedemptionData The redemption as it was just after the event, without `workflowId`.
 type RedemptionData struct {
-	Amount       int64           `json:"amount"`
-	CancelReason string          `json:"cancelReason,omitempty"`
-	Coupons      []AppliedCoupon `json:"coupons"`
-	CreatedAt    time.Time       `json:"createdAt"`
-	Currency     string          `json:"currency"`
+	Amount       int64  `json:"amount"`
+	CancelReason string `json:"cancelReason,omitempty"`
+
+	// CardRefund What gift cards had paid that were revoked, expired or ended by the time of the cancel. They do not get it back, so refund it as money.
+	CardRefund int64           `json:"cardRefund,omitempty"`
+	Coupons    []AppliedCoupon `json:"coupons"`
+	CreatedAt  time.Time       `json:"createdAt"`
+	Currency   string          `json:"currency"`
 
 	// Delivery The status of the reward's delivery to the campaign's endpoint. If it fails, the redemption fails and the coupons are
 	// given back. The exception is a confirmed hold, which stays `COMPLETED` because the order has been paid.
@@ -1566,7 +1572,7 @@ type RedemptionInput struct {
 	// HoldSeconds Holds the coupons for this long, up to 7 days. If you have not confirmed by then, they are given back.
 	HoldSeconds *int64 `json:"holdSeconds,omitempty"`
 
-	// Lines The cart. The lines' amounts must add up to `amount`. An order without lines can be cancelled, but not returned in part.
+	// Lines The cart. The lines' amounts must add up to `amount`. Without lines, only shipping can be returned.
 	Lines []OrderLine `json:"lines,omitempty"`
 
 	// OrderID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
@@ -1658,7 +1664,9 @@ type Return struct {
 	// Refund What to pay back to the customer.
 	Refund   int64  `json:"refund"`
 	ReturnID string `json:"returnId"`
-	Shipping int64  `json:"shipping,omitempty"`
+
+	// Shipping The shipping that came back. With the order's last unit, that is all that was left.
+	Shipping int64 `json:"shipping,omitempty"`
 }
 
 // ReturnInput Example: {"lines":[{"id":"1","quantity":1}],"returnId":"r-1"}
@@ -2973,7 +2981,7 @@ type ClientInterface interface {
 	// CancelRedemptionWithBody Cancel or refund a redemption
 	//
 	// Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
-	// given them. Repeating it changes nothing. A coupon that has an
+	// given them, except that the share of a card which can no longer be used becomes `cardRefund`. Repeating it changes nothing. A coupon that has an
 	// owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
 	// back expired, and one whose job has been revoked comes back revoked.
 	//
@@ -2987,7 +2995,7 @@ type ClientInterface interface {
 	// CancelRedemption Cancel or refund a redemption
 	//
 	// Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
-	// given them. Repeating it changes nothing. A coupon that has an
+	// given them, except that the share of a card which can no longer be used becomes `cardRefund`. Repeating it changes nothing. A coupon that has an
 	// owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
 	// back expired, and one whose job has been revoked comes back revoked.
 	//
@@ -4300,7 +4308,7 @@ func (c *Client) GetRedemption(ctx context.Context, id RedemptionID, reqEditors 
 // CancelRedemptionWithBody Cancel or refund a redemption
 //
 // Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
-// given them. Repeating it changes nothing. A coupon that has an
+// given them, except that the share of a card which can no longer be used becomes `cardRefund`. Repeating it changes nothing. A coupon that has an
 // owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
 // back expired, and one whose job has been revoked comes back revoked.
 //
@@ -4324,7 +4332,7 @@ func (c *Client) CancelRedemptionWithBody(ctx context.Context, id RedemptionID, 
 // CancelRedemption Cancel or refund a redemption
 //
 // Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
-// given them. Repeating it changes nothing. A coupon that has an
+// given them, except that the share of a card which can no longer be used becomes `cardRefund`. Repeating it changes nothing. A coupon that has an
 // owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
 // back expired, and one whose job has been revoked comes back revoked.
 //
@@ -8317,7 +8325,7 @@ type ClientWithResponsesInterface interface {
 	// CancelRedemptionWithBodyWithResponse Cancel or refund a redemption
 	//
 	// Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
-	// given them. Repeating it changes nothing. A coupon that has an
+	// given them, except that the share of a card which can no longer be used becomes `cardRefund`. Repeating it changes nothing. A coupon that has an
 	// owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
 	// back expired, and one whose job has been revoked comes back revoked.
 	//
@@ -8331,7 +8339,7 @@ type ClientWithResponsesInterface interface {
 	// CancelRedemptionWithResponse Cancel or refund a redemption
 	//
 	// Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
-	// given them. Repeating it changes nothing. A coupon that has an
+	// given them, except that the share of a card which can no longer be used becomes `cardRefund`. Repeating it changes nothing. A coupon that has an
 	// owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
 	// back expired, and one whose job has been revoked comes back revoked.
 	//
@@ -12305,7 +12313,7 @@ func (c *ClientWithResponses) GetRedemptionWithResponse(ctx context.Context, id 
 // CancelRedemptionWithBodyWithResponse Cancel or refund a redemption
 //
 // Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
-// given them. Repeating it changes nothing. A coupon that has an
+// given them, except that the share of a card which can no longer be used becomes `cardRefund`. Repeating it changes nothing. A coupon that has an
 // owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
 // back expired, and one whose job has been revoked comes back revoked.
 //
@@ -12325,7 +12333,7 @@ func (c *ClientWithResponses) CancelRedemptionWithBodyWithResponse(ctx context.C
 // CancelRedemptionWithResponse Cancel or refund a redemption
 //
 // Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
-// given them. Repeating it changes nothing. A coupon that has an
+// given them, except that the share of a card which can no longer be used becomes `cardRefund`. Repeating it changes nothing. A coupon that has an
 // owner goes back to that owner, and anyone can use one that has none. A coupon that has expired in the meantime comes
 // back expired, and one whose job has been revoked comes back revoked.
 //

@@ -160,7 +160,7 @@ func TestRefundsAddUpAndBudgetsAndBalancesComeBackExactly(t *testing.T) {
 					open = append(open, r)
 				}
 			case action == 0:
-				books.step(r, func() { r.Cancel(Cancellation{}) })
+				books.step(r, func() { require.Nil(t, r.Cancel(Cancellation{})) })
 			case action == 1 || r.Status != Completed:
 				books.step(r, r.CancelUse)
 			default:

@@ -138,12 +138,13 @@ func (c *Coupon) DeadCard(jobRevoked bool, now time.Time) bool {
 	return c.Reward().IsCard() && (jobRevoked || credited.checkUsableLater(Shopper{}, now) != nil)
 }
 
-// CheckRevoke refuses a coupon that cannot be revoked. Revoking one twice is allowed.
+// CheckRevoke refuses a coupon that cannot be revoked. Revoking one twice is allowed, and so is a gift card
+// that orders have emptied.
 func (c *Coupon) CheckRevoke() error {
 	switch {
 	case c.Campaign.Kind.HasSharedCode():
 		return Refuse(WrongKind, "A shared code is stopped by pausing or ending its campaign.")
-	case c.spent():
+	case c.spent() && c.Debited == 0:
 		return spentRule.refusal()
 	default:
 		return nil

@@ -13,9 +13,11 @@ type AppliedCoupon struct {
 	Shipping int64   `json:"shipping,omitempty"`
 	// Returned is the part of Discount that returns have given back. PaidOut is the part that they have added to
 	// a refund instead, because the gift card could no longer be used.
-	Returned int64  `json:"returned,omitempty"`
-	PaidOut  int64  `json:"paidOut,omitempty"`
-	Reward   Reward `json:"reward"`
+	Returned int64 `json:"returned,omitempty"`
+	PaidOut  int64 `json:"paidOut,omitempty"`
+	// CancelRefund is the part of PaidOut that a cancel has left to the shop to refund.
+	CancelRefund int64  `json:"cancelRefund,omitempty"`
+	Reward       Reward `json:"reward"`
 	// EndpointID is the endpoint that delivers the reward, or 0.
 	EndpointID int64 `json:"endpointId,omitempty"`
 	// Calls counts the delivery calls that the endpoint may have acted on.

@@ -113,11 +113,12 @@ type Trial struct {
 	Matches []LineMatch
 }
 
-// Try prices an order as if the campaign were running, so that it can be tried before its start.
-func (c *Campaign) Try(order Order, now time.Time) (trial Trial) {
+// Try prices an order as if the campaign were running, so that it can be tried before its start. uses counts
+// those of a shared code.
+func (c *Campaign) Try(order Order, uses int64, now time.Time) (trial Trial) {
 	const code = "TRIAL"
 	order.Codes = []string{code}
-	snapshot, tried := CheckoutSnapshot{Now: now, Coupons: map[string]*Coupon{code: {Code: code, Campaign: c}}}, &cart{Order: order}
+	snapshot, tried := CheckoutSnapshot{Now: now, Coupons: map[string]*Coupon{code: {Code: code, Campaign: c, Uses: uses}}}, &cart{Order: order}
 	trial.Price, trial.Refusal = snapshot.quote(tried, orderRules)
 	trial.Unusable, trial.Matches = snapshot.check(tried, couponRules), tried.match(c)
 	return trial

@@ -129,12 +129,17 @@ type Cancellation struct {
 	OnlyIfHeld bool
 	// Force gives the coupons back even if a delivered reward has not been revoked.
 	Force bool
+	// DeadCards are the gift cards that could not spend a credit.
+	DeadCards []string
 }
 
 // Cancel cancels a redemption at once if it has spent nothing. Otherwise it starts the compensation.
 func (r *Redemption) Cancel(request Cancellation) *Error {
 	if r.Status == Completed && request.OnlyIfHeld {
 		return Refuse(RedemptionCompleted, "The redemption is completed, and onlyIfHeld was set.")
+	}
+	if r.Status == Completed {
+		r.payOutDeadCards(request.DeadCards)
 	}
 	if r.Status.Live() {
 		r.Status, r.CancelReason = Cancelling, request.Reason

@@ -57,6 +57,8 @@ type Return struct {
 	// Amount is the part of the order's amount that the units stood for.
 	Amount int64 `json:"amount"`
 	Refund int64 `json:"refund"`
+	// RestOfShipping is the shipping that the order's last unit brought with it, beyond what was asked for.
+	RestOfShipping int64 `json:"restOfShipping,omitempty"`
 	// Credits has what goes back to each applied coupon's budget and balance, and PaidOut what is in Refund instead.
 	Credits []int64 `json:"credits"`
 	PaidOut []int64 `json:"paidOut"`
@@ -67,6 +69,9 @@ type Return struct {
 
 // DiscountReturned is what goes back to budgets and gift cards.
 func (r Return) DiscountReturned() int64 { return sum(r.Credits) }
+
+// ShippingReturned is how much of the order's shipping, before any discount, came back.
+func (r Return) ShippingReturned() int64 { return r.Shipping + r.RestOfShipping }
 
 // Returns are a redemption's returns, oldest first.
 type Returns []Return
@@ -89,7 +94,7 @@ func (r *Redemption) LeftToReturn() []int64 {
 		for _, line := range earlier.Lines {
 			returned[line.ID] += line.Quantity
 		}
-		shipping -= earlier.Shipping
+		shipping -= earlier.ShippingReturned()
 	}
 	for i, line := range r.Order.Lines {
 		left[i] = line.Quantity - returned[line.ID]
@@ -114,14 +119,14 @@ func (r *Redemption) Return(request ReturnRequest, deadCards []string, now time.
 	if refusal != nil {
 		return refusal
 	}
+	accepted := Return{ReturnRequest: request, Credits: make([]int64, len(r.Applied)), PaidOut: make([]int64, len(r.Applied)), CreatedAt: now}
 	units := after[:len(r.Order.Lines)]
 	if len(units) > 0 && slices.Max(units) == 0 {
-		after[len(units)] = 0
+		accepted.RestOfShipping, after[len(units)] = after[len(units)], 0
 		r.Status, r.CancelReason = Cancelling, AllReturned
 	} else if len(r.Returns) >= maxReturns {
 		return Refuse(ReturnExceedsOrder, "The order has had 1,000 returns. It takes only one more, of all that is left.")
 	}
-	accepted := Return{ReturnRequest: request, Credits: make([]int64, len(r.Applied)), PaidOut: make([]int64, len(r.Applied)), CreatedAt: now}
 	for i, line := range r.Order.Lines {
 		accepted.Amount += accepted.add(r.Applied, line.Amount, func(a AppliedCoupon) int64 { return a.Shares[i] }, line.Quantity, before[i], after[i])
 	}
@@ -148,13 +153,11 @@ func (r *Return) add(coupons AppliedCoupons, price int64, shareOf func(AppliedCo
 		after, _ := proportion(whole, units-leftAfter, units)
 		return after - before
 	}
-	returned := part(price - coupons.total(shareOf))
-	r.Refund += returned
+	r.Refund += part(price - coupons.total(shareOf))
 	for i, applied := range coupons {
 		r.Credits[i] += part(shareOf(applied))
-		returned += part(shareOf(applied))
 	}
-	return returned
+	return part(price)
 }
 
 func (r *Redemption) checkCompleted(now time.Time) *Error {
@@ -227,4 +230,27 @@ func (r *Redemption) settledSince(before *Redemption) (settled Returns) {
 		}
 	}
 	return settled
+}
+
+// CancelNeedsCards reports whether a cancel must first know which of the order's gift cards are dead.
+func (r *Redemption) CancelNeedsCards() bool {
+	return r.Status == Completed && slices.ContainsFunc(r.Applied, func(a AppliedCoupon) bool { return a.Reward.IsCard() })
+}
+
+// payOutDeadCards keeps a cancel from crediting cards that could not spend the credit.
+func (r *Redemption) payOutDeadCards(deadCards []string) {
+	for i := range r.Applied {
+		if card := &r.Applied[i]; slices.Contains(deadCards, card.Code) {
+			card.CancelRefund = card.Discount
+			for _, earlier := range r.Returns {
+				card.CancelRefund -= earlier.Credits[i] + earlier.PaidOut[i]
+			}
+			card.PaidOut += card.CancelRefund
+		}
+	}
+}
+
+// CardRefund is what dead gift cards had paid of a cancelled order. The shop must refund it as money.
+func (r *Redemption) CardRefund() int64 {
+	return r.Applied.total(func(a AppliedCoupon) int64 { return a.CancelRefund })
 }

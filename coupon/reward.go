@@ -44,10 +44,11 @@ type Reward struct {
 // IsCard reports whether the coupon is a gift card, whose amount can be spent over several orders.
 func (r Reward) IsCard() bool { return r.Type == Balance }
 
-// Discount returns what the reward takes off an amount, which is never more than the amount.
+// Discount returns what the reward takes off an amount, which is never more than the amount. What a gift
+// card pays depends on its balance instead.
 func (r Reward) Discount(amount int64) (discount int64) {
 	switch r.Type {
-	case DiscountAmount, Balance:
+	case DiscountAmount:
 		discount = min(r.Amount, amount)
 	case DiscountRate:
 		var rest int64

@@ -114,6 +114,7 @@ type RedemptionData struct {
 	Delivery      DeliveryStatus `json:"delivery,omitempty"`
 	FailureCode   Reason         `json:"failureCode,omitempty"`
 	CancelReason  string         `json:"cancelReason,omitempty"`
+	CardRefund    int64          `json:"cardRefund,omitempty"`
 	CreatedAt     time.Time      `json:"createdAt"`
 }
 
@@ -189,13 +190,13 @@ func (r *Redemption) data() RedemptionData {
 	}
 	returns := make([]ReturnData, len(r.Returns))
 	for i, accepted := range r.Returns {
-		returns[i] = ReturnData{accepted.ID, accepted.Lines, accepted.Shipping, accepted.Refund, accepted.DiscountReturned(), accepted.CreatedAt.UTC()}
+		returns[i] = ReturnData{accepted.ID, accepted.Lines, accepted.ShippingReturned(), accepted.Refund, accepted.DiscountReturned(), accepted.CreatedAt.UTC()}
 	}
 	lines, shippingDiscount := r.Breakdown(r.Order)
 	return RedemptionData{
 		ID: r.ID, Version: r.Version, Status: r.Status, UserID: r.Order.UserID, OrderID: r.Order.OrderID,
 		Amount: r.Order.Amount, Currency: r.Order.Currency, Discount: r.Applied.Discount(), Total: r.Total(r.Order), Coupons: coupons, Skipped: skipped,
-		Shipping: r.Order.Shipping, ShippingDiscount: shippingDiscount, Lines: lines, Returns: returns,
+		Shipping: r.Order.Shipping, ShippingDiscount: shippingDiscount, Lines: lines, Returns: returns, CardRefund: r.CardRefund(),
 		HoldExpiresAt: r.HoldExpiresAt.UTC(), Delivery: r.Delivery, FailureCode: r.FailureCode, CancelReason: r.CancelReason, CreatedAt: r.CreatedAt.UTC(),
 	}
 }

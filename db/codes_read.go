@@ -2,7 +2,9 @@ package db
 
 import (
 	"context"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -150,6 +152,24 @@ func (s *Store) couponsIn(ctx context.Context, wanted couponQuery, request pagin
 
 func couponCursor(jobID, couponID int64) paging.Cursor {
 	return paging.Cursor{Number: couponID, Tie: strconv.FormatInt(jobID, 10)}
+}
+
+// MarkHeldCards gives the status OnHold to the gift cards that an order may still give something back to.
+func (s *Store) MarkHeldCards(ctx context.Context, coupons []*coupon.Coupon) error {
+	debited := map[string]*coupon.Coupon{}
+	for _, card := range coupons {
+		if card.Debited > 0 && card.Stored != coupon.Revoked {
+			debited[card.Code] = card
+		}
+	}
+	if len(debited) == 0 {
+		return nil
+	}
+	held, err := s.q.CardsInOpenOrders(ctx, slices.Collect(maps.Keys(debited)))
+	for _, code := range held {
+		debited[code].Stored = coupon.OnHold
+	}
+	return err
 }
 
 // CountCoupons stops counting at atMost.

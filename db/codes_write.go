@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
@@ -73,8 +74,8 @@ func (s *Store) RevokeCoupon(ctx context.Context, code string) (*coupon.Coupon, 
 		if err := locked.CheckRevoke(); err != nil || locked.Stored == coupon.Revoked {
 			return err
 		}
-		locked.Stored = coupon.Revoked
-		revoked, err := tx.q.CouponsExpireOrRevoke(ctx, query.CouponsExpireOrRevokeParams{Codes: []string{locked.Code}, Status: int16(coupon.Revoked)})
+		locked.Stored, locked.UsedAt = coupon.Revoked, time.Time{}
+		revoked, err := tx.q.CouponRevoke(ctx, locked.Code)
 		if err != nil {
 			return err
 		}

@@ -77,6 +77,7 @@ func (f *form) names(field string) (names []string) {
 	rows, _ := list.ReadAll() // with these settings, any text can be read
 	for _, name := range slices.Concat(rows...) {
 		if name = strings.TrimSpace(name); name != "" {
+			f.problems.Require(!strings.Contains(name, "\n"), field, "has a quote that is not closed on its line")
 			names = append(names, name)
 		}
 	}

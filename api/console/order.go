@@ -51,7 +51,11 @@ func (h *handler) returnItems() error {
 		return h.showFormError(coupon.Refuse(coupon.InvalidRequest, "Nothing was returned. Say how many units of a line have come back."), h.renderOrder)
 	}
 	outcome, err := h.Redemptions.Return(h.ctx, redemption.ID, request)
-	return h.finishAction(err, "The return is recorded. Refund "+web.Money(outcome.Refund, currency)+" to the customer.", orderURL(redemption.ID, ""))
+	done := "The return is recorded. Refund " + web.Money(outcome.Refund, currency) + " to the customer."
+	if outcome.Repeat {
+		done = "This return was recorded before, with a refund of " + web.Money(outcome.Refund, currency) + ". Do not pay it twice."
+	}
+	return h.finishAction(err, done, orderURL(redemption.ID, ""))
 }
 
 // returnedText lists what came back in a return.
@@ -61,8 +65,8 @@ func returnedText(r coupon.Return, order coupon.Order) string {
 		bought := order.Lines[slices.IndexFunc(order.Lines, func(line coupon.Line) bool { return line.ID == returned.ID })]
 		items = append(items, web.Count(returned.Quantity)+" × "+lineName(bought))
 	}
-	if r.Shipping > 0 {
-		items = append(items, web.Money(r.Shipping, order.Currency)+" of shipping")
+	if shipping := r.ShippingReturned(); shipping > 0 {
+		items = append(items, web.Money(shipping, order.Currency)+" of shipping")
 	}
 	return strings.Join(items, ", ")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/dibs/dibs/api/web"
 	"github.com/dibs/dibs/coupon"
 	"github.com/dibs/dibs/db"
 	"github.com/dibs/dibs/internal/clock"
@@ -34,10 +35,17 @@ const stuckStatus = "STUCK"
 func (h *handler) cancelRedemption() error {
 	request := coupon.Cancellation{Reason: h.form.Get("reason"), Force: h.form.Has("force"), OnlyIfHeld: h.form.Has("onlyIfHeld")}
 	redemption, err := h.Redemptions.Cancel(h.ctx, h.session.Caller, h.c.Params("id"), request)
-	if err == nil && redemption.Status == coupon.Cancelling {
-		return h.finishAction(nil, "The cancel is under way. The coupons come back when it is done.", "")
+	if err != nil {
+		return err
 	}
-	return h.finishAction(err, "The redemption is cancelled, and its coupons are given back.", "")
+	done := "The redemption is cancelled, and its coupons are given back."
+	if redemption.Status == coupon.Cancelling {
+		done = "The cancel is under way. The coupons come back when it is done."
+	}
+	if refund := redemption.CardRefund(); refund > 0 {
+		done += " A gift card that no longer works had paid " + web.Money(refund, redemption.Order.Currency) + ", which the customer is owed as money."
+	}
+	return h.finishAction(nil, done, "")
 }
 
 func (h *handler) extendRedemption() error {

@@ -91,7 +91,7 @@ func (c dayChart) grid() string {
 
 // bar returns the SVG path of one day. The last day is at the right edge.
 func (c dayChart) bar(index int) string {
-	return fmt.Sprintf("M%d.15 %.1fV%.1fh0.7V%[2].1fZ", c.width()-len(c.days)+index, c.y(0), c.y(c.value(c.days[index])))
+	return fmt.Sprintf("M%d.15 %.1fV%.1fh0.7V%.1fZ", c.width()-len(c.days)+index, c.y(0), c.y(c.value(c.days[index])), c.y(0))
 }
 
 // firstLabel names the day at the left edge, which may be before the campaign began.

@@ -36,7 +36,11 @@ func (h *handler) tryOrder() error {
 	if err = cmp.Or(h.form.problems.Err(), err); err != nil {
 		return h.showFormError(err, func() error { return h.render(h.trialPage(campaign, nil)) })
 	}
-	return h.render(h.trialPage(campaign, &trial{campaign.Try(order, clock.Now()), campaign, order}))
+	stats, err := h.Campaigns.Counters(h.ctx, campaign)
+	if err != nil {
+		return err
+	}
+	return h.render(h.trialPage(campaign, &trial{campaign.Try(order, stats.Used, clock.Now()), campaign, order}))
 }
 
 // lineField is named as in the API, so that an error is shown beside it.

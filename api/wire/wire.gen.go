@@ -1445,11 +1445,14 @@ type ReadinessStatus string
 
 // Redemption Example: {"amount":3490,"coupons":[{"campaignId":2,"code":"SPRING7","discount":524,"reward":{"percent":15,"type":"DISCOUNT_RATE"}}],"createdAt":"2027-03-01T09:00:00Z","currency":"EUR","discount":524,"holdExpiresAt":"2027-03-01T09:15:00Z","id":"0b9d6c1e-52a7-4f38-9c44-7e1a2d8f6b03","orderId":"o-77031","status":"HELD","total":2966,"userId":"u-1042"}
 type Redemption struct {
-	Amount       int64           `json:"amount"`
-	CancelReason string          `json:"cancelReason,omitempty"`
-	Coupons      []AppliedCoupon `json:"coupons"`
-	CreatedAt    time.Time       `json:"createdAt"`
-	Currency     string          `json:"currency"`
+	Amount       int64  `json:"amount"`
+	CancelReason string `json:"cancelReason,omitempty"`
+
+	// CardRefund What gift cards had paid that were revoked, expired or ended by the time of the cancel. They do not get it back, so refund it as money.
+	CardRefund int64           `json:"cardRefund,omitempty"`
+	Coupons    []AppliedCoupon `json:"coupons"`
+	CreatedAt  time.Time       `json:"createdAt"`
+	Currency   string          `json:"currency"`
 
 	// Delivery The status of the reward's delivery to the campaign's endpoint. If it fails, the redemption fails and the coupons are
 	// given back. The exception is a confirmed hold, which stays `COMPLETED` because the order has been paid.
@@ -1488,11 +1491,14 @@ type Redemption struct {
 
 // RedemptionData The redemption as it was just after the event, without `workflowId`.
 type RedemptionData struct {
-	Amount       int64           `json:"amount"`
-	CancelReason string          `json:"cancelReason,omitempty"`
-	Coupons      []AppliedCoupon `json:"coupons"`
-	CreatedAt    time.Time       `json:"createdAt"`
-	Currency     string          `json:"currency"`
+	Amount       int64  `json:"amount"`
+	CancelReason string `json:"cancelReason,omitempty"`
+
+	// CardRefund What gift cards had paid that were revoked, expired or ended by the time of the cancel. They do not get it back, so refund it as money.
+	CardRefund int64           `json:"cardRefund,omitempty"`
+	Coupons    []AppliedCoupon `json:"coupons"`
+	CreatedAt  time.Time       `json:"createdAt"`
+	Currency   string          `json:"currency"`
 
 	// Delivery The status of the reward's delivery to the campaign's endpoint. If it fails, the redemption fails and the coupons are
 	// given back. The exception is a confirmed hold, which stays `COMPLETED` because the order has been paid.
@@ -1554,7 +1560,7 @@ type RedemptionInput struct {
 	// HoldSeconds Holds the coupons for this long, up to 7 days. If you have not confirmed by then, they are given back.
 	HoldSeconds *int64 `json:"holdSeconds,omitempty"`
 
-	// Lines The cart. The lines' amounts must add up to `amount`. An order without lines can be cancelled, but not returned in part.
+	// Lines The cart. The lines' amounts must add up to `amount`. Without lines, only shipping can be returned.
 	Lines []OrderLine `json:"lines,omitempty"`
 
 	// OrderID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
@@ -1646,7 +1652,9 @@ type Return struct {
 	// Refund What to pay back to the customer.
 	Refund   int64  `json:"refund"`
 	ReturnID string `json:"returnId"`
-	Shipping int64  `json:"shipping,omitempty"`
+
+	// Shipping The shipping that came back. With the order's last unit, that is all that was left.
+	Shipping int64 `json:"shipping,omitempty"`
 }
 
 // ReturnInput Example: {"lines":[{"id":"1","quantity":1}],"returnId":"r-1"}

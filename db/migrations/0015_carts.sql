@@ -14,7 +14,7 @@ ALTER TABLE campaign_tally
 ALTER TABLE coupon
     ADD COLUMN debited bigint,
     ADD CONSTRAINT coupon_debits_within_balance CHECK (
-        debited IS NULL OR amount IS NOT NULL AND debited BETWEEN 0 AND amount AND (status = 1) = (debited = amount)) NOT VALID;
+        debited IS NULL OR amount IS NOT NULL AND debited BETWEEN 0 AND amount AND (status = 3 OR (status = 1) = (debited = amount))) NOT VALID;
 
 CREATE OR REPLACE VIEW coupon_view AS
 SELECT c.id, c.code, c.campaign_id, c.status, c.user_id, c.owned, c.job_id, c.round, c.used_at, c.created_at,

@@ -146,6 +146,11 @@ UPDATE coupon SET user_id = @user_id, owned = true, valid_until = @valid_until, 
 -- name: CouponsExpireOrRevoke :execrows
 UPDATE coupon SET status = @status, version = version + 1 WHERE code = ANY(@codes::text[]) AND status IN (0, 2);
 
+-- An empty gift card can be revoked too, or a cancel or a return would make it usable again.
+-- name: CouponRevoke :execrows
+UPDATE coupon SET status = 3, redemption_id = NULL, used_at = NULL, version = version + 1
+WHERE code = @code AND (status IN (0, 2) OR status = 1 AND debited > 0);
+
 -- name: CouponsCountPastOwnEnd :one
 SELECT count(*) FROM (
     SELECT 1 FROM coupon WHERE campaign_id = @campaign_id AND status IN (0, 2) AND valid_until <= now() LIMIT @at_most::bigint
@@ -192,3 +197,9 @@ SELECT code, campaign_id FROM coupon WHERE user_id = @user_id AND (winner_name I
 -- name: CouponsAnonymise :exec
 UPDATE coupon SET winner_name = NULL, winner_phone = NULL
 WHERE code = ANY(@codes::text[]) AND (winner_name IS NOT NULL OR winner_phone IS NOT NULL);
+
+-- The gift cards, among these, whose balances a hold, a cancel or a return may be about to change.
+-- name: CardsInOpenOrders :many
+SELECT DISTINCT (line ->> 'code')::text FROM redemption r, jsonb_array_elements(r.lines) line
+WHERE r.unfinished AND r.spent AND (r.status <> 'COMPLETED' OR r.returns @> '[{}]' AND NOT r.returns -> -1 ? 'settled')
+  AND line ->> 'code' = ANY(@codes::text[]);

@@ -101,7 +101,7 @@ func (p *rowParser) setBalance(card *coupon.ImportRow, balance, uses int64) (pro
 		return "the card is marked as used, and has a balance: correct one, or leave the status out with ignore"
 	case balance > 0:
 		card.Own.Amount = balance
-	case balance == 0 && card.Status != coupon.Revoked:
+	case balance == 0:
 		card.Status = coupon.Used
 	case live && p.field(coupon.BalanceColumn) != nil:
 		return "the balance is missing: write what is left on the card, or 0"

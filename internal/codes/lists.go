@@ -69,6 +69,16 @@ func (s Selection) Page(ctx context.Context, request paging.Request) (paging.Pag
 	return s.store.Coupons(ctx, s.filter, request)
 }
 
+// FilePage is Page for an export. A gift card with money on hold is HELD there, which an import refuses, because its
+// balance lacks what the hold may give back.
+func (s Selection) FilePage(ctx context.Context, request paging.Request) (paging.Page[*coupon.Coupon], error) {
+	page, err := s.Page(ctx, request)
+	if err != nil {
+		return page, err
+	}
+	return page, s.store.MarkHeldCards(ctx, page.Items)
+}
+
 // Count stops counting at atMost.
 func (s Selection) Count(ctx context.Context, atMost int32) (int64, error) {
 	return s.store.CountCoupons(ctx, s.filter, atMost)

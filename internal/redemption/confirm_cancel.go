@@ -3,6 +3,7 @@ package redemption
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/dibs/dibs/coupon"
@@ -39,11 +40,28 @@ func (s *Service) Cancel(ctx context.Context, caller coupon.Caller, id string, r
 	if problems.Text("reason", request.Reason, maxCancelReasonChars); problems != nil {
 		return nil, problems.Err()
 	}
-	return s.changeAndWait(ctx, id, func(redemption *coupon.Redemption, now time.Time) *coupon.Error {
-		redemption.ApplyDeadlines(now)
+	// Most orders have no gift card, so their cards are looked up only after a first try has found some.
+	var codes []string
+	cardsKnown := false
+	cancel := func(redemption *coupon.Redemption, now time.Time) *coupon.Error {
+		if redemption.ApplyDeadlines(now); redemption.CancelNeedsCards() && !cardsKnown {
+			codes = redemption.Order.Codes
+			return errCardsUnknown
+		}
 		return redemption.Cancel(request)
-	}, request.Change, settled)
+	}
+	cancelled, err := s.changeAndWait(ctx, id, cancel, request.Change, settled)
+	if !errors.Is(err, errCardsUnknown) {
+		return cancelled, err
+	}
+	if request.DeadCards, err = s.env.DB.DeadCards(ctx, codes); err != nil {
+		return nil, err
+	}
+	cardsKnown = true
+	return s.changeAndWait(ctx, id, cancel, request.Change, settled)
 }
+
+var errCardsUnknown = coupon.Refuse(coupon.Internal, "The order's gift cards have not been looked up.")
 
 // requestedStep is a step that a request asks for, and describeChange its entry in the audit log.
 type (
@@ -75,7 +93,12 @@ func (s *Service) change(ctx context.Context, id string, step requestedStep, aud
 	}
 	var refusal *coupon.Error
 	change := queuedChange{origin: tracing.OriginOf(ctx), RedemptionChange: db.RedemptionChange{
-		ID: id, Actor: coupon.ActorOf(ctx), Step: func(redemption *coupon.Redemption, now time.Time) { refusal = step(redemption, now) },
+		ID: id, Actor: coupon.ActorOf(ctx), Step: func(redemption *coupon.Redemption, now time.Time) {
+			// A workflow would make the call first, and a return's credits must not wait for an endpoint that is down.
+			if refusal = step(redemption, now); redemption.NextCall() != (coupon.Call{}) {
+				redemption.SettleReturns()
+			}
+		},
 	}}
 	if change.Actor.Role == coupon.Admin && audit != nil {
 		change.Audit = func(before, after *coupon.Redemption) (done coupon.Change) {

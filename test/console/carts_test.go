@@ -57,4 +57,9 @@ func TestACampaignForSomeItems(t *testing.T) {
 		admin.awaitText(t, "/search?q=order-1", "45.00")
 		admin.awaitText(t, "/campaigns/1/report", "50.00 5.00")
 	})
+
+	t.Run("a trial says that the code has sold out", func(t *testing.T) {
+		rig.Expect[client.Campaign](t, node.Patch("/v1/campaigns/1", `{"totalLimit": 1}`), http.StatusOK)
+		require.Contains(t, textOf(admin.get("/campaigns/1/try?lines[0].categories=shoes&lines[0].amount=10")), "as often as it may be")
+	})
 }

@@ -28,8 +28,8 @@ func figuresOf(r client.Return) []int64 { return []int64{r.Refund, r.DiscountRet
 
 func TestReturns(t *testing.T) {
 	inBothForms(t, func(t *testing.T, form rig.Option) {
-		openShop(t, form).play(t, nothingIsPricedAgain, aCancelRestoresWhatNoReturnHas, aDeadCardsShareIsRefunded, aBadReturnChangesNothing,
-			returnsAtOnceNeverExceedTheOrder, theLastUnitRevokesTheReward, aReportCountsUsesAndReturns)
+		openShop(t, form).play(t, nothingIsPricedAgain, aCancelRestoresWhatNoReturnHas, aDeadCardsShareIsRefunded, anEmptyCardCanBeRevoked, aBadReturnChangesNothing,
+			returnsAtOnceNeverExceedTheOrder, theLastUnitRevokesTheReward, aCreditWaitsForNoEndpoint, aReportCountsUsesAndReturns)
 	})
 }
 
@@ -43,7 +43,8 @@ func nothingIsPricedAgain(t *testing.T, s shop) {
 	s.requireCoupon(t, v, client.CouponStatusUSED)
 	require.EqualValues(t, 500, s.Stats(t, v.campaign).DiscountTotal)
 
-	require.Equal(t, []int64{4500 + 800, 500}, figuresOf(s.takeBack(t, r, "second", "mug", 1)))
+	last := s.takeBack(t, r, "second", "mug", 1)
+	require.Equal(t, []int64{4500 + 800, 500, 800}, append(figuresOf(last), last.Shipping))
 	require.Equal(t, "all_returned", s.reach(t, r, "CANCELLED").CancelReason)
 	s.requireCoupon(t, v, client.CouponStatusISSUED)
 	s.requireHistory(t, v, "USE", "RETURN", "RETURN", "CANCEL_USE")
@@ -81,6 +82,17 @@ func aDeadCardsShareIsRefunded(t *testing.T, s shop) {
 	require.Equal(t, []int64{3000, 0}, figuresOf(s.takeBack(t, r, "2", "pen", 3)))
 	s.edit(t, card, `{"status": "ACTIVE"}`)
 	s.requireCard(t, card, client.CouponStatusISSUED, 250)
+}
+
+func anEmptyCardCanBeRevoked(t *testing.T, s shop) {
+	card := s.owned(t, cardOf(1000))
+	r := s.spend(t, withCart(orderOf(card), 0, lineOf("pen", 4, 4000)))
+	s.takeBack(t, r, "1", "pen", 1)
+	second := s.spend(t, orderOf(card))
+	require.Equal(t, "200 REVOKED", s.Post("/v1/coupons/"+card.code+"/revoke", "").Outcome())
+	require.EqualValues(t, 750, s.refund(t, r).CardRefund)
+	require.EqualValues(t, 250, s.refund(t, second).CardRefund)
+	s.requireCard(t, card, client.CouponStatusREVOKED, 0)
 }
 
 func aBadReturnChangesNothing(t *testing.T, s shop) {
@@ -124,6 +136,16 @@ func theLastUnitRevokesTheReward(t *testing.T, s shop) {
 	require.Len(t, endpoint.Rewards(), 1)
 	s.takeBack(t, r, "2", "pen", 1)
 	require.Empty(t, endpoint.Rewards())
+}
+
+func aCreditWaitsForNoEndpoint(t *testing.T, s shop) {
+	endpoint, card := s.replying(t, agreeing), s.owned(t, cardOf(1000))
+	r := s.spend(t, withCart(orderOf(s.owned(t, deliveredBy(endpoint)), card), 0, lineOf("pen", 1, 3000)))
+	endpoint.Reply(func(rig.Call) int { return http.StatusServiceUnavailable })
+	require.Equal(t, http.StatusAccepted, s.sendReturn(r, "1", "pen", 1).Status)
+	s.requireCard(t, card, client.CouponStatusISSUED, 1000)
+	endpoint.Reply(agreeing)
+	s.reach(t, r, "CANCELLED REVOKED")
 }
 
 func aReportCountsUsesAndReturns(t *testing.T, s shop) {

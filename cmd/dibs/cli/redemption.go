@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -38,6 +39,9 @@ func (s *session) showRedemption(got apiResponse, err error) error {
 		return err
 	}
 	detail := cmp.Or(r.FailureCode, r.CancelReason)
+	if r.CardRefund > 0 {
+		detail = strings.TrimSpace(detail + " (refund " + moneyText(r.CardRefund, r.Currency) + " for a gift card that no longer works)")
+	}
 	if r.Status == client.RedemptionStatusHELD {
 		detail = "until " + timeText(r.HoldExpiresAt, time.Local)
 	}
@@ -97,7 +101,13 @@ type redemptionReturn struct {
 	Shipping      int64    `placeholder:"N" help:"How much of the shipping comes back, in minor units."`
 }
 
+var looksLikeLine = regexp.MustCompile(`=\d+$`)
+
 func (c *redemptionReturn) Run(ctx context.Context, s *session) error {
+	// A forgotten id would make the first line the id, and a return cannot be undone.
+	if looksLikeLine.MatchString(c.Return) {
+		return fmt.Errorf("expected the return's id before the lines, but got %q", c.Return)
+	}
 	input := client.ReturnInput{ReturnID: c.Return, Shipping: c.Shipping}
 	for _, typed := range c.Lines {
 		at := strings.LastIndex(typed, "=")

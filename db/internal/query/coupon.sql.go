@@ -47,6 +47,33 @@ func (q *Queries) CardsDebit(ctx context.Context, arg CardsDebitParams) (int64, 
 	return result.RowsAffected(), nil
 }
 
+const cardsInOpenOrders = `-- name: CardsInOpenOrders :many
+SELECT DISTINCT (line ->> 'code')::text FROM redemption r, jsonb_array_elements(r.lines) line
+WHERE r.unfinished AND r.spent AND (r.status <> 'COMPLETED' OR r.returns @> '[{}]' AND NOT r.returns -> -1 ? 'settled')
+  AND line ->> 'code' = ANY($1::text[])
+`
+
+// The gift cards, among these, whose balances a hold, a cancel or a return may be about to change.
+func (q *Queries) CardsInOpenOrders(ctx context.Context, codes []string) ([]string, error) {
+	rows, err := q.db.Query(ctx, cardsInOpenOrders, codes)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var column_1 string
+		if err := rows.Scan(&column_1); err != nil {
+			return nil, err
+		}
+		items = append(items, column_1)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const couponAssign = `-- name: CouponAssign :exec
 UPDATE coupon SET user_id = $1, owned = true, valid_until = $2, version = version + 1 WHERE code = $3
 `
@@ -291,6 +318,20 @@ func (q *Queries) CouponLockShared(ctx context.Context, folded string) ([]Coupon
 		return nil, err
 	}
 	return items, nil
+}
+
+const couponRevoke = `-- name: CouponRevoke :execrows
+UPDATE coupon SET status = 3, redemption_id = NULL, used_at = NULL, version = version + 1
+WHERE code = $1 AND (status IN (0, 2) OR status = 1 AND debited > 0)
+`
+
+// An empty gift card can be revoked too, or a cancel or a return would make it usable again.
+func (q *Queries) CouponRevoke(ctx context.Context, code string) (int64, error) {
+	result, err := q.db.Exec(ctx, couponRevoke, code)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const couponRevokedWinners = `-- name: CouponRevokedWinners :many
