@@ -47,6 +47,7 @@ const (
 	CampaignCreate   AuditAction = "campaign.create"
 	CampaignUpdate   AuditAction = "campaign.update"
 	RoundAnnounce    AuditAction = "round.announce"
+	PoolRelease      AuditAction = "pool.release"
 	WinnersExport    AuditAction = "winners.export"
 	CouponsExport    AuditAction = "coupons.export"
 	CouponIssue      AuditAction = "coupon.issue"
@@ -73,7 +74,7 @@ const (
 
 // AuditActions lists them all.
 var AuditActions = []AuditAction{
-	CampaignCreate, CampaignUpdate, RoundAnnounce, WinnersExport, CouponsExport, CouponIssue, CouponAssign, CouponRevoke,
+	CampaignCreate, CampaignUpdate, RoundAnnounce, PoolRelease, WinnersExport, CouponsExport, CouponIssue, CouponAssign, CouponRevoke,
 	JobCreate, JobCancel, JobRevoke, RedemptionCancel, RedemptionForce, RedemptionExtend, RedemptionReturn, KeyCreate, KeyRevoke,
 	EndpointCreate, EndpointUpdate, EndpointDelete, EndpointReplay, UserErase, ScheduleTrigger, RoundRebuilt, StoreRolledBack,
 }
@@ -169,7 +170,8 @@ func (c *Campaign) fields() Fields {
 		"validFrom": timeField(c.ValidFrom), "validUntil": timeField(c.ValidUntil), "validDays": c.ValidDays, "timeZone": c.Timetable.TimeZone,
 		"opensAt": timeField(c.Timetable.OpensAt), "closesAt": timeField(c.Timetable.ClosesAt), "announceAt": timeField(c.Timetable.AnnounceAt),
 		"repeatDailyUntil": c.Timetable.RepeatUntil, "status": c.Status, "claimsPaused": c.ClaimsPaused,
-		"appliesTo": c.AppliesTo, "budget": c.Budget,
+		"appliesTo": c.AppliesTo, "budget": c.Budget, "segments": c.Segments, "drawSeconds": c.DrawSeconds, "waitlist": c.Waitlist,
+		"tiers": c.Tiers, "repeatOn": c.Timetable.RepeatOn.Names(), "repeatAt": c.Timetable.RepeatAt.List(),
 	}
 	if c.Timetable.Repeats() {
 		fields["roundLimit"] = c.Limit

@@ -19,6 +19,8 @@ type Caller struct {
 	// KeyID is 0 for a participant, and for the admin key that is given in the settings.
 	KeyID  int64
 	UserID string
+	// Segments are those in a participant's token.
+	Segments Segments
 }
 
 // ActAs returns the user that a request is about. A participant may leave the id out, and may not name another user.
@@ -47,6 +49,29 @@ func (c Caller) MaskCode(code string) string {
 	default:
 		return hiddenCode
 	}
+}
+
+// MaskPartnerCode returns a partner's code as the caller may see it. A revoke cannot stop such a code, so its
+// former winner must not get it from Dibs.
+func (c Caller) MaskPartnerCode(code string, status Status) string {
+	switch {
+	case code == "" || c.Role == Admin:
+		return code
+	case c.Role == Viewer:
+		return hiddenCode
+	case status == Revoked:
+		return ""
+	default:
+		return code
+	}
+}
+
+// MaskNote returns free text about a user, such as the reason for a revoke, as the caller may see it.
+func (c Caller) MaskNote(note string) string {
+	if c.Role != Viewer || note == "" {
+		return note
+	}
+	return hiddenCode
 }
 
 // CheckCodeSearch stops a viewer from guessing codes. It checks only the form of the code, so its answer does

@@ -1,6 +1,7 @@
 package coupon
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -46,8 +47,16 @@ type Campaign struct {
 	BudgetUsed int64 `json:"-"`
 
 	// Limit applies to each round of a repeating campaign, and to the whole of any other.
-	Limit        int64 `json:"Limit"`
-	PerUserLimit int64 `json:"PerUserLimit"`
+	Limit int64 `json:"Limit"`
+	// PerUserLimit is how often a user may use a shared code, or win in all rounds together. There, 0 is no cap.
+	PerUserLimit int64    `json:"PerUserLimit"`
+	Segments     Segments `json:"Segments,omitempty"`
+
+	// DrawSeconds is for how long after a round's opening its entrants are ranked by lot.
+	DrawSeconds int64 `json:"DrawSeconds,omitempty"`
+	// Waitlist is how many runners-up each round keeps.
+	Waitlist int64 `json:"Waitlist,omitempty"`
+	Tiers    Tiers `json:"Tiers,omitempty"`
 
 	ValidFrom  time.Time `json:"ValidFrom"`
 	ValidUntil time.Time `json:"ValidUntil"`
@@ -105,7 +114,9 @@ func (c *Campaign) ShownTimes() Round {
 	if shown.ClosesAt.IsZero() {
 		var nextOpensAt time.Time
 		zone := table.Zone()
-		if date := localDay(table.OpensAt, zone); date.Before(table.lastDay(date)) {
+		if table.HasPattern() {
+			nextOpensAt = cmp.Or(new(Problems).openings(table, table.OpensAt.Add(time.Millisecond), 1)...)
+		} else if date := localDay(table.OpensAt, zone); date.Before(table.lastDay(date)) {
 			nextOpensAt = new(Problems).sameTimeLater("opensAt", table.OpensAt, day, zone)
 		}
 		shown.ClosesAt = c.latestClosing(shown, nextOpensAt)

@@ -1,6 +1,7 @@
 package coupon
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -10,9 +11,9 @@ import (
 
 // CampaignUsage is how much a campaign has been used so far, which limits how it may be edited.
 type CampaignUsage struct {
-	// AnyIssued is true once anyone has been given a coupon or has used the shared code.
+	// AnyIssued is true once anyone has entered a round, has been given a coupon or has used the shared code.
 	AnyIssued bool
-	// ByRound counts the winners of each round.
+	// ByRound counts the places of each round that are taken, or that its contenders will take.
 	ByRound map[int32]int64
 	// Total counts the codes that exist or are reserved by a job, or the uses of a shared code.
 	Total int64
@@ -73,7 +74,7 @@ func (c *Campaign) edit(in CampaignInput, usage CampaignUsage, now time.Time) (*
 	return edited, nil
 }
 
-const onceIssued = "cannot change once a coupon is out"
+const onceIssued = "cannot change once a coupon is out or anyone has entered"
 
 func frozen(field, message string) error {
 	return &Error{Reason: FieldFrozen, Detail: field + " " + message + ".", Fields: []FieldError{{field, message}}}
@@ -95,16 +96,23 @@ var frozenTerms = []frozenTerm{
 	{"validDays", func(a, b *Campaign) bool { return a.ValidDays == b.ValidDays }},
 }
 
+func (k Kind) frozenTerms() []frozenTerm {
+	if k.HasRounds() {
+		return slices.Concat(frozenTerms, roundRules)
+	}
+	return frozenTerms
+}
+
 // IsFrozenTerm reports whether a field, or a part of one such as "reward.percent", is a term that cannot
-// change once a coupon is issued.
-func IsFrozenTerm(name string) bool {
-	field, _, _ := strings.Cut(name, ".")
-	return slices.ContainsFunc(frozenTerms, func(term frozenTerm) bool { return term.field == field })
+// change once a coupon is issued or anyone has entered.
+func (k Kind) IsFrozenTerm(name string) bool {
+	field := name[:strings.IndexAny(name+".", ".[")]
+	return slices.ContainsFunc(k.frozenTerms(), func(term frozenTerm) bool { return term.field == field })
 }
 
 // checkIssuedTerms refuses an edit that would make the terms of an issued coupon worse or different.
 func (c *Campaign) checkIssuedTerms(edited *Campaign) error {
-	for _, term := range frozenTerms {
+	for _, term := range c.Kind.frozenTerms() {
 		if !term.same(c, edited) {
 			return frozen(term.field, onceIssued)
 		}
@@ -124,22 +132,32 @@ func (c *Campaign) changeTimes(edited *Campaign, in CampaignInput, keepsRounds b
 	if !edited.Kind.HasRounds() {
 		return nil
 	}
+	pattern := c.followsPattern(edited)
 	if in.OpensAt == nil && c.Timetable.Repeats() && edited.Timetable.Repeats() {
-		if err := c.checkAmbiguousDay(edited, now); err != nil {
+		if !pattern {
+			err = c.checkDaysInNewZone(edited, now)
+		}
+		if err := cmp.Or(err, c.checkAmbiguousDay(edited, now)); err != nil {
 			return err
 		}
 	}
 	moved := c.Timetable.movedField(edited.Timetable)
+	unchanged := edited.Kind == c.Kind && edited.Timetable == c.Timetable && edited.ValidUntil.Equal(c.ValidUntil)
 	switch {
-	case edited.Kind == c.Kind && edited.Timetable == c.Timetable && edited.ValidUntil.Equal(c.ValidUntil):
+	case unchanged:
 		edited.Rounds = slices.Clone(c.Rounds)
+	case pattern:
+		err = c.planPattern(edited, in, keepsRounds, usage, now)
 	case keepsRounds:
 		err = c.replanRounds(edited, usage, now)
 	default:
 		err = edited.planRounds(now)
+	}
+	if !unchanged && !keepsRounds {
 		edited.archivePastRounds(len(c.OpenedRounds(now.Add(day))), now)
 	}
-	if err != nil {
+	// With a pattern, the times that were sent move to its first opening.
+	if err != nil || pattern {
 		return err
 	}
 	if ignored := in.ignoredTime(edited); ignored != "" {
@@ -154,9 +172,8 @@ func (c *Campaign) changeTimes(edited *Campaign, in CampaignInput, keepsRounds b
 	return nil
 }
 
-// checkAmbiguousDay refuses an edit of daily times that is ambiguous without opensAt, which says from which
-// day it applies.
-func (c *Campaign) checkAmbiguousDay(edited *Campaign, now time.Time) error {
+// checkDaysInNewZone refuses a new zone for daily rounds that would move them, unless opensAt comes with it.
+func (c *Campaign) checkDaysInNewZone(edited *Campaign, now time.Time) error {
 	old, table := c.Timetable, edited.Timetable
 	if !localDay(old.OpensAt, old.Zone()).Equal(localDay(old.OpensAt, table.Zone())) {
 		return frozen("timeZone", "would put the rounds on other days: send the times in the new zone too")
@@ -168,8 +185,13 @@ func (c *Campaign) checkAmbiguousDay(edited *Campaign, now time.Time) error {
 			return frozen("timeZone", "would move the next round to another time: send the times in the new zone too")
 		}
 	}
-	// An operator who moves a future time may mean today's round, which has opened and would not move.
-	shown := c.ShownTimes()
+	return nil
+}
+
+// checkAmbiguousDay refuses an edit of repeating times that is ambiguous without opensAt, which says from which day it
+// applies. An operator who moves a future time may mean today's round, which has opened and would not move.
+func (c *Campaign) checkAmbiguousDay(edited *Campaign, now time.Time) error {
+	shown, table := c.ShownTimes(), edited.Timetable
 	ambiguous := func(was, sent time.Time) bool {
 		return shown.Opened(now) && !sent.IsZero() && !sent.Equal(was) && (was.After(now) || sent.After(now))
 	}
@@ -187,7 +209,7 @@ func (c *Campaign) checkAmbiguousDay(edited *Campaign, now time.Time) error {
 // hasTimesOf reports whether the campaign has this round already, with the same times.
 func (c *Campaign) hasTimesOf(round Round) bool {
 	old, err := c.Round(round.Number)
-	old.Limit = round.Limit
+	old.Limit, old.Stock, old.Stocked = round.Limit, round.Stock, round.Stocked
 	return err == nil && old == round
 }
 

@@ -51,7 +51,7 @@ func TestAValueThatCouldHaveNoEffectIsRefused(t *testing.T) {
 		{closedDrop, `{"closesAt": "2027-03-01"}`, FieldFrozen, "closesAt"},
 		{closedDrop, `{"uniquePhone": true}`, FieldFrozen, "uniquePhone"},
 		{closedDrop, `{"kind": "event", "announceAt": "2027-03-01"}`, FieldFrozen, "kind"},
-		{closedDrop, `{"perUserLimit": 1}`, InvalidRequest, "perUserLimit"},
+		{campaignOf(t, codesJSON), `{"perUserLimit": 1}`, InvalidRequest, "perUserLimit"},
 		{campaignOf(t, eventJSON), `{"roundLimit": 20}`, FieldFrozen, "roundLimit"},
 		{campaignOf(t, eventJSON), `{"opensAt": "2027-02-01T08:00"}`, FieldFrozen, "opensAt"},
 		{campaignOf(t, eventJSON), `{"repeatDailyUntil": "2027-02-02"}`, FieldFrozen, "repeatDailyUntil"},

@@ -12,7 +12,7 @@ import (
 const maxDescriptionChars = 2000
 
 // CampaignInput is what an operator sent to make or change a campaign. A nil field was not sent.
-// ClosesAt, RepeatDailyUntil, ValidDays, EndpointID and AppliesTo are cleared by their zero value.
+// ClosesAt, RepeatDailyUntil, ValidDays, EndpointID, AppliesTo and the lists are cleared by their zero value.
 // Its JSON form is hashed for idempotency, so a new field needs omitempty and the order must not change.
 type CampaignInput struct {
 	Kind             *Kind           `json:"Kind,omitempty"`
@@ -42,7 +42,13 @@ type CampaignInput struct {
 	ClaimsPaused     *bool           `json:"ClaimsPaused,omitempty"`
 	AppliesTo        *AppliesTo      `json:"AppliesTo,omitempty"`
 	// Budget is cleared by Unlimited, so that a budget of 0 is never taken for none.
-	Budget *int64 `json:"Budget,omitempty"`
+	Budget      *int64    `json:"Budget,omitempty"`
+	DrawSeconds *int64    `json:"DrawSeconds,omitempty"`
+	Waitlist    *int64    `json:"Waitlist,omitempty"`
+	Tiers       *Tiers    `json:"Tiers,omitempty"`
+	Segments    *Segments `json:"Segments,omitempty"`
+	RepeatOn    *[]string `json:"RepeatOn,omitempty"`
+	RepeatAt    *[]string `json:"RepeatAt,omitempty"`
 }
 
 // OnlyChangesStatus reports whether the input does no more than pause, resume or end.
@@ -79,27 +85,31 @@ func (in CampaignInput) applyTo(old *Campaign, keepsRounds bool, now time.Time) 
 	in.applyTimetable(&c, shown, keepsRounds, zone, &problems)
 	in.applyLimit(&c, old.Timetable.Repeats(), &problems)
 	in.applyBudget(&c, &problems)
+	in.applyRoundRules(&c, &problems)
 	problems.checkKindFields(&c, old)
 	return &c, problems.Err()
 }
 
 // changeKind sets the kind and clears the fields that do not apply to it.
 func (c *Campaign) changeKind(kind Kind) {
+	if !c.Kind.HasRounds() || !kind.HasRounds() {
+		c.PerUserLimit = 0
+	}
 	c.Kind = kind
 	if kind.HasSharedCode() {
 		c.Prefix, c.PerUserLimit, c.ValidDays = "", 1, 0
 	} else {
-		c.Code, c.PerUserLimit = "", 0
+		c.Code = ""
 	}
 	if kind.HasRounds() {
 		c.Budget = 0
 	}
 	if !kind.AnnouncesLater() {
-		c.Timetable.AnnounceAt = time.Time{}
+		c.Timetable.AnnounceAt, c.DrawSeconds, c.Waitlist = time.Time{}, 0, 0
 	}
 	if !kind.HasRounds() {
 		c.Timetable, c.Rounds = Timetable{TimeZone: c.Timetable.TimeZone}, nil
-		c.UniquePhone, c.PhoneRegion, c.ClaimsPaused = false, "", false
+		c.UniquePhone, c.PhoneRegion, c.ClaimsPaused, c.Tiers = false, "", false, nil
 	}
 }
 
@@ -113,6 +123,7 @@ func (in CampaignInput) applyPlainFields(c *Campaign) {
 	setIfSent(&c.MinOrderAmount, in.MinOrderAmount)
 	setIfSent(&c.Stackable, in.Stackable)
 	setIfSent(&c.AppliesTo, in.AppliesTo)
+	setIfSent(&c.Segments, in.Segments)
 	setIfSent(&c.EndpointID, in.EndpointID)
 	setIfSent(&c.PerUserLimit, in.PerUserLimit)
 	setIfSent(&c.Timetable.TimeZone, in.TimeZone)
@@ -186,7 +197,7 @@ func (p *Problems) checkCommonFields(c *Campaign) {
 	}
 	c.Currency = p.currency(c.Currency)
 	p.money("minOrderAmount", c.MinOrderAmount)
-	c.AppliesTo = p.appliesTo(c.AppliesTo)
+	c.AppliesTo, c.Segments = p.appliesTo(c.AppliesTo), p.segments(c.Segments)
 	p.Require(c.ValidDays >= 0 && c.ValidDays <= maxValidDays, "validDays", "must be 1 to 36,500")
 	p.Require(c.Status == Active || c.Status == Paused || c.Status == Ended, "status", "must be ACTIVE, PAUSED or ENDED")
 	c.PhoneRegion = strings.ToUpper(strings.TrimSpace(c.PhoneRegion))
@@ -211,7 +222,7 @@ func (p *Problems) checkKindFields(c, old *Campaign) {
 	default:
 		p.Require(c.Prefix != "", "prefix", "is required")
 		p.Require(c.Code == "", "code", "applies to a shared campaign only")
-		p.Require(c.PerUserLimit == 0, "perUserLimit", "applies to a shared campaign only")
+		p.Require(c.PerUserLimit == 0 || c.Kind.HasRounds(), "perUserLimit", "does not apply to a codes campaign, whose codes are each used once")
 	}
 	p.Require(len(c.Prefix) <= maxPrefixLength && capitalsAndDigits(c.Prefix), "prefix", "must be 1 to 5 of A-Z and 0-9")
 
@@ -270,6 +281,17 @@ func (in CampaignInput) applyTimetable(c *Campaign, shown Round, keepsRounds boo
 	if in.RepeatDailyUntil != nil {
 		table.RepeatUntil = problems.date("repeatDailyUntil", *in.RepeatDailyUntil)
 	}
+	if in.RepeatDailyUntil != nil && !table.Repeats() {
+		table.RepeatOn, table.RepeatAt = 0, ""
+	}
+	if in.RepeatOn != nil {
+		table.RepeatOn = problems.weekdays(*in.RepeatOn)
+	}
+	if in.RepeatAt != nil {
+		table.RepeatAt = problems.timesOfDay(*in.RepeatAt)
+	}
+	problems.Require(table.Repeats() || table.RepeatOn == 0, "repeatOn", "applies only with repeatDailyUntil")
+	problems.Require(table.Repeats() || table.RepeatAt == "", "repeatAt", "applies only with repeatDailyUntil")
 	moved := !sent.OpensAt.IsZero() && !sent.OpensAt.Equal(shown.OpensAt)
 	set := func(target *time.Time, sent, shown time.Time) {
 		if !sent.IsZero() && (moved || !sent.Equal(shown) || target.IsZero()) {
@@ -278,7 +300,7 @@ func (in CampaignInput) applyTimetable(c *Campaign, shown Round, keepsRounds boo
 	}
 	// Once daily rounds have begun, the date of opensAt says from which day the new times apply. Times that were not
 	// sent move to that date too.
-	if moved && keepsRounds && table.Repeats() {
+	if moved && keepsRounds && table.Repeats() && !table.HasPattern() {
 		later := localDay(sent.OpensAt, zone).Sub(localDay(table.OpensAt, zone))
 		if in.ClosesAt == nil {
 			table.ClosesAt = problems.sameTimeLater("closesAt", table.ClosesAt, later, zone)

@@ -61,7 +61,7 @@ func TestAnUnknownKindOrRewardTypeListsTheKnownOnes(t *testing.T) {
 	require.Equal(t, "must be event, drop, codes or shared", requireRefusal(t, err, InvalidRequest, "kind"))
 
 	_, err = NewCampaign(inputOf(t, codesJSON, `{"reward": {"type": "POINTS"}}`), "UTC", newYear)
-	require.Equal(t, "must be DISCOUNT_RATE, DISCOUNT_AMOUNT, ITEM_GIFT, FREE_SHIPPING or BALANCE", requireRefusal(t, err, InvalidRequest, "reward.type"))
+	require.Equal(t, "must be DISCOUNT_RATE, DISCOUNT_AMOUNT, ITEM_GIFT, FREE_SHIPPING, BALANCE or PARTNER_CODE", requireRefusal(t, err, InvalidRequest, "reward.type"))
 }
 
 func TestNewCampaignNamesEveryMissingFieldAtOnce(t *testing.T) {

@@ -51,10 +51,14 @@ type Coupon struct {
 	// Debited is what orders have taken from a gift card and not given back, holds included.
 	Debited int64
 	// Round is 0 unless the coupon was won.
-	Round     int32
-	JobID     int64
-	UsedAt    time.Time
-	CreatedAt time.Time
+	Round int32
+	// PrizePlace is Winner.PrizePlace.
+	PrizePlace   int64
+	PartnerCode  string
+	RevokeReason string
+	JobID        int64
+	UsedAt       time.Time
+	CreatedAt    time.Time
 }
 
 // StatusAt returns the status that users are told. Expiry is decided by the dates alone, so it does not depend
@@ -100,9 +104,9 @@ func (c *Coupon) ValidFrom() time.Time {
 // ValidUntil is the coupon's own end or its campaign's, whichever is earlier.
 func (c *Coupon) ValidUntil() time.Time { return earlierEnd(c.Own.ValidUntil, c.Campaign.ValidUntil) }
 
-// Reward is the campaign's, with the coupon's own amount if it has one.
+// Reward is the campaign's or its tier's, with the coupon's own amount if it has one.
 func (c *Coupon) Reward() Reward {
-	reward := c.Campaign.Reward
+	reward := c.Campaign.RewardOf(c.PrizePlace)
 	if c.Own.Amount > 0 && reward.Type.HasAmount() {
 		reward.Amount = c.Own.Amount
 	}

@@ -80,6 +80,10 @@ var couponRules = []rule{
 		broken: func(c *Coupon, in ruleInput) bool { return c.atUserLimit(in.shopper.Uses) },
 	},
 	budgetRule,
+	{
+		reason: WrongKind, detail: "The coupon stands for a partner's code, which is spent with the partner.",
+		broken: func(c *Coupon, _ ruleInput) bool { return c.Reward().Type == PartnerCode },
+	},
 }
 
 // Unusable returns the refusal that redeeming the coupon would give whatever the order, or "" if there is none.

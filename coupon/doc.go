@@ -3,7 +3,10 @@
 //
 //   - Campaigns: campaign.go has the fields, kind.go what each kind does, reward.go the reward types,
 //     campaign_input.go the validation, campaign_edit.go what an edit may change, and stock.go the counts.
-//   - Rounds: round.go, timetable.go (which rounds there are), and entry.go (the fields of an entry).
+//   - Rounds: round.go, timetable.go (which rounds there are) with openings.go and timetable_pattern.go (weekdays
+//     and times of day), campaign_rounds_input.go (their validation), and entry.go (the fields of an entry).
+//   - Who wins what: lot.go has the tickets, allocation.go picks the winners, tiers.go and pool.go say what they
+//     get, and segments.go who may take part.
 //   - Coupons: coupon.go, code.go (parsing), code_generate.go, and job.go and import.go for bulk jobs.
 //   - Checkout: order.go and cart.go are the request. coupon_rules.go and order_rules.go refuse it, and quote.go
 //     prices it, from the data in checkout_snapshot.go. price.go is the result, shares.go its arithmetic, and

@@ -7,9 +7,10 @@ import (
 
 // Claimant is someone who asks for a coupon of an event or a drop.
 type Claimant struct {
-	UserID string
-	Name   string
-	Phone  string
+	UserID   string
+	Name     string
+	Phone    string
+	Segments Segments
 }
 
 // Place is a user's rank in a round, and the time of their entry.
@@ -19,17 +20,27 @@ type Place struct {
 	EnteredAt time.Time
 }
 
-// Winner is a place within a round's limit. Name and phone are kept for winners only.
+// Winner is an entry that has won, or could. Name and phone are kept for these only.
 type Winner struct {
 	Place
 	Name  string
 	Phone string
+	// Barred is true if another user had entered with the same phone before a loss of Redis. The entry cannot win.
+	Barred bool
 	// Code is empty until Postgres has issued the coupon.
 	Code string
 	// CouponStatus is set in a list of stored winners.
 	CouponStatus Status
 	// ValidUntil is the coupon's own end, if it has one.
 	ValidUntil time.Time
+	// PrizePlace says which of the round's prizes this is, where tiers or a waitlist need to know. Tier is its TierOf.
+	PrizePlace  int64
+	Tier        int
+	PartnerCode string
+	// Replaces is the user whose place fell free, for a winner from the waitlist. PassedOn is true once this one's has.
+	Replaces     string
+	PassedOn     bool
+	RevokeReason string
 }
 
 // Entry is a place with its round and its result.
@@ -39,6 +50,24 @@ type Entry struct {
 	// Won becomes false, and Revoked true, when the winner's coupon is revoked.
 	Won     bool
 	Revoked bool
+	// Standing is set for a contender whom the selection has ranked.
+	Standing Standing
+	// Unranked is true for the other entrants of a lot, whose Rank is only the order of their arrival.
+	Unranked bool
+	// Ticket is set for an entry in a lot, once the round has been announced.
+	Ticket string
+}
+
+// InRound adds what the round's lot says of an entry.
+func (e Entry) InRound(campaign *Campaign, seed Seed, now time.Time) Entry {
+	round, err := campaign.Round(e.Round)
+	if err != nil || !campaign.HasLot() {
+		return e
+	}
+	if e.Unranked = e.Standing == ""; round.Announced(now) && campaign.InLot(round, e.Place) {
+		e.Ticket = seed.Lot().Ticket(e.UserID).String()
+	}
+	return e
 }
 
 // RequiresPhone reports whether a claim must have a phone.
@@ -54,6 +83,7 @@ func (c *Campaign) CheckClaimant(a Claimant) (Claimant, string, error) {
 	problems.Require(a.Name != "" || !c.Kind.RequiresContact(), "name", "is required")
 	problems.Text("name", a.Name, MaxNameChars)
 	problems.visible("name", a.Name)
+	problems.segmentsOfUser(a.Segments)
 	if a.Phone == "" {
 		problems.Require(!c.RequiresPhone(), "phone", "is required")
 		return a, "", problems.Err()

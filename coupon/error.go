@@ -38,6 +38,9 @@ const (
 // LimitExceeded refuses more codes than a campaign has room for.
 const LimitExceeded Reason = "limit_exceeded"
 
+// PoolHeld refuses what needs a partner's code while the pool waits for an operator.
+const PoolHeld Reason = "pool_held"
+
 // Reasons to refuse a claim.
 const (
 	NotOpen        Reason = "not_open"
@@ -47,6 +50,7 @@ const (
 	PhoneTaken     Reason = "phone_taken"
 	WrongKind      Reason = "wrong_kind"
 	SoldOut        Reason = "sold_out"
+	NotEligible    Reason = "not_eligible"
 )
 
 // Reasons to refuse a redemption, or its confirm, cancel or return.

@@ -64,13 +64,16 @@ const (
 	UnknownColumn ColumnUse = "unknown"
 )
 
-// MappableFields returns the fields that a file can have, with the required one first. A list of users has only
-// their ids.
-func MappableFields(users bool) []ColumnUse {
-	if users {
+// Fields returns those that the file of such a job can have, with the required one first.
+func (k JobKind) Fields() []ColumnUse {
+	switch k {
+	case Grant:
 		return []ColumnUse{UserColumn}
+	case FillPool:
+		return []ColumnUse{CodeColumn}
+	default:
+		return []ColumnUse{CodeColumn, UserColumn, StatusColumn, ActiveColumn, UsedColumn, UseLimitColumn, ValidFromColumn, ValidUntilColumn, AmountColumn, BalanceColumn}
 	}
-	return []ColumnUse{CodeColumn, UserColumn, StatusColumn, ActiveColumn, UsedColumn, UseLimitColumn, ValidFromColumn, ValidUntilColumn, AmountColumn, BalanceColumn}
 }
 
 // Column is one column of a file. Its JSON form is stored.

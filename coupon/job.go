@@ -16,6 +16,7 @@ const (
 	Generate JobKind = "GENERATE"
 	Import   JobKind = "IMPORT"
 	Grant    JobKind = "GRANT"
+	FillPool JobKind = "POOL"
 )
 
 // ReadsFile reports whether a job of this kind starts from an upload.
@@ -57,12 +58,15 @@ type Job struct {
 // WorkflowID names the job's workflow.
 func (j *Job) WorkflowID() string { return "job-" + decimal(j.ID) }
 
+// HasWorkflow reports whether a workflow has stored the job's codes, or will. A pool takes its own at once.
+func (j *Job) HasWorkflow() bool { return j.Total > 0 && j.Kind != FillPool }
+
 // Unfinished reports whether a workflow has something left to do.
 func (j *Job) Unfinished() bool { return j.Status == JobRunning || j.Revoking }
 
 // Reserved is how much of its campaign's limit the job holds for codes yet to come.
 func (j *Job) Reserved() int64 {
-	if j.Status != JobRunning {
+	if j.Status != JobRunning || j.Kind == FillPool {
 		return 0
 	}
 	return j.Total - j.Done

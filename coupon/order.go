@@ -20,6 +20,8 @@ type Order struct {
 	Currency string
 	// HoldSeconds is 0 for an order that needs no confirm.
 	HoldSeconds int64
+	// Segments are the user's. Equal leaves them out, since they may change between a request and its retry.
+	Segments Segments
 }
 
 // OrderInput is an order as it was sent. A nil field was not sent.
@@ -32,6 +34,7 @@ type OrderInput struct {
 	Shipping    int64
 	Currency    string
 	HoldSeconds *int64
+	Segments    Segments
 	// ClientIP is not copied to the Order, because it is not stored and a retry may come from another address.
 	ClientIP string
 }
@@ -62,9 +65,10 @@ func (in OrderInput) WithoutCodes() (Order, error) {
 }
 
 func (in OrderInput) check(problems *Problems) Order {
-	order := Order{UserID: in.UserID, OrderID: in.OrderID, Shipping: in.Shipping, Currency: problems.currency(in.Currency)}
+	order := Order{UserID: in.UserID, OrderID: in.OrderID, Shipping: in.Shipping, Segments: in.Segments, Currency: problems.currency(in.Currency)}
 	problems.ID("userId", in.UserID)
 	problems.ClientIP(in.ClientIP)
+	problems.segmentsOfUser(in.Segments)
 
 	problems.Require(in.Amount != nil, "amount", "is required")
 	setIfSent(&order.Amount, in.Amount)

@@ -12,6 +12,13 @@ var rules = slices.Concat(couponRules, orderRules)
 // orderRules depend on the order. To add one, add its Reason in error.go and an entry here.
 var orderRules = []rule{
 	{
+		reason: NotEligible, detail: "The coupon is for other segments of users.",
+		// The segments of an event or a drop are checked when it is claimed.
+		broken: func(c *Coupon, in ruleInput) bool {
+			return !c.Campaign.Kind.HasRounds() && !c.Campaign.Admits(in.order.Segments)
+		},
+	},
+	{
 		reason: MinOrderNotMet, detail: "The amount is below the coupon's minimum.",
 		broken: func(c *Coupon, in ruleInput) bool { return in.order.Amount < c.Campaign.MinOrderAmount },
 	},

@@ -75,7 +75,7 @@ func (c *cart) apply(to *Coupon, left []int64) AppliedCoupon {
 // discountable returns what is left of the parts that a coupon applies to, and 0 for the others.
 func (c *cart) discountable(by *Coupon, left []int64) []int64 {
 	open, shipping := make([]int64, len(left)), len(left)-1
-	reward, matches := by.Campaign.Reward.Type, c.match(by.Campaign)
+	reward, matches := by.Reward().Type, c.match(by.Campaign)
 	if reward.coversShipping() {
 		open[shipping] = left[shipping]
 	}
@@ -117,7 +117,7 @@ type Trial struct {
 // those of a shared code.
 func (c *Campaign) Try(order Order, uses int64, now time.Time) (trial Trial) {
 	const code = "TRIAL"
-	order.Codes = []string{code}
+	order.Codes, order.Segments = []string{code}, c.Segments
 	snapshot, tried := CheckoutSnapshot{Now: now, Coupons: map[string]*Coupon{code: {Code: code, Campaign: c, Uses: uses}}}, &cart{Order: order}
 	trial.Price, trial.Refusal = snapshot.quote(tried, orderRules)
 	trial.Unusable, trial.Matches = snapshot.check(tried, couponRules), tried.match(c)

@@ -17,9 +17,10 @@ const (
 	ItemGift       RewardType = "ITEM_GIFT"
 	FreeShipping   RewardType = "FREE_SHIPPING"
 	Balance        RewardType = "BALANCE"
+	PartnerCode    RewardType = "PARTNER_CODE"
 )
 
-var rewardTypes = []RewardType{DiscountRate, DiscountAmount, ItemGift, FreeShipping, Balance}
+var rewardTypes = []RewardType{DiscountRate, DiscountAmount, ItemGift, FreeShipping, Balance, PartnerCode}
 
 // HasAmount reports whether the reward is a fixed sum, which an imported coupon may replace with its own.
 func (t RewardType) HasAmount() bool { return t == DiscountAmount || t == Balance }
@@ -85,6 +86,7 @@ func (p *Problems) reward(r Reward) Reward {
 		p.ID("reward.sku", r.SKU)
 		p.Require(r.Quantity >= 0 && r.Quantity <= MaxAmount, "reward.quantity", "must be 1 or more")
 		r.Quantity = max(r.Quantity, 1)
+	case PartnerCode:
 	default:
 		p.Add("reward.type", "must be "+ListOf(rewardTypes, "or"))
 		return r

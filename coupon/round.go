@@ -33,9 +33,15 @@ type Round struct {
 	// AnnounceAt is zero for a drop, which tells its winners at once.
 	AnnounceAt time.Time `json:"AnnounceAt"`
 	Limit      int64     `json:"Limit"`
-	// Revoked counts the winners whose coupons have been revoked. Their places are not given to anyone else.
+	// If Stocked is set, a drop's pool has codes for no more than Stock of the places.
+	Stock   int64 `json:"Stock,omitempty"`
+	Stocked bool  `json:"Stocked,omitempty"`
+	// Revoked counts the winners whose coupons have been revoked.
 	Revoked int64 `json:"Revoked"`
-	// FinalAt is set once Postgres has every winner that the round will ever have.
+	// Waiting counts the runners-up, and Promoted those who have taken a place that fell free.
+	Waiting  int64 `json:"Waiting,omitempty"`
+	Promoted int64 `json:"Promoted,omitempty"`
+	// FinalAt is set once Postgres has every winner that the round will have, but for those from its waitlist.
 	FinalAt time.Time `json:"FinalAt"`
 	// Archived is set once Postgres has every entrant too, and Redis may forget the round.
 	Archived bool `json:"Archived"`
@@ -47,7 +53,7 @@ func (r Round) Opened(now time.Time) bool { return !now.Before(r.OpensAt) }
 // Closed reports whether ClosesAt has been reached.
 func (r Round) Closed(now time.Time) bool { return !now.Before(r.ClosesAt) }
 
-// Final reports whether the round's winners can no longer change.
+// Final reports whether no entry can change the round's winners any more.
 func (r Round) Final() bool { return !r.FinalAt.IsZero() }
 
 // ResultsDue reports whether the round has opened and its announcement time, if any, has been reached.
@@ -59,8 +65,16 @@ func (r Round) Announced(now time.Time) bool {
 	return r.Final() && !r.AnnounceAt.IsZero() && r.ResultsDue(now)
 }
 
-// Full reports whether this many winners reach the limit.
-func (r Round) Full(winners int64) bool { return r.Limit != Unlimited && winners >= r.Limit }
+// Places returns how many can win: the limit, or less if a drop's pool is short. It may be Unlimited.
+func (r Round) Places() int64 {
+	if r.Stocked && (r.Limit == Unlimited || r.Stock < r.Limit) {
+		return r.Stock
+	}
+	return r.Limit
+}
+
+// Full reports whether this many winners take all the places.
+func (r Round) Full(winners int64) bool { return r.Places() != Unlimited && winners >= r.Places() }
 
 // RoundState is the state of a round as the API shows it.
 type RoundState string
@@ -80,16 +94,34 @@ const (
 type RoundProgress struct {
 	Round
 	Entries int64
-	Issued  int64
+	// Issued counts the coupons, with those of promotions.
+	Issued int64
+	// Contenders are counted only if winners are selected at the closing. Ranked of them have been given a position.
+	Contenders, Ranked int64
 	// RebuiltAt is when the round was last rebuilt in Redis while it could still take winners, so that entries may be missing.
 	RebuiltAt time.Time
 }
 
-// LacksWinners reports whether Postgres has fewer coupons than Redis has seen it commit. That does not matter once
+// Recorded counts the places that Redis has given and Postgres has committed, as coupons or as contenders.
+func (r RoundProgress) Recorded() int64 { return max(r.Contenders, r.Issued) }
+
+// Taken counts the places that have been won or, until the selection, that contenders will win.
+func (r RoundProgress) Taken() int64 {
+	switch {
+	case r.Final() || r.Contenders == 0:
+		return r.Issued - r.Promoted
+	case r.Full(r.Contenders):
+		return r.Limit
+	default:
+		return r.Contenders
+	}
+}
+
+// LacksWinners reports whether Postgres has recorded fewer places than Redis has seen it commit. That does not matter once
 // no more can be won, but a full drop can still be given a higher limit.
 func (r RoundProgress) LacksWinners(kind Kind, committed int64) bool {
 	over := r.Final() || kind.AnnouncesLater() && r.Full(r.Issued)
-	return r.Issued < committed && !over
+	return r.Recorded() < committed && !over
 }
 
 // State returns the state that operators see.

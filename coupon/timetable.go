@@ -20,9 +20,12 @@ type Timetable struct {
 	AnnounceAt time.Time `json:"AnnounceAt"`
 	// RepeatUntil is the local date on which the last round opens, or "" for a single round.
 	RepeatUntil string `json:"RepeatUntil"`
+	// RepeatOn and RepeatAt narrow the days, and give the openings in each. Without them, that is OpensAt's time on every day.
+	RepeatOn Weekdays   `json:"RepeatOn,omitempty"`
+	RepeatAt TimesOfDay `json:"RepeatAt,omitempty"`
 }
 
-// Repeats reports whether there is a round every day.
+// Repeats reports whether rounds follow each other until a last day.
 func (t Timetable) Repeats() bool { return t.RepeatUntil != "" }
 
 // lastDay returns the date of the last round, given that of the first.
@@ -54,6 +57,15 @@ func (c *Campaign) planRounds(now time.Time) error {
 	for date := first; !date.After(last); date = date.Add(day) {
 		c.Rounds = append(c.Rounds, problems.roundOn(date, c, zone, len(c.Rounds)+1))
 	}
+	if len(problems) > 0 {
+		return problems.Err()
+	}
+	return c.fitNewRounds(now)
+}
+
+// fitNewRounds checks the times of rounds that have all just been planned.
+func (c *Campaign) fitNewRounds(now time.Time) error {
+	var problems Problems
 	for i := 0; i < len(c.Rounds) && len(problems) == 0; i++ {
 		problems.fitRound(c, i)
 	}

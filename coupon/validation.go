@@ -12,6 +12,8 @@ import (
 const (
 	MaxIDBytes   = 128
 	MaxNameChars = 100
+	// MaxReasonChars limits the reason for a cancel or a revoke.
+	MaxReasonChars = 500
 )
 
 // Problems collects what is wrong with a request, so that one answer names every field.

@@ -35,14 +35,16 @@ type WebhookEvent[Data any] struct {
 	Data  Data
 }
 
-// IssuedData is the data of coupon.issued. A winner's name and phone are added only when it is sent, so that an
-// erasure has to clear them from the coupon alone.
+// IssuedData is the data of coupon.issued. A winner's name, phone and partner code are added only when it is sent, so
+// that the coupon is the only place that has them.
 type IssuedData struct {
 	Code       string    `json:"code"`
 	CampaignID int64     `json:"campaignId"`
 	UserID     string    `json:"userId"`
 	Round      int32     `json:"round,omitempty"`
 	Rank       int64     `json:"rank,omitempty"`
+	Tier       int       `json:"tier,omitempty"`
+	Promoted   bool      `json:"promoted,omitempty"`
 	Reward     Reward    `json:"reward"`
 	ValidFrom  time.Time `json:"validFrom"`
 	ValidUntil time.Time `json:"validUntil"`
@@ -55,7 +57,8 @@ func (c *Campaign) IssuedWebhooks(round int32, owners ...Winner) []WebhookEvent[
 		issued := Coupon{Campaign: c, Own: Terms{ValidUntil: owner.ValidUntil}}
 		events[i] = WebhookEvent[IssuedData]{TopicCouponIssued, IssuedData{
 			Code: owner.Code, CampaignID: c.ID, UserID: owner.UserID, Round: round, Rank: owner.Rank,
-			Reward: c.Reward, ValidFrom: c.ValidFrom.UTC(), ValidUntil: issued.ValidUntil().UTC(),
+			Tier: c.TierOf(owner.PrizePlace), Promoted: owner.Replaces != "",
+			Reward: c.RewardOf(owner.PrizePlace), ValidFrom: c.ValidFrom.UTC(), ValidUntil: issued.ValidUntil().UTC(),
 		}}
 	}
 	return events

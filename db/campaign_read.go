@@ -87,7 +87,7 @@ func (s *Store) Round(ctx context.Context, id coupon.RoundID) (coupon.RoundProgr
 	return roundOf(row), orMissing(err, "round")
 }
 
-// RoundWithLaterWinners is Round, and also counts the winners who are ranked after a rank.
+// RoundWithLaterWinners is Round, and also counts the recorded places that arrived after a rank.
 func (s *Store) RoundWithLaterWinners(ctx context.Context, id coupon.RoundID, rank int64) (coupon.RoundProgress, int64, error) {
 	row, err := s.q.RoundGetWithLaterWinners(ctx, query.RoundGetWithLaterWinnersParams{CampaignID: id.Campaign, Number: id.Number, Rank: rank})
 	return roundOf(row.CampaignRound), row.Later, orMissing(err, "round")
@@ -144,6 +144,10 @@ func campaignOf(row query.CouponCampaign) *coupon.Campaign {
 		Budget:         int64(row.Budget),
 		Limit:          row.CouponLimit,
 		PerUserLimit:   int64(row.PerUserLimit),
+		Segments:       row.Segments,
+		DrawSeconds:    row.DrawSeconds,
+		Waitlist:       row.Waitlist,
+		Tiers:          row.Tiers,
 		ValidFrom:      row.ValidFrom,
 		ValidUntil:     row.ValidUntil,
 		ValidDays:      int32(row.ValidDays),
@@ -153,6 +157,8 @@ func campaignOf(row query.CouponCampaign) *coupon.Campaign {
 			ClosesAt:    time.Time(row.ClosesAt),
 			AnnounceAt:  time.Time(row.AnnounceAt),
 			RepeatUntil: string(row.RepeatUntil),
+			RepeatOn:    coupon.Weekdays(row.RepeatOn),
+			RepeatAt:    coupon.TimesOfDay(row.RepeatAt),
 		},
 		UniquePhone:  row.UniquePhone,
 		PhoneRegion:  row.PhoneRegion,
@@ -171,13 +177,19 @@ func roundOf(row query.CampaignRound) coupon.RoundProgress {
 			ClosesAt:        row.ClosesAt,
 			AnnounceAt:      time.Time(row.AnnounceAt),
 			Limit:           row.WinnerLimit,
+			Stock:           max(row.Stock, 0),
+			Stocked:         row.Stock != coupon.Unlimited,
 			Revoked:         row.Revoked,
+			Waiting:         row.Waiting,
+			Promoted:        row.Promoted,
 			FinalAt:         time.Time(row.FinalAt),
 			Archived:        row.Archived,
 			ClosesByDefault: row.ClosesByDefault,
 		},
-		Entries:   row.Entries,
-		Issued:    row.Issued,
-		RebuiltAt: time.Time(row.RebuiltAt),
+		Entries:    row.Entries,
+		Issued:     row.Issued,
+		Contenders: row.Contenders,
+		Ranked:     row.Ranked,
+		RebuiltAt:  time.Time(row.RebuiltAt),
 	}
 }

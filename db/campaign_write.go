@@ -115,11 +115,15 @@ func (s *Store) DryRun(ctx context.Context, write func(tx *Store) (id int64, err
 	return campaign, rounds, nil
 }
 
-func (s *Store) lockUsage(ctx context.Context, id int64) (coupon.CampaignUsage, error) {
+func (s *Store) lockRoundsAndCounters(ctx context.Context, id int64) error {
 	if err := s.q.RoundsLock(ctx, id); err != nil {
-		return coupon.CampaignUsage{}, err
+		return err
 	}
-	if err := s.q.CountersLock(ctx, []int64{id}); err != nil {
+	return s.q.CountersLock(ctx, []int64{id})
+}
+
+func (s *Store) lockUsage(ctx context.Context, id int64) (coupon.CampaignUsage, error) {
+	if err := s.lockRoundsAndCounters(ctx, id); err != nil {
 		return coupon.CampaignUsage{}, err
 	}
 	counters, err := s.Counters(ctx, id)
@@ -134,8 +138,8 @@ func (s *Store) lockUsage(ctx context.Context, id int64) (coupon.CampaignUsage, 
 
 	rounds, err := s.Rounds(ctx, id)
 	for _, round := range rounds {
-		usage.ByRound[round.Number] = round.Issued
-		usage.AnyIssued = usage.AnyIssued || round.Issued > 0
+		usage.ByRound[round.Number] = round.Taken()
+		usage.AnyIssued = usage.AnyIssued || round.Recorded() > 0
 	}
 	return usage, err
 }
@@ -165,6 +169,12 @@ func (s *Store) saveCampaign(ctx context.Context, c *coupon.Campaign, formerCode
 		ClosesAt:       zeronull.Timestamptz(c.Timetable.ClosesAt),
 		AnnounceAt:     zeronull.Timestamptz(c.Timetable.AnnounceAt),
 		RepeatUntil:    zeronull.Text(c.Timetable.RepeatUntil),
+		RepeatOn:       int32(c.Timetable.RepeatOn),
+		RepeatAt:       string(c.Timetable.RepeatAt),
+		Segments:       c.Segments,
+		DrawSeconds:    c.DrawSeconds,
+		Waitlist:       c.Waitlist,
+		Tiers:          c.Tiers,
 		UniquePhone:    c.UniquePhone,
 		PhoneRegion:    c.PhoneRegion,
 		Status:         string(c.Status),
@@ -180,7 +190,10 @@ func (s *Store) saveCampaign(ctx context.Context, c *coupon.Campaign, formerCode
 	if err := s.saveSharedCode(ctx, id, c, formerCode, now); err != nil {
 		return 0, err
 	}
-	return id, s.saveRounds(ctx, id, c.Rounds)
+	if err := s.saveRounds(ctx, id, c.Rounds); err != nil {
+		return 0, err
+	}
+	return id, s.restock(ctx, id, c)
 }
 
 func (s *Store) saveLimits(ctx context.Context, id int64, c *coupon.Campaign) error {

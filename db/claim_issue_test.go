@@ -13,8 +13,8 @@ import (
 	"github.com/dibs/dibs/db"
 )
 
-// The rules of issuing are in issueUnderLock, and again in the fast path of the query
-// CouponsIssueToWinners. Only a caller with a cached campaign can take the fast path.
+// The rules of issuing are in Allocation.IssueByRank, and again in the fast path of the query
+// CouponsIssueSimply. Only a caller with a cached campaign can take the fast path.
 func TestBothIssuePathsAgree(t *testing.T) {
 	t.Parallel()
 	d := newDatabase(t)
@@ -46,7 +46,7 @@ func TestBothIssuePathsAgree(t *testing.T) {
 			t.Run(fmt.Sprint(name, ", cached ", cached), func(t *testing.T) {
 				d.exec(t, "DELETE FROM endpoint; DELETE FROM outbox")
 				drop := d.campaign(t, coupon.Drop, 4)
-				_, err := d.IssueCoupons(t.Context(), placesOf(drop, 1))
+				_, err := d.RecordPlaces(t.Context(), placesOf(drop, 1))
 				require.NoError(t, err)
 				if tc.change != "" {
 					d.exec(t, "UPDATE campaign_round SET "+tc.change+" WHERE campaign_id = $1", drop.ID)
@@ -59,7 +59,7 @@ func TestBothIssuePathsAgree(t *testing.T) {
 				if !cached {
 					places.Campaign = nil
 				}
-				coupons, err := d.IssueCoupons(t.Context(), places)
+				coupons, err := d.RecordPlaces(t.Context(), places)
 				require.ErrorIs(t, err, tc.err)
 				require.Len(t, coupons, len(tc.want))
 				for _, rank := range tc.want {
@@ -87,7 +87,7 @@ func TestNodesThatIssueTheSamePlacesAtOnceGetTheSameCoupons(t *testing.T) {
 	for i := range answers {
 		nodes.Go(func() {
 			var err error
-			answers[i], err = d.IssueCoupons(t.Context(), placesOf(drop, 1, 2, 3, 4, 5, 6, 7))
+			answers[i], err = d.RecordPlaces(t.Context(), placesOf(drop, 1, 2, 3, 4, 5, 6, 7))
 			assert.NoError(t, err)
 		})
 	}
@@ -118,7 +118,7 @@ func TestARoundIsFinalOnlyAtItsCurrentClosingTimeOrWhenAnEventIsFull(t *testing.
 			return marked
 		}
 		require.False(t, markFinal(1), kind)
-		_, err := d.IssueCoupons(t.Context(), places)
+		_, err := d.RecordPlaces(t.Context(), places)
 		require.NoError(t, err)
 		require.Equal(t, finalWhenFull, markFinal(1), kind)
 		require.Equal(t, !finalWhenFull, markFinal(0), kind)

@@ -76,6 +76,8 @@ func (s *Store) Winners(ctx context.Context, id coupon.RoundID, request paging.R
 			Place: coupon.Place{UserID: string(row.UserID), Rank: int64(row.Rank), EnteredAt: time.Time(row.EnteredAt)},
 			Name:  string(row.WinnerName), Phone: string(row.WinnerPhone), Code: row.Code,
 			CouponStatus: won.StatusAt(now), ValidUntil: won.Own.ValidUntil,
+			PrizePlace: int64(row.Place), Tier: campaign.TierOf(int64(row.Place)), PartnerCode: string(row.PartnerCode),
+			Replaces: string(row.Replaces), PassedOn: row.PassedOn, RevokeReason: string(row.RevokeReason),
 		}
 	}), nil
 }
@@ -126,29 +128,45 @@ func (s *Store) SaveEntries(ctx context.Context, id coupon.RoundID, scan func(vi
 	})
 }
 
-// Entries lists a round's stored entrants by rank.
+// Entries lists a round's stored entrants by rank. In a lot, those whom it has ranked come first.
 func (s *Store) Entries(ctx context.Context, id coupon.RoundID, request paging.Request) (paging.Page[coupon.Entry], error) {
+	campaign, err := s.campaignWithoutRounds(ctx, id.Campaign)
+	if err != nil {
+		return paging.Page[coupon.Entry]{}, err
+	}
+	var offset int64
+	if campaign.HasLot() {
+		offset = coupon.MaxEntrants
+	}
 	rows, err := s.q.EntryList(ctx, query.EntryListParams{
-		CampaignID: id.Campaign, Round: id.Number,
+		CampaignID: id.Campaign, Round: id.Number, RankOffset: offset,
 		AfterRank: request.After.Number, AfterUser: request.After.Tie, Size: request.Size + 1,
 	})
 	key := func(row query.EntryListRow) paging.Cursor { return paging.Cursor{Number: row.Rank, Tie: row.UserID} }
 	return paging.New(rows, request, key, func(row query.EntryListRow) coupon.Entry {
-		return entryOf(coupon.Place{UserID: row.UserID, Rank: row.Rank, EnteredAt: row.EnteredAt}, id.Number, row.HasCoupon, row.Revoked)
+		if row.Rank > offset {
+			row.Rank -= offset
+		}
+		return entryOf(coupon.Place{UserID: row.UserID, Rank: row.Rank, EnteredAt: row.EnteredAt}, id.Number, row.HasCoupon, row.Revoked, row.Standing)
 	}), err
 }
 
-// EntriesOfUser returns a user's stored entries in a campaign, by round.
-func (s *Store) EntriesOfUser(ctx context.Context, campaignID int64, userID string) (map[int32]coupon.Entry, error) {
-	rows, err := s.q.EntriesOfUser(ctx, query.EntriesOfUserParams{CampaignID: campaignID, UserID: userID})
-	entries := make(map[int32]coupon.Entry, len(rows))
-	// A round's win is sorted after its entry, and so replaces it.
+// rowsPerEntry is how many tables can have one entry.
+const rowsPerEntry = 3
+
+// EntriesOfUser returns a user's newest stored entries in one campaign or, for 0, in all.
+func (s *Store) EntriesOfUser(ctx context.Context, campaignID int64, userID string, atMost int32) (map[coupon.RoundID]coupon.Entry, error) {
+	rows, err := s.q.EntriesOfUser(ctx, query.EntriesOfUserParams{CampaignID: campaignID, UserID: userID, Size: rowsPerEntry * atMost})
+	entries := make(map[coupon.RoundID]coupon.Entry, len(rows))
 	for _, row := range rows {
-		entries[row.Round] = entryOf(coupon.Place{UserID: userID, Rank: row.Rank, EnteredAt: row.EnteredAt}, row.Round, row.HasCoupon, row.Revoked)
+		id := coupon.RoundID{Campaign: row.CampaignID, Number: row.Round}
+		if known, found := entries[id]; found && (row.HasCoupon || known.Standing == "") || !found && len(entries) < int(atMost) {
+			entries[id] = entryOf(coupon.Place{UserID: userID, Rank: row.Rank, EnteredAt: row.EnteredAt}, row.Round, row.HasCoupon, row.Revoked, row.Standing)
+		}
 	}
 	return entries, err
 }
 
-func entryOf(place coupon.Place, round int32, hasCoupon, revoked bool) coupon.Entry {
-	return coupon.Entry{Place: place, Round: round, Won: hasCoupon && !revoked, Revoked: revoked}
+func entryOf(place coupon.Place, round int32, hasCoupon, revoked bool, standing string) coupon.Entry {
+	return coupon.Entry{Place: place, Round: round, Won: hasCoupon && !revoked, Revoked: revoked, Standing: coupon.Standing(standing)}
 }

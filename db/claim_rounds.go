@@ -10,7 +10,7 @@ import (
 	"github.com/dibs/dibs/db/internal/query"
 )
 
-// NextEpoch waits for the coupons that are being issued, and makes IssueCoupons refuse places of earlier epochs. A
+// NextEpoch waits for the coupons that are being issued, and makes RecordPlaces refuse places of earlier epochs. A
 // rebuild that reads the round's winners afterwards therefore misses none. The epoch is above Redis's too, which is
 // the higher one if Postgres has lost commits. A round that could still take winners is reported as rebuilt.
 func (s *Store) NextEpoch(ctx context.Context, id coupon.RoundID, inRedis int64) (epoch int64, err error) {
@@ -51,12 +51,19 @@ func (s *Store) AnnounceNow(ctx context.Context, id coupon.RoundID) (bool, error
 }
 
 // MarkFinal marks a round as final if it is an event that is full, or was sealed at its current closing time.
-// The latter needs the coupons that the caller has counted, which a failover may have lost since.
-func (s *Store) MarkFinal(ctx context.Context, id coupon.RoundID, sealedAt time.Time, issued int64) (bool, error) {
+// The latter needs the places that the caller has counted, which a failover may have lost since, and every contender selected.
+func (s *Store) MarkFinal(ctx context.Context, id coupon.RoundID, sealedAt time.Time, recorded int64) (bool, error) {
 	return s.changeRound(ctx, id, func(tx *Store) (int64, error) {
-		marked, err := tx.q.RoundMarkFinal(ctx, query.RoundMarkFinalParams{CampaignID: id.Campaign, Number: id.Number, SealedAt: sealedAt, Issued: issued})
+		marked, err := tx.q.RoundMarkFinal(ctx, query.RoundMarkFinalParams{CampaignID: id.Campaign, Number: id.Number, SealedAt: sealedAt, Recorded: recorded})
 		if err != nil || marked == 0 {
 			return 0, err
+		}
+		campaign, err := tx.campaignWithoutRounds(ctx, id.Campaign)
+		if err != nil {
+			return 0, err
+		}
+		if campaign.Kind.AnswersAtOnce() {
+			return marked, tx.restock(ctx, id.Campaign, campaign)
 		}
 		return marked, tx.setValidUntil(ctx, id)
 	})

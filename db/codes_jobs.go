@@ -27,7 +27,7 @@ func (s *Store) StartGenerate(ctx context.Context, idempotency IdempotencyKey, c
 		if _, err := tx.lockForNewCodes(ctx, campaignID, count); err != nil {
 			return 0, err
 		}
-		return id, tx.insertJob(ctx, &coupon.Job{ID: id, CampaignID: campaignID, Kind: coupon.Generate, Total: count})
+		return id, tx.insertJob(ctx, &coupon.Job{ID: id, CampaignID: campaignID, Kind: coupon.Generate, Status: coupon.JobRunning, Total: count})
 	})
 }
 
@@ -60,7 +60,7 @@ func (s *Store) insertJob(ctx context.Context, job *coupon.Job) error {
 	if err := s.Audit(ctx, coupon.JobChange(coupon.JobCreate, nil, job)); err != nil {
 		return err
 	}
-	return s.q.CountersAddCodes(ctx, query.CountersAddCodesParams{CampaignID: job.CampaignID, Reserved: job.Total})
+	return s.q.CountersAddCodes(ctx, query.CountersAddCodesParams{CampaignID: job.CampaignID, Reserved: job.Reserved()})
 }
 
 func (s *Store) Job(ctx context.Context, id int64) (*coupon.Job, error) {
@@ -97,6 +97,8 @@ func (s *Store) ChangeJob(ctx context.Context, id int64, action coupon.AuditActi
 func (s *Store) AdvanceJob(ctx context.Context, id int64) (*coupon.Job, error) {
 	return s.stepJob(ctx, id, func(tx *Store, job *coupon.Job) (codeCounts, error) {
 		switch {
+		case job.Revoking && job.Kind == coupon.FillPool:
+			return codeCounts{}, tx.removeFromPool(ctx, job)
 		case job.Revoking:
 			return tx.revokeChunk(ctx, job)
 		case job.Status != coupon.JobRunning:

@@ -216,18 +216,21 @@ func (s *Store) Wallet(ctx context.Context, filter WalletFilter, request paging.
 
 func couponOf(row query.CouponView, campaign *coupon.Campaign) *coupon.Coupon {
 	return &coupon.Coupon{
-		ID:          row.ID,
-		Code:        row.Code,
-		Campaign:    campaign,
-		Stored:      coupon.Status(row.Status),
-		UserID:      string(row.UserID),
-		Owned:       row.Owned,
-		Unannounced: row.Unannounced, // the column is named withheld
-		Own:         coupon.Terms{ValidFrom: time.Time(row.ValidFrom), ValidUntil: time.Time(row.ValidUntil), Amount: int64(row.Amount)},
-		Debited:     int64(row.Debited),
-		Round:       int32(row.Round),
-		JobID:       int64(row.JobID),
-		UsedAt:      time.Time(row.UsedAt),
-		CreatedAt:   row.CreatedAt,
+		ID:           row.ID,
+		Code:         row.Code,
+		Campaign:     campaign,
+		Stored:       coupon.Status(row.Status),
+		UserID:       string(row.UserID),
+		Owned:        row.Owned,
+		Unannounced:  row.Unannounced, // the column is named withheld
+		Own:          coupon.Terms{ValidFrom: time.Time(row.ValidFrom), ValidUntil: time.Time(row.ValidUntil), Amount: int64(row.Amount)},
+		Debited:      int64(row.Debited),
+		Round:        int32(row.Round),
+		PrizePlace:   int64(row.Place),
+		PartnerCode:  string(row.PartnerCode),
+		RevokeReason: string(row.RevokeReason),
+		JobID:        int64(row.JobID),
+		UsedAt:       time.Time(row.UsedAt),
+		CreatedAt:    row.CreatedAt,
 	}
 }

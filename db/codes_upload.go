@@ -16,7 +16,7 @@ import (
 	"github.com/dibs/dibs/internal/clock"
 )
 
-// Upload is a file of codes to import, or of users to grant a coupon to.
+// Upload is a file of codes to import or to add to a pool, or of users to grant a coupon to.
 type Upload struct {
 	Campaign    *coupon.Campaign
 	Kind        coupon.JobKind
@@ -30,14 +30,14 @@ type Upload struct {
 var errCopyEnded = errors.New("the copy has ended")
 
 // StartUpload stages a file's new codes or its users, stores a job for them and reserves their share of the
-// campaign's limit, all in one transaction. A job that has nothing to store is finished at once.
+// campaign's limit, all in one transaction. A job that then has nothing left to store is finished at once.
 func (s *Store) StartUpload(ctx context.Context, idempotency IdempotencyKey, upload Upload) (Created, error) {
 	return s.createOnce(ctx, "job", idempotency, func(tx *Store) (int64, error) {
 		id, err := tx.q.JobNextID(ctx)
 		if err != nil {
 			return 0, err
 		}
-		job := &coupon.Job{ID: id, CampaignID: upload.Campaign.ID, Kind: upload.Kind, FileName: upload.FileName}
+		job := &coupon.Job{ID: id, CampaignID: upload.Campaign.ID, Kind: upload.Kind, Status: coupon.JobRunning, FileName: upload.FileName}
 		if job.Report, err = tx.stage(ctx, id, upload); err != nil {
 			return 0, err
 		}
@@ -45,19 +45,24 @@ func (s *Store) StartUpload(ctx context.Context, idempotency IdempotencyKey, upl
 		if refused {
 			newRows = 0
 		}
-		if err := tx.lockForUpload(ctx, upload.Campaign, newRows); err != nil {
-			return 0, err
-		}
 		if job.Report.DryRun = upload.DryRun; upload.DryRun {
 			job.Report.Imported = newRows
 		} else {
 			job.Total = newRows
 		}
-		if err := tx.insertJob(ctx, job); err != nil || job.Total > 0 {
+		if job.Kind == coupon.FillPool {
+			err = tx.fillPool(ctx, job)
+		} else {
+			err = tx.lockForUpload(ctx, upload.Campaign, newRows)
+		}
+		if err != nil {
+			return 0, err
+		}
+		if err := tx.insertJob(ctx, job); err != nil || job.Reserved() > 0 {
 			return id, err
 		}
 		_, err = tx.stepJob(ctx, id, func(_ *Store, job *coupon.Job) (codeCounts, error) {
-			if job.Status = coupon.JobSucceeded; refused {
+			if job.Advance(job.Total, job.Total); refused {
 				job.Status = coupon.JobFailed
 			}
 			return codeCounts{}, nil
@@ -73,6 +78,9 @@ func (s *Store) CheckUpload(ctx context.Context, upload Upload) (report coupon.I
 	err = s.transact(ctx, func(tx *Store) error {
 		if report, err = tx.stage(ctx, 0, upload); err != nil {
 			return err
+		}
+		if upload.Kind == coupon.FillPool {
+			return upload.Campaign.CheckTakesPartnerCodes(clock.Now())
 		}
 		return tx.lockForUpload(ctx, upload.Campaign, report.Statuses.Total())
 	})
@@ -92,9 +100,17 @@ func (s *Store) lockForUpload(ctx context.Context, atUpload *coupon.Campaign, co
 
 // stage reports on an upload, and stores its rows in chunks unless it is a dry run or is refused.
 func (s *Store) stage(ctx context.Context, jobID int64, upload Upload) (coupon.ImportReport, error) {
-	if upload.Kind == coupon.Grant {
+	switch upload.Kind {
+	case coupon.Grant:
 		return s.stageUsers(ctx, jobID, upload)
+	case coupon.FillPool:
+		return s.stagePartnerCodes(ctx, upload)
+	default:
+		return s.stageCodes(ctx, jobID, upload)
 	}
+}
+
+func (s *Store) stageCodes(ctx context.Context, jobID int64, upload Upload) (coupon.ImportReport, error) {
 	var row coupon.ImportRow
 	var digest int64
 	var folded string
@@ -176,14 +192,19 @@ func (s *Store) stageCodeChunks(ctx context.Context, jobID int64, campaign *coup
 	}
 	report.Existing, report.Duplicates, report.Invalid = staged.Existing, staged.Duplicates, report.Invalid+staged.Conflicting
 	report.Statuses = coupon.StatusCounts{Issued: staged.Issued, Used: staged.Used, Expired: staged.Expired, Revoked: staged.Revoked}
+	return report, noteLineProblems(&report, staged.Problems)
+}
+
+// noteLineProblems adds those that a query has found, and lists as JSON.
+func noteLineProblems(report *coupon.ImportReport, found []byte) error {
 	var problems []struct {
 		Line             int64 `json:"line"`
 		DuplicateOf      int64 `json:"duplicate_of"`
 		ExistingCampaign int64 `json:"existing_campaign"`
 		Conflicts        bool  `json:"conflicts"`
 	}
-	if err := json.Unmarshal(staged.Problems, &problems); err != nil {
-		return report, err
+	if err := json.Unmarshal(found, &problems); err != nil {
+		return err
 	}
 	for _, row := range problems {
 		switch {
@@ -197,7 +218,7 @@ func (s *Store) stageCodeChunks(ctx context.Context, jobID int64, campaign *coup
 			report.Note(row.Line, fmt.Sprint("code already belongs to campaign ", row.ExistingCampaign))
 		}
 	}
-	return report, nil
+	return nil
 }
 
 func (s *Store) importChunk(ctx context.Context, job *coupon.Job) (codeCounts, error) {

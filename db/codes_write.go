@@ -68,14 +68,14 @@ func (s *Store) AssignCoupon(ctx context.Context, code, userID string) (*coupon.
 	})
 }
 
-// RevokeCoupon revokes an unspent coupon. It cannot be undone.
-func (s *Store) RevokeCoupon(ctx context.Context, code string) (*coupon.Coupon, error) {
+// RevokeCoupon revokes an unspent coupon. It cannot be undone. A winner's place goes to the next runner-up, if there is one.
+func (s *Store) RevokeCoupon(ctx context.Context, code, reason string) (*coupon.Coupon, error) {
 	return s.changeCoupon(ctx, coupon.CouponRevoke, code, func(tx *Store, locked *coupon.Coupon) error {
 		if err := locked.CheckRevoke(); err != nil || locked.Stored == coupon.Revoked {
 			return err
 		}
-		locked.Stored, locked.UsedAt = coupon.Revoked, time.Time{}
-		revoked, err := tx.q.CouponRevoke(ctx, locked.Code)
+		locked.Stored, locked.UsedAt, locked.RevokeReason = coupon.Revoked, time.Time{}, reason
+		revoked, err := tx.q.CouponRevoke(ctx, query.CouponRevokeParams{Code: locked.Code, Reason: zeronull.Text(reason)})
 		if err != nil {
 			return err
 		}
@@ -84,6 +84,9 @@ func (s *Store) RevokeCoupon(ctx context.Context, code string) (*coupon.Coupon, 
 		}
 		// The count is part of the cached campaign, so its change tells every node that a result has changed.
 		if err := tx.q.RoundCountRevoke(ctx, query.RoundCountRevokeParams{CampaignID: locked.Campaign.ID, Number: locked.Round}); err != nil {
+			return err
+		}
+		if _, err := tx.promote(ctx, coupon.RoundID{Campaign: locked.Campaign.ID, Number: locked.Round}); err != nil {
 			return err
 		}
 		return tx.q.CampaignNextVersion(ctx, locked.Campaign.ID)

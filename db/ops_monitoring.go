@@ -30,7 +30,7 @@ func (s *Store) Overview(ctx context.Context, kind coupon.Kind, request paging.R
 		for i, item := range page.Items {
 			if progress := rounds[item.ID]; progress != nil {
 				current := progress[item.CurrentRound(clock.Now()).Number-1]
-				page.Items[i].Stock = coupon.Stock{Taken: current.Issued, Limit: current.Limit}
+				page.Items[i].Stock = coupon.Stock{Taken: current.Taken(), Limit: current.Places()}
 			}
 		}
 		return err
@@ -81,7 +81,8 @@ func (s *Store) Verify(ctx context.Context) (findings []string, err error) {
 		verifyHistory := func(ctx context.Context) ([]string, error) { return tx.q.VerifyHistory(ctx, months[0]) }
 		verifyCardHistory := func(ctx context.Context) ([]string, error) { return tx.q.VerifyCardHistory(ctx, months[0]) }
 		for _, check := range []func(context.Context) ([]string, error){
-			tx.q.VerifyRounds, tx.q.VerifyRevokedWinners, tx.q.VerifyCodeCounts, tx.q.VerifyUseCounts, tx.q.VerifySharedUses,
+			tx.q.VerifyRounds, tx.q.VerifyContenders, tx.q.VerifyWinCaps, tx.q.VerifyPools,
+			tx.q.VerifyRevokedWinners, tx.q.VerifyCodeCounts, tx.q.VerifyUseCounts, tx.q.VerifySharedUses,
 			tx.q.VerifySpentCoupons, tx.q.VerifyOwnTerms, tx.q.VerifyCards, tx.q.VerifyReports, verifyHistory, verifyCardHistory, tx.q.VerifyNothingStuck,
 		} {
 			found, err := check(ctx)

@@ -15,7 +15,7 @@ func TestTheOverviewHasTheStockOfEachKind(t *testing.T) {
 	d.annsCoupon(t)
 	d.campaign(t, coupon.Shared, 3)
 	drop := d.campaign(t, coupon.Drop, 5)
-	_, err := d.IssueCoupons(t.Context(), placesOf(drop, 1, 2))
+	_, err := d.RecordPlaces(t.Context(), placesOf(drop, 1, 2))
 	require.NoError(t, err)
 
 	var listed []coupon.CampaignStock

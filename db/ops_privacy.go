@@ -25,8 +25,24 @@ func (s *Store) LiveRounds(ctx context.Context) ([]LiveRound, error) {
 	}), err
 }
 
-// EraseUser removes a user's name and phone from their coupons, the only place in Postgres that has them.
+// EraseUser removes a user's name and phone from their coupons and their entries as a contender, the only places in
+// Postgres that have them. A selection moves them from the one to the other, under the lock on the round.
 func (s *Store) EraseUser(ctx context.Context, userID string) error {
+	campaignIDs, err := s.q.ContendersWithDetailsOfUser(ctx, userID)
+	if err != nil {
+		return err
+	}
+	for _, campaignID := range campaignIDs {
+		err := s.transact(ctx, func(tx *Store) error {
+			if err := tx.q.RoundsLock(ctx, campaignID); err != nil {
+				return err
+			}
+			return tx.q.ContendersEraseUser(ctx, query.ContendersEraseUserParams{UserID: userID, CampaignID: campaignID})
+		})
+		if err != nil {
+			return err
+		}
+	}
 	return s.transact(ctx, func(tx *Store) error {
 		rows, err := tx.q.CouponsWithDetailsOfUser(ctx, zeronull.Text(userID))
 		if err != nil {
@@ -57,10 +73,19 @@ func (s *Store) RoundsToAnonymise(ctx context.Context, days int32) ([]RoundToAno
 	}), err
 }
 
-// AnonymiseRound removes the names and phones of a round's winners, in chunks. A round that was not yet final may
+// AnonymiseRound removes the names and phones of a round's contenders and winners. A round that was not yet final may
 // gain winners, so it is not marked as done.
 func (s *Store) AnonymiseRound(ctx context.Context, round RoundToAnonymise) error {
-	err := s.eachWinnerChunk(ctx, round.ID, updateChunkSize, func(winners []coupon.Winner) error {
+	err := s.transact(ctx, func(tx *Store) error {
+		if err := tx.q.RoundsLock(ctx, round.ID.Campaign); err != nil {
+			return err
+		}
+		return tx.q.ContendersAnonymise(ctx, query.ContendersAnonymiseParams{CampaignID: round.ID.Campaign, Round: round.ID.Number})
+	})
+	if err != nil {
+		return err
+	}
+	err = s.eachWinnerChunk(ctx, round.ID, updateChunkSize, func(winners []coupon.Winner) error {
 		return s.anonymise(ctx, []int64{round.ID.Campaign}, column(winners, func(w coupon.Winner) string { return w.Code }))
 	})
 	if err != nil || !round.Final {

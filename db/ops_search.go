@@ -22,18 +22,6 @@ func (s *Store) CouponsOfUser(ctx context.Context, userID string, atMost int32) 
 	return column(rows, func(row query.CouponView) *coupon.Coupon { return couponOf(row, campaigns[row.CampaignID]) }), err
 }
 
-// RecentEntriesOfUser returns a user's newest stored entries in all campaigns.
-func (s *Store) RecentEntriesOfUser(ctx context.Context, userID string, atMost int32) (map[coupon.RoundID]coupon.Entry, error) {
-	rows, err := s.q.EntriesRecentOfUser(ctx, query.EntriesRecentOfUserParams{UserID: userID, Size: atMost})
-	entries := make(map[coupon.RoundID]coupon.Entry, len(rows))
-	for _, row := range rows {
-		if id := (coupon.RoundID{Campaign: row.CampaignID, Number: row.Round}); !entries[id].Won && !entries[id].Revoked {
-			entries[id] = entryOf(coupon.Place{UserID: userID, Rank: row.Rank, EnteredAt: row.EnteredAt}, row.Round, row.HasCoupon, row.Revoked)
-		}
-	}
-	return entries, err
-}
-
 // RoundsOpenedNotArchived lists the newest rounds that may have entrants who are not in Postgres yet.
 func (s *Store) RoundsOpenedNotArchived(ctx context.Context, atMost int32) ([]coupon.RoundID, error) {
 	rows, err := s.q.RoundsOpenedNotArchived(ctx, atMost)

@@ -28,6 +28,7 @@ func (s *Store) InsertRedemptions(ctx context.Context, redemptions []*coupon.Red
 		Lines:       column(redemptions, couponsJSON),
 		Skips:       column(redemptions, skipsJSON),
 		Carts:       column(redemptions, func(r *coupon.Redemption) []byte { return jsonOrNull(r.Order.Lines) }),
+		Segments:    column(redemptions, func(r *coupon.Redemption) []byte { return jsonOrNull(r.Order.Segments) }),
 		Shippings:   column(redemptions, func(r *coupon.Redemption) int64 { return r.Order.Shipping }),
 		WorkflowIDs: column(redemptions, func(r *coupon.Redemption) string { return r.WorkflowID }),
 	})
@@ -173,6 +174,7 @@ func redemptionOf(row query.Redemption) *coupon.Redemption {
 			Amount:      row.Amount,
 			Lines:       row.Cart,
 			Shipping:    row.Shipping,
+			Segments:    row.Segments,
 			Currency:    row.Currency,
 			HoldSeconds: row.HoldSeconds,
 		},

@@ -118,7 +118,7 @@ func TestSQLAgreesOnAnnounced(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			ctx, places := t.Context(), placesOf(d.campaign(t, tc.kind, 5), i)
-			coupons, err := d.IssueCoupons(ctx, places)
+			coupons, err := d.RecordPlaces(ctx, places)
 			require.NoError(t, err)
 			d.exec(t, "UPDATE campaign_round SET "+tc.change+" WHERE campaign_id = $1", places.Round.Campaign)
 

@@ -12,7 +12,7 @@
 //  4. the campaign
 //  5. its rounds, by number
 //  6. the campaigns' counters (the table campaign_tally), by campaign id
-//  7. existing coupons
+//  7. existing coupons, contenders and partner codes
 //
 // The heartbeat's row is never locked together with any of these.
 package db
@@ -68,6 +68,15 @@ func (s *Store) Installation(ctx context.Context) (id, secret string, err error)
 		s.secret.Store(&row.Secret)
 	}
 	return row.ID, row.Secret, err
+}
+
+// cachedSecret asks Postgres only if Installation has not been read yet.
+func (s *Store) cachedSecret(ctx context.Context) (string, error) {
+	if secret := s.secret.Load(); secret != nil {
+		return *secret, nil
+	}
+	_, secret, err := s.Installation(ctx)
+	return secret, err
 }
 
 // withoutStandbyWait is for a statement that always writes, or whose result is checked again by one that does.

@@ -69,22 +69,22 @@ func (s *Store) enqueueRedemptionEvents(ctx context.Context, subscribed subscrib
 	})...)
 }
 
-// enqueueWinnerEvents takes the round as it was before these winners. It does nothing for an event, whose winners
-// wait for EnqueueAnnouncements.
-func (s *Store) enqueueWinnerEvents(ctx context.Context, subscribed subscribedTopics, campaign *coupon.Campaign, round coupon.RoundProgress, winners []coupon.Winner) error {
-	if !round.AnnounceAt.IsZero() {
+// enqueueDropEvents does nothing for an event, whose winners wait for EnqueueAnnouncements.
+func (s *Store) enqueueDropEvents(ctx context.Context, subscribed subscribedTopics, stored *coupon.Allocation) error {
+	campaign, round := stored.Campaign, stored.Round
+	if campaign.Kind.AnnouncesLater() {
 		return nil
 	}
 	if subscribed.has(coupon.TopicCouponIssued) {
-		if err := enqueue(ctx, s, subscribed, campaign.IssuedWebhooks(round.Number, winners...)...); err != nil {
+		if err := enqueue(ctx, s, subscribed, campaign.IssuedWebhooks(round.Number, stored.Winners...)...); err != nil {
 			return err
 		}
 	}
-	if !round.Full(round.Issued + int64(len(winners))) {
+	if !round.Full(round.Issued) {
 		return nil
 	}
 	return enqueue(ctx, s, subscribed, coupon.WebhookEvent[coupon.SoldOutData]{
-		Topic: coupon.TopicSoldOut, Data: coupon.SoldOutData{CampaignID: campaign.ID, Round: round.Number, Limit: round.Limit},
+		Topic: coupon.TopicSoldOut, Data: coupon.SoldOutData{CampaignID: campaign.ID, Round: round.Number, Limit: round.Places()},
 	})
 }
 

@@ -31,10 +31,13 @@ func (c *Client) PublishCampaign(ctx context.Context, campaign *coupon.Campaign)
 	cached := *campaign
 	cached.Code = "" // no code sits in Redis, and nothing that is served from the cache needs this one
 	fields := []string{"kind", string(campaign.Kind), "barred", string(campaign.ClaimsBlocked())}
+	if campaign.SelectsAtClosing() {
+		fields = append(fields, "selection", fmt.Sprintf("%d %d %t", campaign.Waitlist, 1000*campaign.DrawSeconds, campaign.CapsWins()))
+	}
 	for _, round := range campaign.Rounds {
 		if !round.Archived {
 			fields = append(fields, fmt.Sprintf("round:%d", round.Number),
-				fmt.Sprintf("%d %d %d", round.OpensAt.UnixMilli(), round.ClosesAt.UnixMilli(), round.Limit))
+				fmt.Sprintf("%d %d %d", round.OpensAt.UnixMilli(), round.ClosesAt.UnixMilli(), round.Places()))
 		}
 	}
 	return publish(ctx, c.redis, c.keys.campaign(campaign.ID), campaign.Version, campaign.CreatedAt.UnixMicro(), ttlOf(campaign), &cached, fields)
@@ -55,7 +58,7 @@ func (c *Client) DeleteCampaign(ctx context.Context, id int64, rounds []int32) e
 			return err
 		}
 	}
-	return unavailable(c.redis.Del(ctx, c.keys.campaign(id)).Err())
+	return unavailable(c.redis.Unlink(ctx, c.keys.campaign(id), c.keys.contended(id)).Err())
 }
 
 // PublishCatalog stores the list of events that was just read from Postgres.

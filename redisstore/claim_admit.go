@@ -28,13 +28,15 @@ type Claim struct {
 	coupon.Claimant
 	// ComparablePhone is set where a phone may enter once.
 	ComparablePhone string
+	// Refusal, if set, is the answer for a user who has no place while the round is open.
+	Refusal coupon.Reason
 }
 
 type Decision struct {
 	// Refusal is empty for a user who has a place.
 	Refusal coupon.Reason
 	Repeat  bool
-	// Journaled is set for a winner whom Postgres may not have yet.
+	// Journaled is set for a winner or a contender whom Postgres may not have yet.
 	Journaled *coupon.Winner
 	// Epoch is the round's epoch at the decision.
 	Epoch int64
@@ -48,13 +50,14 @@ var decisions = []Decision{
 	{Refusal: coupon.NotOpen}, {Refusal: coupon.Closed},
 	{Refusal: coupon.CampaignPaused}, {Refusal: coupon.CampaignEnded},
 	{Refusal: coupon.SoldOut}, {Refusal: coupon.PhoneTaken},
+	{Refusal: coupon.NotEligible}, {Refusal: coupon.UserLimitReached},
 }
 
-// Claim decides claims for one round, in the order given.
-func (c *Client) Claim(ctx context.Context, id coupon.RoundID, claims []Claim) ([]Decision, error) {
+// Claim decides claims for one round, in the order given. seed is nil unless the round has a lot.
+func (c *Client) Claim(ctx context.Context, id coupon.RoundID, seed *coupon.Seed, claims []Claim) ([]Decision, error) {
 	count := len(claims)
 	hasPhones := slices.ContainsFunc(claims, func(claim Claim) bool { return claim.ComparablePhone != "" })
-	args := append(make([]any, 0, 4+count), id.Number, coupon.MaxEntrants, hasPhones, c.packDetails(claims))
+	args := append(make([]any, 0, 6+count), id.Number, coupon.MaxEntrants, hasPhones, c.packDetails(claims), packRefusals(claims), packTickets(seed, claims))
 	for i := range claims {
 		args = append(args, &claims[i].UserID) // a string would be copied to the heap
 	}
@@ -84,6 +87,39 @@ func (c *Client) packDetails(claims []Claim) []byte {
 		phone, details := c.keys.hash(claim.ComparablePhone), claim.Name+"\x00"+claim.Phone
 		packed = append(append(packed, byte(len(phone))), phone...)
 		packed = append(binary.BigEndian.AppendUint16(packed, uint16(len(details))), details...)
+	}
+	return packed
+}
+
+func packRefusals(claims []Claim) (packed []byte) {
+	for i, claim := range claims {
+		if claim.Refusal == "" {
+			continue
+		}
+		if packed == nil {
+			packed = make([]byte, len(claims))
+		}
+		packed[i] = byte(slices.Index(decisions, Decision{Refusal: claim.Refusal}))
+	}
+	return packed
+}
+
+// A contender's score is the start of their ticket, which is as much as a score holds exactly. Equal ones are both
+// kept, and Postgres compares whole tickets. claim.lua has the same constants.
+const (
+	scoreBytes        = 6
+	scoreByArrival    = 1 << 48
+	scoreTakesNoPlace = 1 << 52
+)
+
+func packTickets(seed *coupon.Seed, claims []Claim) []byte {
+	if seed == nil {
+		return nil
+	}
+	lot, packed := seed.Lot(), make([]byte, 0, scoreBytes*len(claims))
+	for i := range claims {
+		ticket := lot.Ticket(claims[i].UserID)
+		packed = append(packed, ticket[:scoreBytes]...)
 	}
 	return packed
 }
@@ -121,5 +157,8 @@ func decodePlace(userID, encoded string) coupon.Place {
 
 func decodeJournalEntry(userID, encoded string) coupon.Winner {
 	name, phone, _ := strings.Cut(encoded[placeBytes:], "\x00")
+	if phone == cannotWin {
+		return coupon.Winner{Place: decodePlace(userID, encoded), Barred: true}
+	}
 	return coupon.Winner{Place: decodePlace(userID, encoded), Name: name, Phone: phone}
 }

@@ -68,9 +68,15 @@ func (c *Client) ScanJournal(ctx context.Context, id coupon.RoundID, visit func(
 	return scan(ctx, c.redis, c.keys.round(id).journal, decodeJournalEntry, visit)
 }
 
-// JournaledPlace returns the place of a winner who is in a round's journal, without name and phone.
-func (c *Client) JournaledPlace(ctx context.Context, id coupon.RoundID, userID string) (place coupon.Place, found bool, err error) {
-	return c.placeIn(ctx, c.keys.round(id).journal, userID)
+// JournaledPlace returns the entry of a user who is in a round's journal, without name and phone.
+func (c *Client) JournaledPlace(ctx context.Context, id coupon.RoundID, userID string) (entry coupon.Winner, found bool, err error) {
+	encoded, err := c.valueIn(ctx, c.keys.round(id).journal, userID)
+	if encoded == "" {
+		return entry, false, err
+	}
+	entry = decodeJournalEntry(userID, encoded)
+	entry.Name, entry.Phone = "", ""
+	return entry, true, nil
 }
 
 // Journaled counts the winners in these rounds' journals, in one round trip.

@@ -3,6 +3,7 @@ package redisstore
 import (
 	"context"
 	"crypto/rand"
+	"encoding/binary"
 	"fmt"
 	"time"
 
@@ -31,6 +32,25 @@ type StoredEntrant struct {
 	coupon.Place
 	Won             bool
 	ComparablePhone string
+	// Priority is set for a contender. One who TakesNoPlace may turn out unable to win, and so pushes nobody out.
+	Priority     coupon.Priority
+	TakesNoPlace bool
+}
+
+// standing is the entrant as rebuild.lua counts them.
+func (e StoredEntrant) standing() string {
+	switch ticket, inLot := e.Priority.Ticket(); {
+	case e.Priority == nil && e.Won:
+		return "won"
+	case e.Priority == nil:
+		return ""
+	case e.TakesNoPlace:
+		return fmt.Sprint(scoreTakesNoPlace)
+	case inLot:
+		return fmt.Sprint(binary.BigEndian.Uint64(ticket[:]) >> (64 - 8*scoreBytes))
+	default:
+		return fmt.Sprint(scoreByArrival + e.Rank)
+	}
 }
 
 // Rebuild loads a round from Postgres, unless it is already loaded. load gets the epoch that Redis had, passes every
@@ -52,10 +72,14 @@ func (c *Client) Rebuild(ctx context.Context, id coupon.RoundID, kind coupon.Kin
 		return err
 	}
 	epoch, err = load(epoch, func(all []StoredEntrant) error {
+		if len(all) == 0 {
+			_, err := step("load", false)
+			return err
+		}
 		return inChunks(all, func(entrants []StoredEntrant) error {
 			values := append(make([]any, 0, 1+4*len(entrants)), kind.AnnouncesLater())
 			for _, entrant := range entrants {
-				values = append(values, entrant.UserID, encodePlace(entrant.Place), entrant.Won, c.keys.hash(entrant.ComparablePhone))
+				values = append(values, entrant.UserID, encodePlace(entrant.Place), entrant.standing(), c.keys.hash(entrant.ComparablePhone))
 			}
 			_, err := step("load", values...)
 			return err
@@ -67,6 +91,18 @@ func (c *Client) Rebuild(ctx context.Context, id coupon.RoundID, kind coupon.Kin
 	}
 	_, err = step("finish", epoch)
 	return err
+}
+
+// AddContended restores users who have won an earlier round of a campaign with a win cap, or still could.
+func (c *Client) AddContended(ctx context.Context, campaignID int64, userIDs []string) error {
+	return inChunks(userIDs, func(userIDs []string) error {
+		return unavailable(c.redis.SAdd(ctx, c.keys.contended(campaignID), userIDs).Err())
+	})
+}
+
+// DeleteContended frees those users. The load of a later round restores them.
+func (c *Client) DeleteContended(ctx context.Context, campaignID int64) error {
+	return unavailable(c.redis.Unlink(ctx, c.keys.contended(campaignID)).Err())
 }
 
 // RequireRebuild marks a round as not loaded, if it is still in this epoch. Its data is kept.

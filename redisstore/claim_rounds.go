@@ -1,6 +1,7 @@
 package redisstore
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,7 +23,7 @@ var (
 
 // Counts is what Redis has counted of a round.
 type Counts struct {
-	// Admitted is the winning places given, and Journaled those of them that Postgres may lack.
+	// Admitted is the places given to winners or contenders, and Journaled those of them that Postgres may lack.
 	Admitted  int64
 	Journaled int64
 	Entrants  int64
@@ -91,6 +92,34 @@ func (c *Client) ScanPossibleWinners(ctx context.Context, id coupon.RoundID, vis
 	})
 }
 
+// ScanContenders visits, in chunks, the places of a round's contenders.
+func (c *Client) ScanContenders(ctx context.Context, id coupon.RoundID, visit func([]coupon.Place) error) error {
+	keys := c.keys.round(id)
+	for cursor := uint64(0); ; {
+		pairs, next, err := c.redis.ZScan(ctx, keys.contenders, cursor, "", scanChunkSize).Result()
+		if err != nil {
+			return unavailable(err)
+		}
+		userIDs := make([]string, len(pairs)/2)
+		for i := range userIDs {
+			userIDs[i] = pairs[2*i]
+		}
+		err = inChunks(userIDs, func(userIDs []string) error {
+			found, err := c.redis.HMGet(ctx, keys.entrants, userIDs...).Result()
+			var places []coupon.Place
+			for i, place := range found {
+				if encoded, has := place.(string); has {
+					places = append(places, decodePlace(userIDs[i], encoded))
+				}
+			}
+			return cmp.Or(unavailable(err), visit(places))
+		})
+		if cursor = next; err != nil || cursor == 0 {
+			return err
+		}
+	}
+}
+
 func scan[Item any](ctx context.Context, from redis.Cmdable, key string, decode func(userID, value string) Item, visit func([]Item) error) error {
 	for cursor := uint64(0); ; {
 		pairs, next, err := from.HScan(ctx, key, cursor, "", scanChunkSize).Result()
@@ -116,23 +145,22 @@ func scan[Item any](ctx context.Context, from redis.Cmdable, key string, decode 
 func (c *Client) Places(ctx context.Context, rounds []coupon.RoundID, userID string) (map[coupon.RoundID]coupon.Place, error) {
 	places := map[coupon.RoundID]coupon.Place{}
 	for _, id := range rounds {
-		if place, found, err := c.placeIn(ctx, c.keys.round(id).entrants, userID); err != nil {
+		if encoded, err := c.valueIn(ctx, c.keys.round(id).entrants, userID); err != nil {
 			return places, err
-		} else if found {
-			places[id] = place
+		} else if encoded != "" {
+			places[id] = decodePlace(userID, encoded)
 		}
 	}
 	return places, nil
 }
 
-func (c *Client) placeIn(ctx context.Context, key, userID string) (place coupon.Place, found bool, err error) {
+// valueIn returns "" for a user who is not in the hash.
+func (c *Client) valueIn(ctx context.Context, key, userID string) (string, error) {
 	encoded, err := c.redis.HGet(ctx, key, userID).Result()
 	if errors.Is(err, redis.Nil) {
-		return coupon.Place{}, false, nil
-	} else if err != nil {
-		return coupon.Place{}, false, unavailable(err)
+		return "", nil
 	}
-	return decodePlace(userID, encoded), true, nil
+	return encoded, unavailable(err)
 }
 
 // HasPlace reports whether a user has a place in a round, which must be loaded.
@@ -144,7 +172,7 @@ func (c *Client) HasPlace(ctx context.Context, id coupon.RoundID, userID string)
 // DeleteRound frees all that Redis has of a round.
 func (c *Client) DeleteRound(ctx context.Context, id coupon.RoundID) error {
 	keys := c.keys.round(id)
-	return unavailable(c.redis.Unlink(ctx, keys.state, keys.entrants, keys.phones, keys.journal, keys.committed[0], keys.committed[1]).Err())
+	return unavailable(c.redis.Unlink(ctx, keys.state, keys.entrants, keys.phones, keys.journal, keys.contenders, keys.committed[0], keys.committed[1]).Err())
 }
 
 // PublishWinners stores the users who won a final round, in one piece.

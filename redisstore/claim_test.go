@@ -34,7 +34,7 @@ func TestAnEventRanksEveryoneAndJournalsOnlyItsWinners(t *testing.T) {
 	s := newStore(t)
 	s.load(t, campaignOf(coupon.Event, 1), 7)
 	ann := coupon.Claimant{UserID: "ann", Name: "김민지", Phone: "010-2345-6789"}
-	decisions, err := s.Claim(t.Context(), round, []redisstore.Claim{{Claimant: ann}})
+	decisions, err := s.Claim(t.Context(), round, nil, []redisstore.Claim{{Claimant: ann}})
 	require.NoError(t, err)
 	require.EqualValues(t, 7, decisions[0].Epoch)
 	require.Equal(t, []string{"entered", "entered", "repeat"}, s.claim(t, "bob", "cat", "bob"))
@@ -118,7 +118,7 @@ func TestARestartedRedisDecidesNothingUntilARebuild(t *testing.T) {
 	s.claim(t, "ann")
 	s.restart(t)
 	s.publish(t, drop)
-	_, err := s.Claim(t.Context(), round, []redisstore.Claim{{Claimant: coupon.Claimant{UserID: "cat"}}})
+	_, err := s.Claim(t.Context(), round, nil, []redisstore.Claim{{Claimant: coupon.Claimant{UserID: "cat"}}})
 	require.ErrorIs(t, err, redisstore.ErrRoundNotLoaded)
 
 	// Postgres has a winner whom Redis lacks, and Redis one whom Postgres lacks.

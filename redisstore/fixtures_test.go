@@ -89,7 +89,7 @@ func (s store) claim(t *testing.T, claimants ...string) (answers []string) {
 		userID, phone, _ := strings.Cut(claimant, " ")
 		claims = append(claims, redisstore.Claim{Claimant: coupon.Claimant{UserID: userID, Phone: phone}, ComparablePhone: phone})
 	}
-	decisions, err := s.Claim(t.Context(), round, claims)
+	decisions, err := s.Claim(t.Context(), round, nil, claims)
 	require.NoError(t, err)
 	for _, decision := range decisions {
 		answer := cmp.Or(string(decision.Refusal), "entered")

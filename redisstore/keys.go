@@ -29,9 +29,14 @@ func (k keyspace) catalog() string { return k.prefix + "catalog" }
 // heartbeat holds the highest count of beats that Postgres is known to have committed.
 func (k keyspace) heartbeat() string { return k.prefix + "heartbeat" }
 
-// roundKeys are the hashes of one round.
+// contended is the set of users who have been contenders in any round of a campaign with a win cap.
+func (k keyspace) contended(campaignID int64) string {
+	return k.campaignPrefix(campaignID) + "contended"
+}
+
+// roundKeys are the keys of one round.
 type roundKeys struct {
-	campaign string
+	campaign, contended string
 	// state has the last rank, the number of winning places given, the seal, the epoch and the rebuild's lock.
 	state string
 	// entrants has every user's place, phones the holder of each hashed phone.
@@ -39,18 +44,23 @@ type roundKeys struct {
 	phones   string
 	// journal has the winners that Postgres may not have yet.
 	journal string
+	// contenders has a score for each entrant who could still win when they entered, if winners are selected at the closing.
+	contenders string
 	// committed has the entries that have left the journal in the last hour or two. See clear_journal.lua.
 	committed [2]string
 }
 
 func (k keyspace) round(id coupon.RoundID) roundKeys {
 	base := k.roundPrefix(id)
-	return roundKeys{k.campaign(id.Campaign), base + "state", base + "entrants", base + "phones", base + "journal", [2]string{base + "committed:0", base + "committed:1"}}
+	return roundKeys{
+		k.campaign(id.Campaign), k.contended(id.Campaign), base + "state", base + "entrants", base + "phones", base + "journal", base + "contenders",
+		[2]string{base + "committed:0", base + "committed:1"},
+	}
 }
 
 // forScripts lists the keys in the order in which the scripts about a whole round take them.
 func (r roundKeys) forScripts() []string {
-	return []string{r.campaign, r.state, r.entrants, r.phones, r.journal}
+	return []string{r.campaign, r.state, r.entrants, r.phones, r.journal, r.contenders, r.contended}
 }
 
 // winners includes the time at which the round became final, because a round without winners can be run again.

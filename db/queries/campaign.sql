@@ -3,12 +3,14 @@
 INSERT INTO coupon_campaign (
     id, kind, name, description, prefix, code, reward, currency, min_order_amount, stackable, endpoint_id,
     coupon_limit, per_user_limit, valid_from, valid_until, time_zone, opens_at, closes_at, announce_at,
-    repeat_until, unique_phone, phone_region, status, claims_paused, valid_days, applies_to, budget
+    repeat_until, unique_phone, phone_region, status, claims_paused, valid_days, applies_to, budget,
+    draw_seconds, waitlist, tiers, segments, repeat_on, repeat_at
 ) VALUES (
     coalesce(nullif(@id::bigint, 0), nextval('coupon_campaign_id_seq')),
     @kind, @name, @description, @prefix, @code, @reward, @currency, @min_order_amount, @stackable, @endpoint_id,
     @coupon_limit, @per_user_limit, @valid_from, @valid_until, @time_zone, @opens_at, @closes_at, @announce_at,
-    @repeat_until, @unique_phone, @phone_region, @status, @claims_paused, @valid_days, @applies_to, @budget
+    @repeat_until, @unique_phone, @phone_region, @status, @claims_paused, @valid_days, @applies_to, @budget,
+    @draw_seconds, @waitlist, @tiers, @segments, @repeat_on, @repeat_at
 )
 ON CONFLICT (id) DO UPDATE SET
     version = coupon_campaign.version + 1, edits = coupon_campaign.edits + 1, updated_at = now(),
@@ -20,7 +22,8 @@ ON CONFLICT (id) DO UPDATE SET
     opens_at = excluded.opens_at, closes_at = excluded.closes_at, announce_at = excluded.announce_at,
     repeat_until = excluded.repeat_until, unique_phone = excluded.unique_phone, phone_region = excluded.phone_region,
     status = excluded.status, claims_paused = excluded.claims_paused, valid_days = excluded.valid_days,
-    applies_to = excluded.applies_to, budget = excluded.budget
+    applies_to = excluded.applies_to, budget = excluded.budget, draw_seconds = excluded.draw_seconds, waitlist = excluded.waitlist,
+    tiers = excluded.tiers, segments = excluded.segments, repeat_on = excluded.repeat_on, repeat_at = excluded.repeat_at
 RETURNING id;
 
 -- name: CampaignsGet :many

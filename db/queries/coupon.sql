@@ -8,22 +8,22 @@ SELECT sqlc.embed(coupon_view), clock_timestamp()::timestamptz AS now FROM coupo
 SELECT * FROM coupon_view
 WHERE user_id = ANY(@user_ids::text[]) AND campaign_id + 0 = @campaign_id::bigint AND coalesce(round, 0) = @round::integer;
 
--- Issues coupons to all of the winners or to none. With checked set, issueUnderLock has picked the winners.
--- Otherwise this is the fast path, which repeats that function's rules and issues only in the simple case: all
--- winners are new, the round does not fill up, and no webhook is due. TestBothIssuePathsAgree checks both.
--- After waiting for the round's lock, Postgres tests the round's columns again, but not the campaign's prefix and
--- valid_days. So the fast path needs issued > 0, after which no edit can change those two.
--- name: CouponsIssueToWinners :one
+-- The fast path of issuing, for the simple case: one prize for all, every winner is new, the round does not fill up,
+-- and no webhook is due. It issues to all or to none, and repeats Allocation.IssueByRank. TestBothIssuePathsAgree checks both.
+-- After waiting for the round's lock, Postgres tests the round's columns again, but not the campaign's. So it needs
+-- issued > 0, after which no edit can change those.
+-- name: CouponsIssueSimply :one
 WITH counted AS (
     UPDATE campaign_round r SET issued = r.issued + cardinality(@codes::text[])
     WHERE r.campaign_id = @campaign_id::bigint AND r.number = @round::integer AND r.epoch = @epoch AND r.final_at IS NULL
-      AND (@checked::boolean OR r.issued > 0
-          AND (r.winner_limit = -1 OR r.issued + cardinality(@codes::text[]) < r.winner_limit)
-          AND (r.announce_at IS NOT NULL OR NOT EXISTS (SELECT 1 FROM subscribed WHERE 'coupon.issued' = ANY(subscribed.topics)))
-          AND (SELECT k.prefix = @prefix::text AND coalesce(k.valid_days, 0) = @valid_days::integer FROM coupon_campaign k WHERE k.id = @campaign_id::bigint)
-          AND NOT EXISTS (
-              SELECT 1 FROM coupon c
-              WHERE c.user_id = ANY(@user_ids::text[]) AND c.campaign_id + 0 = @campaign_id::bigint AND coalesce(c.round, 0) = @round::integer))
+      AND r.issued > 0 AND r.contenders = 0 AND (r.winner_limit = -1 OR r.issued + cardinality(@codes::text[]) < r.winner_limit)
+      AND (r.announce_at IS NOT NULL OR NOT EXISTS (SELECT 1 FROM subscribed WHERE 'coupon.issued' = ANY(subscribed.topics)))
+      AND (SELECT k.prefix = @prefix::text AND coalesce(k.valid_days, 0) = @valid_days::integer
+              AND k.per_user_limit IS NULL AND k.tiers IS NULL AND k.reward ->> 'type' <> 'PARTNER_CODE'
+           FROM coupon_campaign k WHERE k.id = @campaign_id::bigint)
+      AND NOT EXISTS (
+          SELECT 1 FROM coupon c
+          WHERE c.user_id = ANY(@user_ids::text[]) AND c.campaign_id + 0 = @campaign_id::bigint AND coalesce(c.round, 0) = @round::integer)
     RETURNING 1
 ), issued AS (
     INSERT INTO coupon (campaign_id, round, owned, code, user_id, rank, entered_at, winner_name, winner_phone, valid_until)
@@ -32,10 +32,46 @@ WITH counted AS (
            nullif(unnest(@names::text[]), ''), nullif(unnest(@phones::text[]), ''), sqlc.narg(valid_until)::timestamptz
     FROM counted
 )
-SELECT now()::timestamptz AS now, (SELECT topics FROM subscribed)::text[] AS topics FROM counted;
+SELECT now()::timestamptz AS now FROM counted;
+
+-- Stores an Allocation, which was made under the round's lock.
+-- name: CouponsAllocate :one
+WITH counted AS (
+    UPDATE campaign_round r SET issued = @issued, ranked = @ranked, waiting = @waiting, promoted = @promoted
+    WHERE r.campaign_id = @campaign_id::bigint AND r.number = @round::integer
+), issued AS (
+    INSERT INTO coupon (campaign_id, round, owned, code, user_id, rank, entered_at, winner_name, winner_phone, valid_until,
+                        place, wins_left, partner_code, replaces)
+    SELECT @campaign_id::bigint, @round::integer, true, unnest(@codes::text[]), unnest(@user_ids::text[]),
+           unnest(@ranks::bigint[]), unnest(@times::timestamptz[]),
+           nullif(unnest(@names::text[]), ''), nullif(unnest(@phones::text[]), ''), sqlc.narg(valid_until)::timestamptz,
+           nullif(unnest(@places::bigint[]), 0), nullif(unnest(@wins_left::bigint[]), -1),
+           nullif(unnest(@partner_codes::text[]), ''), nullif(unnest(@replaces::text[]), '')
+)
+SELECT now()::timestamptz AS now, (SELECT topics FROM subscribed)::text[] AS topics;
+
+-- name: CouponPlacesTaken :many
+SELECT place::bigint FROM coupon WHERE campaign_id = @campaign_id AND round = @round::integer AND place = ANY(@places::bigint[]) AND NOT passed_on;
+
+-- name: CouponSuccessor :many
+SELECT user_id::text FROM coupon
+WHERE campaign_id = @campaign_id AND round = @round::integer AND place = @place::bigint AND NOT passed_on AND replaces = @user_id::text;
+
+-- For the "+ 0", see CouponsOfWinners.
+-- name: CouponWinsOfUsers :many
+SELECT user_id::text, count(*) AS wins, count(*) FILTER (WHERE withheld) AS unannounced
+FROM coupon_view WHERE user_id = ANY(@user_ids::text[]) AND campaign_id + 0 = @campaign_id::bigint GROUP BY user_id;
+
+-- The users who can know that they have reached the win cap before a round.
+-- name: CouponUsersAtCap :many
+SELECT c.user_id::text FROM coupon c
+WHERE c.campaign_id = @campaign_id AND c.wins_left = 0 AND NOT EXISTS (
+    SELECT 1 FROM coupon_view v WHERE v.user_id = c.user_id AND v.campaign_id + 0 = c.campaign_id AND (v.withheld OR v.round = @round::integer))
+LIMIT @at_most;
 
 -- name: CouponWinnerList :many
-SELECT code, status, user_id, rank, entered_at, winner_name, winner_phone, valid_until FROM coupon
+SELECT code, status, user_id, rank, entered_at, winner_name, winner_phone, valid_until, place, partner_code, replaces, passed_on, revoke_reason
+FROM coupon
 WHERE campaign_id = @campaign_id AND round = @round
   AND rank >= @after_rank::bigint AND (rank > @after_rank::bigint OR user_id > @after_user::text)
 ORDER BY rank, user_id LIMIT @size;
@@ -54,13 +90,13 @@ SELECT user_id::text FROM coupon WHERE campaign_id = @campaign_id AND status = 3
 -- they repeat Coupon.StatusAt and Coupon.Unusable. TestSQLAgreesOnExpiredAndUsable checks both.
 -- name: CouponWallet :many
 SELECT v.id, v.code, v.campaign_id, v.status, v.user_id, v.owned, v.job_id, v.round, v.used_at, v.created_at, v.withheld,
-       v.valid_from, v.valid_until, v.amount, v.debited
+       v.valid_from, v.valid_until, v.amount, v.debited, v.place, v.partner_code, v.revoke_reason
 FROM (SELECT unnest(@statuses::smallint[]) AS status) stored, LATERAL (
     SELECT * FROM coupon_view c
     WHERE c.user_id = @user_id AND c.status = stored.status AND c.id < @before AND NOT c.withheld
       AND (@wanted::smallint NOT IN (0, 2)
            OR (@wanted::smallint = 0) = (SELECT least(k.valid_until, c.valid_until) > now() FROM coupon_campaign k WHERE k.id = c.campaign_id))
-      AND (NOT @by_usable::boolean OR @usable::boolean = (c.status IN (0, 2) AND (
+      AND (NOT @by_usable::boolean OR @usable::boolean = (c.status IN (0, 2) AND c.partner_code IS NULL AND (
            SELECT k.status = 'ACTIVE' AND greatest(k.valid_from, c.valid_from) <= now() AND least(k.valid_until, c.valid_until) > now()
               AND (k.budget IS NULL OR k.budget > (SELECT t.discount_total FROM campaign_tally t WHERE t.campaign_id = k.id))
            FROM coupon_campaign k WHERE k.id = c.campaign_id)))
@@ -114,7 +150,7 @@ WHERE t.campaign_id = counted.campaign_id;
 -- Reads one page for each stored status from the index, and merges them.
 -- name: CouponList :many
 SELECT v.id, v.code, v.campaign_id, v.status, v.user_id, v.owned, v.job_id, v.round, v.used_at, v.created_at, v.withheld,
-       v.valid_from, v.valid_until, v.amount, v.debited
+       v.valid_from, v.valid_until, v.amount, v.debited, v.place, v.partner_code, v.revoke_reason
 FROM (SELECT unnest(@statuses::smallint[]) AS status) wanted, LATERAL (
     SELECT * FROM coupon_view c
     WHERE c.campaign_id = @campaign_id AND c.status = wanted.status
@@ -148,7 +184,7 @@ UPDATE coupon SET status = @status, version = version + 1 WHERE code = ANY(@code
 
 -- An empty gift card can be revoked too, or a cancel or a return would make it usable again.
 -- name: CouponRevoke :execrows
-UPDATE coupon SET status = 3, redemption_id = NULL, used_at = NULL, version = version + 1
+UPDATE coupon SET status = 3, revoke_reason = @reason, redemption_id = NULL, used_at = NULL, version = version + 1
 WHERE code = @code AND (status IN (0, 2) OR status = 1 AND debited > 0);
 
 -- name: CouponsCountPastOwnEnd :one
@@ -184,7 +220,7 @@ DELETE FROM coupon WHERE campaign_id = @campaign_id AND code = @code;
 -- name: CouponsToSuggest :many
 SELECT c.code FROM coupon_view c, LATERAL (SELECT k.valid_until, k.reward FROM coupon_campaign k WHERE k.id = c.campaign_id LIMIT 1) campaign
 WHERE c.user_id = @user_id AND c.status IN (0, 2, 4) AND NOT c.withheld
-  AND least(campaign.valid_until, c.valid_until) > now() AND campaign.reward ->> 'type' <> 'BALANCE'
+  AND least(campaign.valid_until, c.valid_until) > now() AND (c.place IS NOT NULL OR campaign.reward ->> 'type' <> 'BALANCE')
 ORDER BY c.id DESC LIMIT @size;
 
 -- Unlike the wallet, this includes unannounced coupons.
@@ -192,11 +228,11 @@ ORDER BY c.id DESC LIMIT @size;
 SELECT * FROM coupon_view WHERE user_id = @user_id ORDER BY id DESC LIMIT @size;
 
 -- name: CouponsWithDetailsOfUser :many
-SELECT code, campaign_id FROM coupon WHERE user_id = @user_id AND (winner_name IS NOT NULL OR winner_phone IS NOT NULL);
+SELECT code, campaign_id FROM coupon WHERE user_id = @user_id AND coalesce(winner_name, winner_phone, revoke_reason) IS NOT NULL;
 
 -- name: CouponsAnonymise :exec
-UPDATE coupon SET winner_name = NULL, winner_phone = NULL
-WHERE code = ANY(@codes::text[]) AND (winner_name IS NOT NULL OR winner_phone IS NOT NULL);
+UPDATE coupon SET winner_name = NULL, winner_phone = NULL, revoke_reason = NULL
+WHERE code = ANY(@codes::text[]) AND coalesce(winner_name, winner_phone, revoke_reason) IS NOT NULL;
 
 -- The gift cards, among these, whose balances a hold, a cancel or a return may be about to change.
 -- name: CardsInOpenOrders :many

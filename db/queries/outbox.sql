@@ -24,7 +24,7 @@ SELECT ARRAY(
 
 -- name: OutboxDue :many
 SELECT sqlc.embed(o), coalesce((
-    SELECT jsonb_strip_nulls(jsonb_build_object('name', c.winner_name, 'phone', c.winner_phone))
+    SELECT jsonb_strip_nulls(jsonb_build_object('name', c.winner_name, 'phone', c.winner_phone, 'partnerCode', c.partner_code))
     FROM coupon c WHERE o.topic = 'coupon.issued' AND c.code = (o.data ->> 'code') COLLATE "C"
 ) || o.data, o.data)::jsonb AS data_with_contact, coalesce((
     SELECT c.status FROM coupon c WHERE o.topic = 'coupon.issued' AND c.code = (o.data ->> 'code') COLLATE "C"

@@ -1,10 +1,10 @@
 -- Skips a row whose key or order id is taken. The caller then looks up the redemption that has it.
 -- name: RedemptionsInsert :many
-INSERT INTO redemption (id, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, skipped, workflow_id, cart, shipping)
+INSERT INTO redemption (id, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, skipped, workflow_id, cart, shipping, segments)
 SELECT unnest(@ids::text[]), nullif(unnest(@keys::text[]), ''), unnest(@user_ids::text[]), unnest(@order_ids::text[]),
        unnest(@amounts::bigint[]), unnest(@currencies::text[]), unnest(@hold_seconds::bigint[]),
        unnest(@lines::jsonb[]), unnest(@skips::jsonb[]), unnest(@workflow_ids::text[]),
-       unnest(@carts::jsonb[]), unnest(@shippings::bigint[])
+       unnest(@carts::jsonb[]), unnest(@shippings::bigint[]), unnest(@segments::jsonb[])
 ON CONFLICT DO NOTHING
 RETURNING id, created_at;
 

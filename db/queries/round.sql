@@ -8,7 +8,10 @@ SELECT FROM campaign_round WHERE campaign_id = @campaign_id ORDER BY number FOR 
 SELECT * FROM campaign_round WHERE campaign_id = @campaign_id AND number = @number;
 
 -- name: RoundGetWithLaterWinners :one
-SELECT sqlc.embed(r), (SELECT count(*) FROM coupon c WHERE c.campaign_id = r.campaign_id AND c.round = r.number AND c.rank > @rank::bigint) AS later
+SELECT sqlc.embed(r), CASE WHEN r.contenders = 0
+    THEN (SELECT count(*) FROM coupon c WHERE c.campaign_id = r.campaign_id AND c.round = r.number AND c.rank > @rank::bigint)
+    ELSE (SELECT count(*) FROM round_contender c WHERE c.campaign_id = r.campaign_id AND c.round = r.number AND c.rank > @rank::bigint)
+    END::bigint AS later
 FROM campaign_round r WHERE r.campaign_id = @campaign_id AND r.number = @number;
 
 -- name: RoundLock :one
@@ -59,8 +62,17 @@ RETURNING former.closes_at AS former_closes_at, former.announce_at AS former_ann
 
 -- name: RoundMarkFinal :execrows
 UPDATE campaign_round SET final_at = now()
-WHERE campaign_id = @campaign_id AND number = @number AND final_at IS NULL
-  AND (closes_at = @sealed_at AND issued >= @issued OR announce_at IS NOT NULL AND issued = winner_limit);
+WHERE campaign_round.campaign_id = @campaign_id AND number = @number AND final_at IS NULL
+  AND (closes_at = @sealed_at AND greatest(issued, contenders) >= @recorded::bigint OR announce_at IS NOT NULL AND contenders = 0 AND issued = winner_limit)
+  AND NOT EXISTS (SELECT 1 FROM round_contender t WHERE t.campaign_id = @campaign_id AND t.round = @number AND t.standing IS NULL);
+
+-- name: RoundsSetStock :exec
+UPDATE campaign_round r SET stock = stocked.stock
+FROM (SELECT unnest(@numbers::integer[]) AS number, unnest(@stocks::bigint[]) AS stock) stocked
+WHERE r.campaign_id = @campaign_id AND r.number = stocked.number;
+
+-- name: RoundsClearStock :exec
+UPDATE campaign_round SET stock = -1 WHERE campaign_id = @campaign_id AND stock <> -1;
 
 -- name: RoundMarkArchived :execrows
 UPDATE campaign_round SET archived = true

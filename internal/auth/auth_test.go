@@ -2,6 +2,7 @@ package auth_test
 
 import (
 	"context"
+	"reflect"
 	"testing"
 	"time"
 
@@ -138,7 +139,7 @@ func TestATokenIsLimitedByItsUserAndExpiresThoughItIsCached(t *testing.T) {
 		token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, jwt.MapClaims{"sub": 42, "exp": expiresAt.Unix()}).SignedString([]byte(secret))
 		require.NoError(t, err)
 		caller, err := tokens.Authenticate(token, auth.HashKey(token))
-		require.Equal(t, err == nil, caller == coupon.Caller{Role: coupon.Participant, UserID: "42"})
+		require.Equal(t, err == nil, reflect.DeepEqual(caller, coupon.Caller{Role: coupon.Participant, UserID: "42"}))
 		return coupon.ReasonOf(err)
 	}
 	expiresAt := now.Add(10 * time.Second)

@@ -45,6 +45,7 @@ type Tokens struct {
 
 type checkedToken struct {
 	userID    string
+	segments  coupon.Segments
 	expiresAt time.Time
 	limiter   *rate.Limiter
 }
@@ -55,6 +56,22 @@ type tokenClaims struct {
 	Subject coupon.ExternalID `json:"sub"`
 	// ClientID stays raw so that a token with an aud is not refused for whatever it has here.
 	ClientID json.RawMessage `json:"client_id"`
+	Segments json.RawMessage `json:"segments"`
+}
+
+// segments takes a list of names or one name. A login may use the claim for something else, which puts the user in none.
+func (c tokenClaims) segments() (segments coupon.Segments) {
+	if c.Segments == nil {
+		return nil
+	}
+	names := make([]coupon.ExternalID, 1)
+	if json.Unmarshal(c.Segments, &names[0]) != nil && json.Unmarshal(c.Segments, &names) != nil {
+		return nil
+	}
+	for _, name := range names {
+		segments = append(segments, string(name))
+	}
+	return segments
 }
 
 // GetAudience lets client_id stand in for a missing aud, as in Cognito's access tokens. It never overrides
@@ -120,7 +137,7 @@ func (t *Tokens) Authenticate(token string, hash db.KeyHash) (coupon.Caller, err
 	if coupon.CheckID("sub", userID) != nil {
 		return coupon.Caller{}, coupon.Refuse(coupon.Unauthorized, "The token's sub must be a user id of 1 to 128 bytes.")
 	}
-	checked := checkedToken{userID: userID, expiresAt: claims.ExpiresAt.Add(ClockLeeway), limiter: t.limiters.of(userID)}
+	checked := checkedToken{userID: userID, segments: claims.segments(), expiresAt: claims.ExpiresAt.Add(ClockLeeway), limiter: t.limiters.of(userID)}
 	if t.checked != nil {
 		t.checked.Set(hash, checked)
 	}
@@ -176,5 +193,5 @@ func (t checkedToken) allow(now time.Time) (coupon.Caller, error) {
 	if t.limiter != nil && !t.limiter.AllowN(now, 1) {
 		return coupon.Caller{}, errTooFast
 	}
-	return coupon.Caller{Role: coupon.Participant, UserID: t.userID}, nil
+	return coupon.Caller{Role: coupon.Participant, UserID: t.userID, Segments: t.segments}, nil
 }

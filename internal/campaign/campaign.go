@@ -132,7 +132,7 @@ func (s *Service) DryRunEdit(ctx context.Context, id int64, ifMatch string, in c
 	}
 	// A round without winners has no entrants either, and may exist only in the dry run.
 	for i, round := range rounds {
-		if round.Issued > 0 {
+		if round.Recorded() > 0 {
 			rounds[i] = s.rounds.WithEntrants(ctx, campaign.RoundID(round.Round), round)
 		}
 	}
@@ -161,7 +161,7 @@ func (s *Service) Stats(ctx context.Context, id int64) (coupon.Stats, error) {
 	case err != nil || campaign.Kind.HasSharedCode():
 	case s.env.Now().Before(campaign.ValidUntil):
 		stats.Expired, err = s.env.DB.CountPastOwnEnd(ctx, id, math.MaxInt64)
-	case campaign.Reward.IsCard():
+	case campaign.Gives(coupon.Balance):
 		// Used counts a card once for each order.
 		stats.Expired, err = s.env.DB.CountCoupons(ctx, db.CouponFilter{Campaign: campaign, Status: coupon.Expired}, math.MaxInt32)
 	default:

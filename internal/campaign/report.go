@@ -48,7 +48,7 @@ func (s *Service) addRound(ctx context.Context, report *coupon.Report, round cou
 		round.Entries = max(round.Entries, counts.Entrants)
 	}
 	if campaign.WithinOneDay(round.Round, s.env.Now()) {
-		report.Add(coupon.Activity{At: round.OpensAt, Entries: max(round.Entries, round.Issued), Issued: round.Issued})
+		report.Add(coupon.Activity{At: round.OpensAt, Entries: max(round.Entries, round.Recorded()), Issued: round.Issued})
 		return nil
 	}
 	winners, err := s.env.DB.WinnersOverTime(ctx, id)

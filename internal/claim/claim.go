@@ -2,7 +2,8 @@
 // and tells results.
 //
 // Redis ranks the claims, and notes each winner in the round's journal. A winner leaves the journal
-// once Postgres has committed the coupon, so whatever a crash leaves there can be issued later.
+// once Postgres has committed the coupon, so whatever a crash leaves there can be issued later. An event
+// that selects at its closing does the same with contenders, whom this package also calls winners until then.
 // rebuild.go is for a Redis that has lost data, and lost_winners.go for a Postgres that has.
 package claim
 
@@ -10,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -49,12 +51,14 @@ type Outcome struct {
 }
 
 var refusals = map[coupon.Reason]error{
-	coupon.NotOpen:        coupon.Refuse(coupon.NotOpen, "The round has not opened yet."),
-	coupon.Closed:         coupon.Refuse(coupon.Closed, "The round has closed."),
-	coupon.CampaignPaused: coupon.Refuse(coupon.CampaignPaused, "The campaign is paused."),
-	coupon.CampaignEnded:  coupon.Refuse(coupon.CampaignEnded, "The campaign has ended."),
-	coupon.PhoneTaken:     coupon.Refuse(coupon.PhoneTaken, "Another user has entered this round with this phone number."),
-	coupon.SoldOut:        coupon.Refuse(coupon.SoldOut, "Every coupon of this round has been taken."),
+	coupon.NotOpen:          coupon.Refuse(coupon.NotOpen, "The round has not opened yet."),
+	coupon.Closed:           coupon.Refuse(coupon.Closed, "The round has closed."),
+	coupon.CampaignPaused:   coupon.Refuse(coupon.CampaignPaused, "The campaign is paused."),
+	coupon.CampaignEnded:    coupon.Refuse(coupon.CampaignEnded, "The campaign has ended."),
+	coupon.PhoneTaken:       coupon.Refuse(coupon.PhoneTaken, "Another user has entered this round with this phone number."),
+	coupon.NotEligible:      coupon.Refuse(coupon.NotEligible, "The campaign is for other segments of users."),
+	coupon.UserLimitReached: coupon.Refuse(coupon.UserLimitReached, "This user has won as often as one user may."),
+	coupon.SoldOut:          coupon.Refuse(coupon.SoldOut, "Every coupon of this round has been taken."),
 }
 
 // LiveCounters counts claims for the console.
@@ -66,13 +70,18 @@ type Service struct {
 	rounds     *Rounds
 	winners    *winnerCache
 	live       LiveCounters
-	admissions *batch.Group[roundKey, redisstore.Claim, decision]
+	admissions *batch.Group[admissionKey, redisstore.Claim, decision]
 	commits    *batch.Group[commitKey, coupon.Winner, *coupon.Coupon]
 	// journalCommits lets all who wait for a full event's journal share one pass over it.
 	journalCommits singleflight.Group
 }
 
-// roundKey is what the claims of one batch have in common.
+// admissionKey is what the claims of one batch have in common.
+type admissionKey struct {
+	roundKey
+	hasLot bool
+}
+
 type roundKey struct {
 	round coupon.RoundID
 	kind  coupon.Kind
@@ -110,6 +119,7 @@ func (s *Service) Claim(ctx context.Context, caller coupon.Caller, campaign *cou
 	if claimant.UserID, err = caller.ActAs(claimant.UserID); err != nil {
 		return Outcome{}, err
 	}
+	claimant.Segments = caller.SegmentsOf(claimant.Segments)
 	defer func() { s.count(campaign.ID, outcome.Status, err) }()
 	claimant, phone, err := campaign.CheckClaimant(claimant)
 	if err != nil {
@@ -117,16 +127,16 @@ func (s *Service) Claim(ctx context.Context, caller coupon.Caller, campaign *cou
 	}
 	now := s.env.Now()
 	round := campaign.ClaimRound(now)
-	id := campaign.RoundID(round)
+	id, refusal := campaign.RoundID(round), s.refusalOfUser(campaign, round, claimant, now)
 	if campaign.Kind.AnswersAtOnce() && campaign.PublicState(round, now) == coupon.StateOpen {
 		if full := s.winners.ofFullDrop(id, round); full != nil && full.codes[claimant.UserID] == "" {
-			return Outcome{}, refusals[coupon.SoldOut]
+			return Outcome{}, refusals[cmp.Or(refusal, coupon.SoldOut)]
 		}
 	}
 
 	decided, err := decision{}, errArchived
 	if !round.Archived {
-		decided, err = s.admissions.Do(ctx, roundKey{id, campaign.Kind}, redisstore.Claim{Claimant: claimant, ComparablePhone: phone})
+		decided, err = s.admissions.Do(ctx, admissionKey{roundKey{id, campaign.Kind}, campaign.HasLot()}, redisstore.Claim{Claimant: claimant, ComparablePhone: phone, Refusal: refusal})
 	}
 	switch {
 	case errors.Is(err, errArchived):
@@ -139,6 +149,18 @@ func (s *Service) Claim(ctx context.Context, caller coupon.Caller, campaign *cou
 		return enterEvent(round, decided)
 	default:
 		return s.takeFromDrop(ctx, campaign, round, claimant.UserID, decided.Decision)
+	}
+}
+
+// refusalOfUser returns why a user may not take a new place, or "". Redis still answers a repeat as a repeat.
+func (s *Service) refusalOfUser(campaign *coupon.Campaign, round coupon.Round, claimant coupon.Claimant, now time.Time) coupon.Reason {
+	switch {
+	case !campaign.Admits(claimant.Segments):
+		return coupon.NotEligible
+	case campaign.CapsWins() && round.Number > 1 && s.winners.knownAtCap(campaign, round, claimant.UserID, now):
+		return coupon.UserLimitReached
+	default:
+		return ""
 	}
 }
 
@@ -183,7 +205,7 @@ func (s *Service) takeFromDrop(ctx context.Context, campaign *coupon.Campaign, r
 		s.rounds.catchUpSoon(campaign.ID)
 		return Outcome{Status: Pending, Round: round}, nil
 	case won == nil:
-		return Outcome{}, s.refuse(campaign, round, coupon.SoldOut)
+		return Outcome{}, s.explainRefusal(ctx, campaign, round, userID)
 	}
 	if err := won.CheckNotRevoked(); err != nil {
 		return Outcome{}, err
@@ -193,6 +215,19 @@ func (s *Service) takeFromDrop(ctx context.Context, campaign *coupon.Campaign, r
 		return Outcome{Status: AlreadyIssued, Round: round, Coupon: won}, nil
 	}
 	return Outcome{Status: Issued, Round: round, Coupon: won}, nil
+}
+
+// explainRefusal says why Postgres has refused a place that Redis gave in a drop.
+func (s *Service) explainRefusal(ctx context.Context, campaign *coupon.Campaign, round coupon.Round, userID string) error {
+	if campaign.CapsWins() {
+		if atCap, err := s.env.DB.AtCap(ctx, campaign, userID); err != nil || atCap {
+			return cmp.Or(err, refusals[coupon.UserLimitReached])
+		}
+	}
+	if campaign.HasPool() {
+		s.rounds.catchUpSoon(campaign.ID) // Redis has the stock from before the last round took its codes
+	}
+	return s.refuse(campaign, round, coupon.SoldOut)
 }
 
 // storedAsFinal asks Postgres, since a cached round may be final by a commit that was lost together with its winners.
@@ -215,22 +250,38 @@ func (s *Service) claimArchived(ctx context.Context, campaign *coupon.Campaign, 
 	return Outcome{}, s.refuse(campaign, round, cmp.Or(campaign.ClaimsBlocked(), coupon.Closed))
 }
 
-func (s *Service) decide(key roundKey, claims []redisstore.Claim) ([]decision, error) {
+func (s *Service) decide(key admissionKey, claims []redisstore.Claim) ([]decision, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), decideTimeout)
 	defer cancel()
-	byRedis, err := withRebuild(ctx, s.rounds, key.round, func() ([]redisstore.Decision, error) { return s.env.Redis.Claim(ctx, key.round, claims) })
+	seed, err := s.seedOf(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	byRedis, err := withRebuild(ctx, s.rounds, key.round, func() ([]redisstore.Decision, error) { return s.env.Redis.Claim(ctx, key.round, seed, claims) })
 	if err != nil {
 		return nil, err
 	}
 	var awaitCommit func() error
 	if key.kind.AnnouncesLater() {
-		awaitCommit = s.commitEventWinners(commitKey{key, byRedis[0].Epoch}, byRedis)
+		awaitCommit = s.commitEventWinners(commitKey{key.roundKey, byRedis[0].Epoch}, byRedis)
 	}
 	decisions := make([]decision, len(byRedis))
 	for i, decided := range byRedis {
 		decisions[i] = decision{decided, awaitCommit}
 	}
 	return decisions, nil
+}
+
+func (s *Service) seedOf(ctx context.Context, key admissionKey) (*coupon.Seed, error) {
+	if !key.hasLot {
+		return nil, nil
+	}
+	campaign, err := s.rounds.campaigns.Get(key.round.Campaign)
+	if err != nil {
+		return nil, err
+	}
+	seed, err := s.env.DB.Seed(ctx, campaign, key.round.Number)
+	return &seed, err
 }
 
 func (s *Service) commit(key commitKey, winners []coupon.Winner) ([]*coupon.Coupon, error) {
@@ -242,9 +293,16 @@ func (s *Service) commit(key commitKey, winners []coupon.Winner) ([]*coupon.Coup
 		background.Warn("issue the coupons of winners, who stay in the journal", err)
 		return nil, err
 	}
-	// Nobody waits for this, since a winner who stays in the journal only causes the same commit again.
-	s.env.Tasks.Once("clear the journal", func(ctx context.Context) error {
+	inOrder := couponsInOrder(coupons, winners, func(winner coupon.Winner) string { return winner.UserID })
+	clearJournal := func(ctx context.Context) error {
 		return s.rounds.clearJournal(ctx, key.round, key.kind, winners, coupons)
-	})
-	return couponsInOrder(coupons, winners, func(winner coupon.Winner) string { return winner.UserID }), nil
+	}
+	// If Postgres lost a winner who is still in the journal, they would get a coupon again and nobody would notice.
+	// That is fine unless they have been shown a partner's code, which must then hold the pool.
+	if slices.ContainsFunc(inOrder, func(won *coupon.Coupon) bool { return won != nil && won.PartnerCode != "" }) {
+		return inOrder, clearJournal(ctx)
+	}
+	// Nobody waits for this, since a winner who stays in the journal only causes the same commit again.
+	s.env.Tasks.Once("clear the journal", clearJournal)
+	return inOrder, nil
 }

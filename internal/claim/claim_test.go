@@ -104,7 +104,7 @@ func TestCatchUpIssuesTheCouponOfAWinnerLeftInTheJournal(t *testing.T) {
 	t.Parallel()
 	n := newNode(t, testkit.NewStores(t))
 	drop := n.open(t, coupon.Drop, 5)
-	_, err := n.Redis.Claim(t.Context(), drop, []redisstore.Claim{{Claimant: coupon.Claimant{UserID: "winner"}}})
+	_, err := n.Redis.Claim(t.Context(), drop, nil, []redisstore.Claim{{Claimant: coupon.Claimant{UserID: "winner"}}})
 	require.NoError(t, err)
 	require.Equal(t, claim.ResultPending, n.result(t, drop, "winner").Status)
 
@@ -125,7 +125,7 @@ func TestAfterRefreshWinnersAColdNodeNeedsAtMostOneQuery(t *testing.T) {
 	_, err := n.rounds.Announce(t.Context(), event)
 	require.NoError(t, err)
 	revoke := func(userID string) {
-		_, err := n.DB.RevokeCoupon(t.Context(), n.result(t, event, userID).Code)
+		_, err := n.DB.RevokeCoupon(t.Context(), n.result(t, event, userID).Code, "")
 		require.NoError(t, err)
 	}
 	revoke("revoked")
@@ -198,7 +198,7 @@ func TestOnlyCampaignsWithSomethingToDoAreDue(t *testing.T) {
 
 	n.claim(t, idle, "winner")
 	for _, id := range []coupon.RoundID{journaled, full} {
-		_, err := n.Redis.Claim(t.Context(), id, []redisstore.Claim{{Claimant: coupon.Claimant{UserID: "winner"}}})
+		_, err := n.Redis.Claim(t.Context(), id, nil, []redisstore.Claim{{Claimant: coupon.Claimant{UserID: "winner"}}})
 		require.NoError(t, err)
 	}
 	require.NoError(t, n.rounds.IssueJournaled(t.Context(), n.cached(t, full)))

@@ -36,12 +36,16 @@ func (r *Rounds) CampaignsDue(ctx context.Context, after int64, size int32) ([]i
 		}
 	}
 	unpublished, err := r.env.DB.CampaignsUnpublished(ctx, after, size)
-	due = slices.Compact(slices.Sorted(slices.Values(append(due, unpublished...))))
+	if err != nil {
+		return nil, err
+	}
+	withFreePlaces, err := r.env.DB.CampaignsWithFreePlaces(ctx, after, size)
+	due = slices.Compact(slices.Sorted(slices.Values(slices.Concat(due, unpublished, withFreePlaces))))
 	return due[:min(len(due), int(size))], err
 }
 
 // hasWork reports whether a round can be made final, or the two stores disagree on its winners.
 func (r *Rounds) hasWork(round db.RoundInPlay, counts redisstore.Counts) bool {
 	over := round.Closed(r.env.Now()) || round.Kind.AnnouncesLater() && round.Full(round.Issued)
-	return over && !round.Final() || counts.Journaled > 0 || counts.Admitted < round.Issued || round.LacksWinners(round.Kind, counts.Admitted)
+	return over && !round.Final() || counts.Journaled > 0 || counts.Admitted < round.Recorded() || round.LacksWinners(round.Kind, counts.Admitted)
 }

@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/dibs/dibs/coupon"
@@ -39,9 +40,35 @@ func (e *Entrants) CountWinners(ctx context.Context, id coupon.RoundID) (int64, 
 	return round.Issued, err
 }
 
+// Waitlist lists a round's runners-up.
+func (e *Entrants) Waitlist(ctx context.Context, id coupon.RoundID, request paging.Request) (paging.Page[coupon.RunnerUp], error) {
+	return e.env.DB.Waitlist(ctx, id, request)
+}
+
+// Successor returns the runner-up who has taken a coupon's place, or "".
+func (e *Entrants) Successor(ctx context.Context, of *coupon.Coupon) (string, error) {
+	return e.env.DB.Successor(ctx, of)
+}
+
 // Entries lists the entrants that Postgres has, by rank.
 func (e *Entrants) Entries(ctx context.Context, id coupon.RoundID, request paging.Request) (paging.Page[coupon.Entry], error) {
-	return e.env.DB.Entries(ctx, id, request)
+	campaign, err := e.campaignWithRounds(ctx, id.Campaign)
+	if err != nil {
+		return paging.Page[coupon.Entry]{}, err
+	}
+	page, err := e.env.DB.Entries(ctx, id, request)
+	return page, cmp.Or(err, e.addLot(ctx, campaign, page.Items))
+}
+
+func (e *Entrants) addLot(ctx context.Context, campaign *coupon.Campaign, entries []coupon.Entry) error {
+	for i, entry := range entries {
+		seed, err := e.env.DB.Seed(ctx, campaign, entry.Round)
+		if err != nil {
+			return err
+		}
+		entries[i] = entry.InRound(campaign, seed, e.env.Now())
+	}
+	return nil
 }
 
 // EntriesOf returns a user's entries, also those that only Redis has: in one round or, for 0, in all.
@@ -72,16 +99,16 @@ func (e *Entrants) EntriesOf(ctx context.Context, campaignID int64, number int32
 	if err != nil {
 		return nil, err
 	}
-	stored, err := e.env.DB.EntriesOfUser(ctx, campaignID, userID)
+	stored, err := e.env.DB.EntriesOfUser(ctx, campaignID, userID, coupon.MaxRounds)
 	var entries []coupon.Entry
 	for _, round := range rounds {
-		if entry, found := stored[round.Number]; found {
+		if entry, found := stored[campaign.RoundID(round)]; found {
 			entries = append(entries, entry)
 		} else if place, found := places[campaign.RoundID(round)]; found {
 			entries = append(entries, coupon.Entry{Place: place, Round: round.Number})
 		}
 	}
-	return entries, err
+	return entries, cmp.Or(err, e.addLot(ctx, campaign, entries))
 }
 
 func (e *Entrants) campaignWithRounds(ctx context.Context, id int64) (*coupon.Campaign, error) {

@@ -65,7 +65,7 @@ func TestNobodyHasEnteredAnEventBeforeItsWinnersAreCommitted(t *testing.T) {
 			}
 		}
 		// This winner's node has died after Redis's decision.
-		_, err := n.Redis.Claim(t.Context(), event, []redisstore.Claim{{Claimant: coupon.Claimant{UserID: "third"}}})
+		_, err := n.Redis.Claim(t.Context(), event, nil, []redisstore.Claim{{Claimant: coupon.Claimant{UserID: "third"}}})
 		require.NoError(t, err)
 		n.claim(t, event, "loser")
 		return len(n.winners(t, event)) == 3
@@ -114,9 +114,9 @@ func TestNewWinnersDoNotHideLostOnes(t *testing.T) {
 	n.loseWinners(t, drop, 1)
 	n.execute(t, "INSERT INTO coupon (campaign_id, code) VALUES (99, '"+told["imported"]+"')")
 	// These two are committed, and still in the journal.
-	decisions, err := n.Redis.Claim(t.Context(), drop, []redisstore.Claim{{Claimant: coupon.Claimant{UserID: "third"}}, {Claimant: coupon.Claimant{UserID: "fourth"}}})
+	decisions, err := n.Redis.Claim(t.Context(), drop, nil, []redisstore.Claim{{Claimant: coupon.Claimant{UserID: "third"}}, {Claimant: coupon.Claimant{UserID: "fourth"}}})
 	require.NoError(t, err)
-	_, err = n.DB.IssueCoupons(t.Context(), db.Places{Round: drop, Epoch: 1, Winners: []coupon.Winner{*decisions[0].Journaled, *decisions[1].Journaled}})
+	_, err = n.DB.RecordPlaces(t.Context(), db.Places{Round: drop, Epoch: 1, Winners: []coupon.Winner{*decisions[0].Journaled, *decisions[1].Journaled}})
 	require.NoError(t, err)
 
 	require.NoError(t, n.rounds.CatchUp(t.Context(), drop.Campaign))

@@ -15,11 +15,19 @@ func (r *Rounds) IssueJournaled(ctx context.Context, campaign *coupon.Campaign) 
 		if round.Final() {
 			continue
 		}
-		if _, err := r.issueAll(ctx, campaign, campaign.RoundID(round)); err != nil && !errors.Is(err, errArchived) {
+		if _, err := r.issueAll(ctx, campaign, campaign.RoundID(round)); unlessHeld(err) != nil && !errors.Is(err, errArchived) {
 			return err
 		}
 	}
 	return nil
+}
+
+// unlessHeld drops the error of a pool that waits for an operator, for work that is done again later.
+func unlessHeld(err error) error {
+	if errors.Is(err, coupon.ErrPoolHeld) {
+		return nil
+	}
+	return err
 }
 
 // issueAndClear returns the visitor for journal entries that are read after this epoch was.
@@ -33,11 +41,11 @@ func (r *Rounds) issueAndClear(ctx context.Context, campaign *coupon.Campaign, i
 	}
 }
 
-// issue turns winning places into coupons. Postgres refuses places that were read before the round's
+// issue turns places into coupons or contenders. Postgres refuses places that were read before the round's
 // last rebuild, since Redis may have lost them and would then take their users for newcomers. Those
 // that Redis still has are issued when its journal is read again.
 func (r *Rounds) issue(ctx context.Context, places db.Places) (map[string]coupon.Coupon, error) {
-	coupons, err := r.env.DB.IssueCoupons(ctx, places)
+	coupons, err := r.env.DB.RecordPlaces(ctx, places)
 	if errors.Is(err, db.ErrStaleEpoch) {
 		// This Redis needs a rebuild if the last one was on another server, or was never finished.
 		return nil, errors.Join(redisstore.ErrRebuilding, err, r.env.Redis.RequireRebuild(ctx, places.Round, places.Epoch))
@@ -90,11 +98,11 @@ func (r *Rounds) issueWithoutDetails(ctx context.Context, round db.LiveRound, us
 	} else if err != nil {
 		return err
 	}
-	place, journaled, err := r.env.Redis.JournaledPlace(ctx, round.ID, userID)
+	entry, journaled, err := r.env.Redis.JournaledPlace(ctx, round.ID, userID)
 	if err != nil || !journaled {
 		return err
 	}
-	winners := []coupon.Winner{{Place: place}}
+	winners := []coupon.Winner{entry}
 	coupons, err := r.issue(ctx, db.Places{Round: round.ID, Epoch: counts.Epoch, Winners: winners})
 	if err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 	"github.com/dibs/dibs/redisstore"
 )
 
-// issueAll makes sure that every winner whom Redis has now has a coupon, and returns how many coupons Postgres has.
+// issueAll makes sure that every winner whom Redis has now is recorded, and returns how many Postgres has.
 // It issues those in the journal, and then again those that Postgres has lost in a failover or a restore.
 func (r *Rounds) issueAll(ctx context.Context, campaign *coupon.Campaign, id coupon.RoundID) (int64, error) {
 	for {
@@ -32,7 +32,9 @@ func (r *Rounds) issueAll(ctx context.Context, campaign *coupon.Campaign, id cou
 func (r *Rounds) issueThrough(ctx context.Context, campaign *coupon.Campaign, id coupon.RoundID, before redisstore.Counts) (issued int64, complete bool, err error) {
 	issue, admitted := r.issueAndClear(ctx, campaign, id, before.Epoch), before.Admitted
 	if before.Journaled > 0 {
-		if err := r.env.Redis.ScanJournal(ctx, id, issue); err != nil {
+		if err := r.env.Redis.ScanJournal(ctx, id, issue); errors.Is(err, coupon.ErrPoolHeld) {
+			return 0, false, cmp.Or(r.reportLoss(ctx, campaign, id, before), err)
+		} else if err != nil {
 			return 0, false, err
 		}
 		after, err := r.Counts(ctx, id)
@@ -43,11 +45,11 @@ func (r *Rounds) issueThrough(ctx context.Context, campaign *coupon.Campaign, id
 	}
 	stored, later, err := r.env.DB.RoundWithLaterWinners(ctx, id, before.LastRank)
 	if err != nil || !stored.LacksWinners(campaign.Kind, admitted+later) {
-		return stored.Issued, err == nil, err
+		return stored.Recorded(), err == nil, err
 	}
-	lost, err := r.firstWithoutCoupon(ctx, id, int(admitted+later-stored.Issued), before.LastRank)
+	lost, err := r.firstNotRecorded(ctx, campaign, stored, int(admitted+later-stored.Recorded()), before.LastRank)
 	if err != nil || len(lost) == 0 {
-		return stored.Issued, err == nil, err
+		return stored.Recorded(), err == nil, err
 	}
 	if err := r.env.DB.ReportRollback(ctx); err != nil {
 		return 0, false, err
@@ -55,8 +57,21 @@ func (r *Rounds) issueThrough(ctx context.Context, campaign *coupon.Campaign, id
 	return 0, false, r.env.Redis.JournalAgain(ctx, id, lost, issue)
 }
 
-// firstWithoutCoupon returns, by rank, the first so many entrants up to lastRank who have no coupon.
-func (r *Rounds) firstWithoutCoupon(ctx context.Context, id coupon.RoundID, count int, lastRank int64) ([]string, error) {
+// reportLoss looks for lost winners while the journal cannot be emptied. After a failover a pool waits for just that.
+func (r *Rounds) reportLoss(ctx context.Context, campaign *coupon.Campaign, id coupon.RoundID, counts redisstore.Counts) error {
+	stored, err := r.env.DB.Round(ctx, id)
+	if err != nil || !stored.LacksWinners(campaign.Kind, counts.Admitted-counts.Journaled) {
+		return err
+	}
+	return r.env.DB.ReportRollback(ctx)
+}
+
+// firstNotRecorded returns, by rank, the first so many possible winners up to lastRank whom Postgres does not have.
+func (r *Rounds) firstNotRecorded(ctx context.Context, campaign *coupon.Campaign, stored coupon.RoundProgress, count int, lastRank int64) ([]string, error) {
+	id, scan := campaign.RoundID(stored.Round), r.env.Redis.ScanPossibleWinners
+	if campaign.SelectsAtClosing() {
+		scan = r.env.Redis.ScanContenders
+	}
 	var first []coupon.Place
 	// An event may have millions of losers. Those ranked after the last of a complete list need no query.
 	keepFirst := func() {
@@ -67,12 +82,15 @@ func (r *Rounds) firstWithoutCoupon(ctx context.Context, id coupon.RoundID, coun
 			first, lastRank = first[:count], first[count-1].Rank
 		}
 	}
-	err := r.env.Redis.ScanPossibleWinners(ctx, id, func(places []coupon.Place) error {
+	err := scan(ctx, id, func(places []coupon.Place) error {
 		if places = slices.DeleteFunc(places, func(place coupon.Place) bool { return place.Rank > lastRank }); len(places) == 0 {
 			return nil
 		}
-		coupons, err := r.env.DB.CouponsOfWinners(ctx, id, userIDsOf(places))
-		first = append(first, slices.DeleteFunc(places, func(place coupon.Place) bool { return coupons[place.UserID].Code != "" })...)
+		recorded, err := r.env.DB.Recorded(ctx, id, stored, userIDsOf(places))
+		first = append(first, slices.DeleteFunc(places, func(place coupon.Place) bool {
+			_, has := recorded[place.UserID]
+			return has
+		})...)
 		if len(first) >= 2*count {
 			keepFirst()
 		}

@@ -19,7 +19,7 @@ func (r *Rounds) PersistEntries(ctx context.Context, campaignID int64) error {
 	var failures []error
 	for _, round := range campaign.OpenedRounds(r.env.Now()) {
 		if !round.Archived {
-			failures = append(failures, r.persist(ctx, campaign, round))
+			failures = append(failures, unlessHeld(r.persist(ctx, campaign, round)))
 		}
 	}
 	// Redis must know that a round is archived before its keys go, or a claim would rebuild it.
@@ -30,6 +30,9 @@ func (r *Rounds) PersistEntries(ctx context.Context, campaignID int64) error {
 		if round.Archived {
 			failures = append(failures, r.env.Redis.DeleteRound(ctx, campaign.RoundID(round)))
 		}
+	}
+	if campaign.CapsWins() && campaign.Rounds[len(campaign.Rounds)-1].Archived {
+		failures = append(failures, r.env.Redis.DeleteContended(ctx, campaignID))
 	}
 	return errors.Join(failures...)
 }

@@ -1,12 +1,14 @@
 package claim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/dibs/dibs/coupon"
+	"github.com/dibs/dibs/db"
 	"github.com/dibs/dibs/internal/background"
 	"github.com/dibs/dibs/internal/paging"
 	"github.com/dibs/dibs/internal/usecase"
@@ -85,7 +87,7 @@ func (r *Rounds) rebuildIfBehind(ctx context.Context, id coupon.RoundID) error {
 		return err
 	}
 	counts, err := r.Counts(ctx, id)
-	if err != nil || counts.Admitted >= stored.Issued {
+	if err != nil || counts.Admitted >= stored.Recorded() {
 		return err
 	}
 	if err := r.env.Redis.RequireRebuild(ctx, id, counts.Epoch); err != nil {
@@ -95,10 +97,14 @@ func (r *Rounds) rebuildIfBehind(ctx context.Context, id coupon.RoundID) error {
 	return err
 }
 
-func (r *Rounds) mergeEntrants(ctx context.Context, campaign *coupon.Campaign, id coupon.RoundID, merge func([]redisstore.StoredEntrant) error) error {
-	err := mergePages(ctx, id, r.env.DB.Winners, merge, func(winner coupon.Winner) redisstore.StoredEntrant {
-		return redisstore.StoredEntrant{Place: winner.Place, Won: true, ComparablePhone: campaign.ComparablePhone(winner.Phone)}
-	})
+func (r *Rounds) mergeEntrants(ctx context.Context, campaign *coupon.Campaign, id coupon.RoundID, merge func([]redisstore.StoredEntrant) error) (err error) {
+	if campaign.SelectsAtClosing() {
+		err = r.mergeContenders(ctx, campaign, id, merge)
+	} else {
+		err = mergePages(ctx, id, r.env.DB.Winners, merge, func(winner coupon.Winner) redisstore.StoredEntrant {
+			return redisstore.StoredEntrant{Place: winner.Place, Won: true, ComparablePhone: campaign.ComparablePhone(winner.Phone)}
+		})
+	}
 	// A drop records no losers. An entry without a coupon is a place that was lost, and its user may claim again.
 	if err != nil || campaign.Kind.AnswersAtOnce() {
 		return err
@@ -108,17 +114,41 @@ func (r *Rounds) mergeEntrants(ctx context.Context, campaign *coupon.Campaign, i
 	})
 }
 
-func mergePages[Item any](
-	ctx context.Context, id coupon.RoundID,
-	list func(context.Context, coupon.RoundID, paging.Request) (paging.Page[Item], error),
-	merge func([]redisstore.StoredEntrant) error, entrantOf func(Item) redisstore.StoredEntrant,
-) error {
-	next := func(request paging.Request) (paging.Page[Item], error) {
+func (r *Rounds) mergeContenders(ctx context.Context, campaign *coupon.Campaign, id coupon.RoundID, merge func([]redisstore.StoredEntrant) error) error {
+	if campaign.CapsWins() {
+		for _, earlier := range campaign.OpenedRounds(r.env.Now()) {
+			if earlier.Number == id.Number {
+				break
+			}
+			restore := func(userIDs []string) error {
+				// An empty merge renews the rebuild's lock.
+				return cmp.Or(r.env.Redis.AddContended(ctx, id.Campaign, userIDs), merge(nil))
+			}
+			if err := eachPage(ctx, campaign.RoundID(earlier), r.env.DB.UsersWithAChance, restore); err != nil {
+				return err
+			}
+		}
+	}
+	return mergePages(ctx, id, r.env.DB.Contenders, merge, func(stored db.StoredContender) redisstore.StoredEntrant {
+		return redisstore.StoredEntrant{
+			Place: stored.Place, ComparablePhone: campaign.ComparablePhone(stored.Phone),
+			Priority: stored.Priority, TakesNoPlace: stored.Barred || campaign.CapsWins() && stored.ContendedBefore,
+		}
+	})
+}
+
+type pagedList[Item any] func(context.Context, coupon.RoundID, paging.Request) (paging.Page[Item], error)
+
+func eachPage[Item any](ctx context.Context, id coupon.RoundID, list pagedList[Item], visit func([]Item) error) error {
+	return paging.Each(rebuildChunk, func(request paging.Request) (paging.Page[Item], error) {
 		ctx, cancel := context.WithTimeout(ctx, usecase.StoreTimeout)
 		defer cancel()
 		return list(ctx, id, request)
-	}
-	return paging.Each(rebuildChunk, next, func(items []Item) error {
+	}, visit)
+}
+
+func mergePages[Item any](ctx context.Context, id coupon.RoundID, list pagedList[Item], merge func([]redisstore.StoredEntrant) error, entrantOf func(Item) redisstore.StoredEntrant) error {
+	return eachPage(ctx, id, list, func(items []Item) error {
 		entrants := make([]redisstore.StoredEntrant, len(items))
 		for i, item := range items {
 			entrants[i] = entrantOf(item)

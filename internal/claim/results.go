@@ -33,6 +33,8 @@ type Result struct {
 	Status ResultStatus
 	Round  coupon.Round
 	Code   string
+	// WaitlistPosition is set for a runner-up.
+	WaitlistPosition int64
 }
 
 // ResultQuery asks for a result. Without a Round it is about the latest whose results are due.
@@ -48,17 +50,20 @@ type Results struct {
 	rounds  *Rounds
 	winners *winnerCache
 	counts  *usecase.Cache[coupon.RoundID, redisstore.Counts]
+	draws   *usecase.Cache[drawKey, cachedDraw]
 }
 
 // NewResults returns the Results of one node.
 func NewResults(rounds *Rounds) *Results {
-	return &Results{
+	results := &Results{
 		env: rounds.env, rounds: rounds, winners: rounds.winners,
 		counts: usecase.NewCache(rounds.env, func(ctx context.Context, id coupon.RoundID, _ *redisstore.Counts) (*redisstore.Counts, error) {
 			counts, err := rounds.Counts(ctx, id)
 			return &counts, err
 		}),
 	}
+	results.draws = usecase.NewCache(rounds.env, results.loadDraw)
+	return results
 }
 
 // State returns a campaign's current or next round, and where it stands.
@@ -100,6 +105,9 @@ func (r *Results) Result(ctx context.Context, caller coupon.Caller, campaign *co
 	default:
 		r.rounds.catchUpSoon(id.Campaign)
 		return Result{Status: ResultPending, Round: round}, nil
+	}
+	if err == nil && result.Status == NotWon && round.Final() {
+		result.WaitlistPosition, err = r.winners.waitlistPosition(id, round, query.UserID)
 	}
 	if err != nil || result.Status != Won {
 		return result, err

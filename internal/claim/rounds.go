@@ -52,14 +52,25 @@ func (r *Rounds) CatchUp(ctx context.Context, campaignID int64) error {
 		case round.Archived || round.Final() && round.Closed(now):
 		case round.Opened(now):
 			_, err := r.finalize(ctx, campaign, round, time.Time{})
-			failures = append(failures, err, r.rebuildIfBehind(ctx, campaign.RoundID(round)))
+			failures = append(failures, unlessHeld(err), r.rebuildIfBehind(ctx, campaign.RoundID(round)))
 		default:
 			// This loads the round. It has winners only if Postgres has lost the edit that opened it.
 			_, err := r.issueAll(ctx, campaign, campaign.RoundID(round))
-			failures = append(failures, err)
+			failures = append(failures, unlessHeld(err))
 		}
 	}
+	if campaign.Waitlist > 0 {
+		failures = append(failures, r.fillFreePlaces(ctx, campaignID))
+	}
 	return errors.Join(failures...)
+}
+
+func (r *Rounds) fillFreePlaces(ctx context.Context, campaignID int64) error {
+	changed, err := r.env.DB.FillFreePlaces(ctx, campaignID)
+	if changed && err == nil {
+		_, err = r.campaigns.Publish(ctx, campaignID)
+	}
+	return err
 }
 
 // catchUpSoon runs CatchUp in the background, for a user who would otherwise wait for the schedule.
@@ -74,6 +85,11 @@ func (r *Rounds) Announce(ctx context.Context, id coupon.RoundID) (coupon.RoundP
 	campaign, round, err := r.closeNow(ctx, id)
 	if err != nil {
 		return coupon.RoundProgress{}, err
+	}
+	if campaign.WaitsForEarlierRound(round) {
+		if err := r.CatchUp(ctx, id.Campaign); err != nil {
+			return coupon.RoundProgress{}, err
+		}
 	}
 	if !round.Archived {
 		if _, err := r.finalize(ctx, campaign, round, round.ClosesAt); err != nil && !errors.Is(err, errArchived) {
@@ -114,7 +130,7 @@ func (r *Rounds) closeNow(ctx context.Context, id coupon.RoundID) (*coupon.Campa
 }
 
 // finalize issues the coupons in an opened round's journal, and marks the round final if no winner
-// can follow. It must first seal the round against claims, then empty the journal, and then mark it.
+// can follow. It must first seal the round against claims, then empty the journal, then select, and then mark it.
 // It returns the closing time at which the round is sealed, or the zero time if it is still open.
 func (r *Rounds) finalize(ctx context.Context, campaign *coupon.Campaign, round coupon.Round, knownToBePast time.Time) (time.Time, error) {
 	id := campaign.RoundID(round)
@@ -122,7 +138,7 @@ func (r *Rounds) finalize(ctx context.Context, campaign *coupon.Campaign, round 
 	if err != nil {
 		return time.Time{}, err
 	}
-	issued, err := r.issueAll(ctx, campaign, id)
+	recorded, err := r.issueAll(ctx, campaign, id)
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -133,8 +149,13 @@ func (r *Rounds) finalize(ctx context.Context, campaign *coupon.Campaign, round 
 		} else if counts.Journaled > 0 {
 			return time.Time{}, fmt.Errorf("%w: %d winners are still in the journal", redisstore.ErrUnavailable, counts.Journaled)
 		}
+		if campaign.SelectsAtClosing() {
+			if err := r.env.DB.SelectWinners(ctx, id, sealedAt, recorded); err != nil {
+				return time.Time{}, err
+			}
+		}
 	}
-	marked, err := r.env.DB.MarkFinal(ctx, id, sealedAt, issued)
+	marked, err := r.env.DB.MarkFinal(ctx, id, sealedAt, recorded)
 	if marked && err == nil {
 		_, err = r.campaigns.Publish(ctx, id.Campaign)
 	}
@@ -154,7 +175,7 @@ func (r *Rounds) Progress(ctx context.Context, campaignID int64) ([]coupon.Round
 
 // WithEntrants adds the entrants that only Redis has. While Redis is down, it keeps Postgres's count.
 func (r *Rounds) WithEntrants(ctx context.Context, id coupon.RoundID, round coupon.RoundProgress) coupon.RoundProgress {
-	round.Entries = max(round.Entries, round.Issued)
+	round.Entries = max(round.Entries, round.Recorded())
 	if round.Opened(r.env.Now()) && !round.Archived {
 		if counts, err := r.Counts(ctx, id); err == nil {
 			round.Entries = max(round.Entries, counts.Entrants)

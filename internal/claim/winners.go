@@ -11,6 +11,7 @@ import (
 	"github.com/dibs/dibs/coupon"
 	"github.com/dibs/dibs/internal/background"
 	"github.com/dibs/dibs/internal/batch"
+	"github.com/dibs/dibs/internal/paging"
 	"github.com/dibs/dibs/internal/usecase"
 )
 
@@ -27,18 +28,25 @@ type winnerSet struct {
 	codes map[string]string
 	// revoked has the users whose coupons had been revoked when Postgres was read.
 	revoked map[string]bool
+	// waitlist has each runner-up's position, in a set that was loaded for that.
+	waitlist map[string]int64
 }
 
 // setKey names a set that cannot change, so that no set ever needs to be reloaded.
 type setKey struct {
 	round coupon.RoundID
-	// finalAt names the winners of a final round. With usersOnly they may come from Redis.
-	finalAt   int64
-	usersOnly bool
+	// finalAt names the winners of a final round, after so many were promoted. With usersOnly they may come from Redis.
+	finalAt, promoted int64
+	usersOnly         bool
 	// limit names the winners who fill a drop to that limit.
 	limit int64
 	// revoked names the first so many revoked winners. A revoke is never undone, so their number is a version.
 	revoked int64
+	// waiting names the waitlist while it has that length, which only falls.
+	waiting int64
+	// atCapIn and announced name the users who had reached the win cap before the round, in that version of the
+	// campaign and with so many of its rounds announced.
+	atCapIn, announced int64
 }
 
 // winnerCache answers "has this user won?" from memory wherever it can.
@@ -57,7 +65,7 @@ func newWinnerCache(env usecase.Env) *winnerCache {
 		if set == nil {
 			return emptySetWeight
 		}
-		return emptySetWeight + uint32(len(set.codes)+len(set.revoked))
+		return emptySetWeight + uint32(len(set.codes)+len(set.revoked)+len(set.waitlist))
 	}})
 	w.lookups = batch.New(batch.Limits{Name: "winner_lookup", Size: 1000, Waiting: 32}, w.lookUp)
 	return w
@@ -77,6 +85,18 @@ func (w *winnerCache) load(_ context.Context, key setKey) (*winnerSet, error) {
 		defer cancel()
 		userIDs, err := w.env.DB.RevokedWinners(ctx, key.round)
 		return &winnerSet{revoked: setOf(userIDs, true)}, err
+	case key.waiting > 0:
+		page, err := w.env.DB.Waitlist(ctx, key.round, paging.Request{Size: coupon.MaxWaitlist})
+		set := &winnerSet{waitlist: make(map[string]int64, len(page.Items))}
+		for _, runnerUp := range page.Items {
+			set.waitlist[runnerUp.UserID] = runnerUp.Position
+		}
+		return set, err
+	case key.atCapIn > 0:
+		ctx, cancel := context.WithTimeout(ctx, commitTimeout)
+		defer cancel()
+		userIDs, err := w.env.DB.UsersAtCap(ctx, key.round, maxWinnersInSet)
+		return &winnerSet{codes: setOf(userIDs, "")}, err
 	case key.usersOnly:
 		if userIDs, err := w.env.Redis.Winners(ctx, key.round, time.UnixMicro(key.finalAt)); err == nil {
 			return &winnerSet{codes: setOf(userIDs, "")}, nil
@@ -111,9 +131,9 @@ func (w *winnerCache) read(ctx context.Context, id coupon.RoundID, finalAt time.
 	return &winnerSet{codes: winners.ByUser, revoked: setOf(winners.Revoked, true)}, nil
 }
 
-// usersOfFinal returns who won a final round, perhaps without their codes.
+// usersOfFinal returns who won a final round, perhaps without their codes. Redis does not learn of promotions.
 func (w *winnerCache) usersOfFinal(id coupon.RoundID, round coupon.Round) (*winnerSet, error) {
-	return w.get(setKey{round: id, finalAt: round.FinalAt.UnixMicro(), usersOnly: true})
+	return w.get(setKey{round: id, finalAt: round.FinalAt.UnixMicro(), promoted: round.Promoted, usersOnly: round.Promoted == 0})
 }
 
 // withCodes returns the winners of a final round or of a drop that is known to be full, and otherwise nil.
@@ -121,7 +141,7 @@ func (w *winnerCache) withCodes(id coupon.RoundID, round coupon.Round) (*winnerS
 	if full := w.ofFullDrop(id, round); full != nil || !round.Final() {
 		return full, nil
 	}
-	return w.get(setKey{round: id, finalAt: round.FinalAt.UnixMicro()})
+	return w.get(setKey{round: id, finalAt: round.FinalAt.UnixMicro(), promoted: round.Promoted})
 }
 
 // codeOf returns the code that a user has won in a round, or "".
@@ -153,8 +173,43 @@ func (w *winnerCache) revoked(id coupon.RoundID, round coupon.Round) (map[string
 	return set.revoked, nil
 }
 
+// waitlistPosition returns 0 for a user who is no runner-up.
+func (w *winnerCache) waitlistPosition(id coupon.RoundID, round coupon.Round, userID string) (int64, error) {
+	if round.Waiting == 0 {
+		return 0, nil
+	}
+	set, err := w.get(setKey{round: id, waiting: round.Waiting})
+	if err != nil {
+		return 0, err
+	}
+	return set.waitlist[userID], nil
+}
+
+// knownAtCap reports whether a user has been told of as many wins as they may have. If Postgres cannot say, the claim
+// goes on, since Postgres checks the cap again before it gives a coupon.
+func (w *winnerCache) knownAtCap(campaign *coupon.Campaign, round coupon.Round, userID string, now time.Time) bool {
+	key := setKey{round: campaign.RoundID(round), atCapIn: campaign.Version}
+	for _, earlier := range campaign.Rounds[:round.Number-1] {
+		if earlier.Announced(now) {
+			key.announced++
+		}
+	}
+	set, _ := w.sets.GetIfPresent(key)
+	if set == nil && w.env.DB.Responsive() {
+		set, _ = w.get(key)
+	}
+	if set == nil {
+		return false
+	}
+	_, atCap := set.codes[userID]
+	return atCap
+}
+
 // publish puts a final round's winners in Redis, unless they are there.
 func (w *winnerCache) publish(ctx context.Context, campaign *coupon.Campaign, round coupon.Round) error {
+	if round.Promoted > 0 {
+		return nil
+	}
 	if published, err := w.env.Redis.HasWinners(ctx, campaign.RoundID(round), round.FinalAt); published || err != nil {
 		return err
 	}
@@ -167,13 +222,13 @@ func (w *winnerCache) publish(ctx context.Context, campaign *coupon.Campaign, ro
 
 // ofFullDrop returns the winners of a drop's round if this node knows it to be full, or else nil.
 func (w *winnerCache) ofFullDrop(id coupon.RoundID, round coupon.Round) *winnerSet {
-	set, _ := w.sets.GetIfPresent(setKey{round: id, limit: round.Limit})
+	set, _ := w.sets.GetIfPresent(setKey{round: id, limit: round.Places()})
 	return set
 }
 
 // loadFullDrop loads a drop's winners in the background, once Postgres agrees with Redis that it is full.
 func (w *winnerCache) loadFullDrop(id coupon.RoundID, round coupon.Round) {
-	if round.Limit > maxWinnersInSet || !w.fullDropLoads.Allow(id) {
+	if round.Places() > maxWinnersInSet || !w.fullDropLoads.Allow(id) {
 		return
 	}
 	w.env.Tasks.Once("load a full drop's winners", func(ctx context.Context) error {
@@ -183,8 +238,8 @@ func (w *winnerCache) loadFullDrop(id coupon.RoundID, round coupon.Round) {
 		}
 		set, err := w.read(ctx, id, time.Time{})
 		// A limit that was raised between the two reads may have let more in.
-		if set != nil && int64(len(set.codes)) == stored.Limit {
-			w.sets.Set(setKey{round: id, limit: stored.Limit}, set)
+		if set != nil && int64(len(set.codes)) == stored.Places() {
+			w.sets.Set(setKey{round: id, limit: stored.Places()}, set)
 		}
 		return err
 	})

@@ -19,12 +19,13 @@ const (
 // config is the validated form of Options.
 type config struct {
 	// key is the field that every row must have: the code, or the id in a list of users.
-	key        coupon.ColumnUse
-	fields     []coupon.ColumnUse
-	overrides  []override
-	ignoreRest bool
-	campaign   *coupon.Campaign
-	zone       *time.Location
+	key          coupon.ColumnUse
+	fields       []coupon.ColumnUse
+	overrides    []override
+	ignoreRest   bool
+	partnerCodes bool
+	campaign     *coupon.Campaign
+	zone         *time.Location
 }
 
 // override is one entry of Options.Map or Options.Ignore.
@@ -38,8 +39,8 @@ func newConfig(options Options) (config, error) {
 	if err != nil {
 		return config{}, fmt.Errorf("the campaign's time zone %w", err)
 	}
-	fields := coupon.MappableFields(options.Users)
-	cfg := config{key: fields[0], fields: fields, campaign: options.Campaign, zone: zone}
+	fields := options.Kind.Fields()
+	cfg := config{key: fields[0], fields: fields, partnerCodes: options.Kind == coupon.FillPool, campaign: options.Campaign, zone: zone}
 	for _, mapping := range options.Map {
 		colon := strings.LastIndex(mapping, ":")
 		field := slices.IndexFunc(cfg.fields, func(use coupon.ColumnUse) bool { return normalize(string(use)) == normalize(mapping[colon+1:]) })

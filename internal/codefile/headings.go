@@ -150,6 +150,7 @@ var (
 		coupon.DiscountRate:   wordSet(`%, percent, percentage, percent off, rate, 정률, 정률 할인, 비율, 할인율`),
 		coupon.ItemGift:       wordSet(`unit`),
 		coupon.FreeShipping:   wordSet(`free shipping, shipping, 무료 배송`),
+		coupon.PartnerCode:    nil, // such codes go into a pool, and are never imported
 		coupon.Balance:        wordSet(`gift card, gift_voucher, gift certificate, store credit, 상품권, 기프트 카드`),
 	}
 	noRestriction = wordSet(`no, n, false, none, all`)

@@ -46,7 +46,7 @@ type column struct {
 	why string
 }
 
-func (c *column) isField() bool { return slices.Contains(coupon.MappableFields(false), c.use) }
+func (c *column) isField() bool { return slices.Contains(coupon.Import.Fields(), c.use) }
 
 func newLayout(source table, cfg config) (*layout, error) {
 	top, err := readTop(source.rows)
@@ -246,7 +246,7 @@ func (l *layout) resolveFields() {
 
 func (l *layout) whyUnreadable(c *column) string {
 	if !slices.Contains(l.fields, c.use) {
-		return "is not read from a list of users"
+		return "is not read from a list that has only " + l.keyName() + "s"
 	}
 	if why := whyNoAmounts(c, l.campaign); (c.use == coupon.AmountColumn || c.use == coupon.BalanceColumn) && why != "" {
 		return why

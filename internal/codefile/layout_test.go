@@ -112,7 +112,7 @@ func TestAnOverrideThatCannotBeAppliedIsRefused(t *testing.T) {
 	}{
 		{Options{Map: []string{"note"}}, "map", "Heading:field"},
 		{Options{Map: []string{"note:harmless"}}, "map", `"validUntil"`},
-		{Options{Map: []string{"note:code"}, Users: true}, "map", `fields "userId"`},
+		{Options{Map: []string{"note:code"}, Kind: coupon.Grant}, "map", `fields "userId"`},
 		{Options{Map: []string{"Holder:userId"}}, "map", `"Holder", which is no column`},
 		{Options{Ignore: []string{"column D"}}, "ignore", `"column D", which is no column`},
 		{Options{Map: []string{"note:userId"}, Ignore: []string{"note"}}, "ignore", "another use"},
@@ -127,7 +127,7 @@ func TestAnOverrideThatCannotBeAppliedIsRefused(t *testing.T) {
 }
 
 func TestAListOfUsers(t *testing.T) {
-	users := Options{Users: true}
+	users := Options{Kind: coupon.Grant}
 	for _, file := range []string{"alice\n007\n", "Members\nalice\n007", "No;회원 ID;Note\n1;alice;\n2;007;new"} {
 		requireRows(t, file, users, "ISSUED alice", "ISSUED 007")
 	}
@@ -139,7 +139,7 @@ func TestAListOfUsers(t *testing.T) {
 	requireUnknown(t, err, "amount")
 	_, _, err = readAll(t, "email\nana@example.com", users)
 	requireUnknown(t, err, "email")
-	requireRows(t, "email\nana@example.com", Options{Users: true, Map: []string{"email:userId"}}, "ISSUED ana@example.com")
+	requireRows(t, "email\nana@example.com", Options{Kind: coupon.Grant, Map: []string{"email:userId"}}, "ISSUED ana@example.com")
 	_, _, err = readAll(t, "alice\nuser\nbob", users)
 	requireInvalid(t, err, "file", "a user id on line 1")
 }
@@ -161,7 +161,7 @@ func TestARowOfDataIsNeverTheHeader(t *testing.T) {
 		_, _, err := readAll(t, file, Options{Ignore: rest})
 		requireInvalid(t, err, "file", "no column headed code")
 	}
-	_, _, err := readAll(t, "email,role\nann@example.com,member\nbob@example.com,owner\ncy@example.com,member", Options{Users: true, Ignore: rest})
+	_, _, err := readAll(t, "email,role\nann@example.com,member\nbob@example.com,owner\ncy@example.com,member", Options{Kind: coupon.Grant, Ignore: rest})
 	requireInvalid(t, err, "file", `only "email", "role"`)
 	_, _, err = readAll(t, "AB1001,u1\nAB1002,u2\ncode,user_id\nAB1003,u3", Options{})
 	requireInvalid(t, err, "file", "a code on line 1, above the heading on line 3")
@@ -171,8 +171,8 @@ func TestARowOfDataIsNeverTheHeader(t *testing.T) {
 func TestAHeadingIsNeverACodeOrAUser(t *testing.T) {
 	requireRows(t, "GIFT_CARD\nAB1001\nAB1002", Options{}, "!a heading", "AB1001 ISSUED", "AB1002 ISSUED")
 	requireRows(t, "code\nAB1001\nCode\nCoupons", Options{}, "AB1001 ISSUED", "!a heading", "!a heading")
-	requireRows(t, "account_id\n1001\n1002", Options{Users: true}, "!a heading", "ISSUED 1001", "ISSUED 1002")
-	requireRows(t, "Recipients\na@example.com\nb@example.com", Options{Users: true}, "!a heading", "ISSUED a@example.com", "ISSUED b@example.com")
+	requireRows(t, "account_id\n1001\n1002", Options{Kind: coupon.Grant}, "!a heading", "ISSUED 1001", "ISSUED 1002")
+	requireRows(t, "Recipients\na@example.com\nb@example.com", Options{Kind: coupon.Grant}, "!a heading", "ISSUED a@example.com", "ISSUED b@example.com")
 }
 
 func TestARemarkThatMayChangeAColumnsMeaningStopsTheImport(t *testing.T) {
@@ -215,7 +215,7 @@ func TestLabelsAndSumsAreNeverCodes(t *testing.T) {
 		requireRows(t, title+"\nQZ1001\nQZ1002", Options{}, "!looks like", "QZ1001 ISSUED", "QZ1002 ISSUED")
 	}
 	requireRows(t, "code,amount\nQZ1001,5\nQZ1002,5\nBalance,10", Options{}, "QZ1001 ISSUED =5", "QZ1002 ISSUED =5", "!a label or a sum")
-	requireRows(t, "customer_email\na@example.com", Options{Users: true}, "!a heading", "ISSUED a@example.com")
+	requireRows(t, "customer_email\na@example.com", Options{Kind: coupon.Grant}, "!a heading", "ISSUED a@example.com")
 	requireRows(t, "code\nQZ1001\nQZ1002\nQZ1003\n850003\nWELCOME", Options{}, "QZ1001 ISSUED", "QZ1002 ISSUED", "QZ1003 ISSUED", "850003 ISSUED", "WELCOME ISSUED")
 }
 

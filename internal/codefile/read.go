@@ -42,8 +42,8 @@ type Options struct {
 	Map []string
 	// Ignore names the columns to leave out. "*" takes all that would otherwise be unknown.
 	Ignore []string
-	// Users says that the file lists user ids and no codes.
-	Users bool
+	// Kind says what the file lists: by default codes to import. A pool's codes are kept as they are written.
+	Kind coupon.JobKind
 	// Campaign gives the time zone, the currency and the reward. It is required.
 	Campaign *coupon.Campaign
 }

@@ -210,7 +210,7 @@ func (p *rowParser) parse(row record) Row {
 	parsed := coupon.ImportRow{Line: row.line}
 	var codeProblem, ownerProblem string
 	if p.key == coupon.CodeColumn {
-		parsed.Code, codeProblem = parseCode(row.at(p.keyColumn))
+		parsed.Code, codeProblem = p.parseCode(row.at(p.keyColumn))
 	}
 	parsed.UserID, ownerProblem = p.parseOwner(row.at(p.owner))
 	problem := cmp.Or(p.shapeProblem(row), p.notKeyProblem(row), codeProblem, ownerProblem)
@@ -238,7 +238,7 @@ func (p *rowParser) shapeProblem(row record) string {
 
 func hasBreakOrTab(text string) bool { return !plainASCII(text) && strings.ContainsAny(text, "\t\r\n") }
 
-func parseCode(value cell) (code, problem string) {
+func (p *rowParser) parseCode(value cell) (code, problem string) {
 	if damage := value.findDamage(); damage != "" {
 		return "", "code " + damage
 	}
@@ -248,6 +248,12 @@ func parseCode(value cell) (code, problem string) {
 	// ParseCode drops white space, which would join two codes into one.
 	if hasBreakOrTab(trim(value.text)) {
 		return "", "code has a line break or a tab in it: give each code a row of its own"
+	}
+	if p.partnerCodes {
+		if err := coupon.CheckPartnerCode(value.text); err != nil {
+			return "", "code " + err.Error()
+		}
+		return value.text, ""
 	}
 	// People type an apostrophe to keep a cell as text, and no code has one.
 	code, err := coupon.ParseCode(strings.TrimPrefix(value.text, "'"))

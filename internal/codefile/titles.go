@@ -104,7 +104,7 @@ func (p *rowParser) notKeyProblem(row record) string {
 		return p.looksLike("a label or a sum, unlike the codes around it")
 	case plainASCII(key.text) || !key.severalWords() || p.key == coupon.CodeColumn && hasBreakOrTab(key.text):
 		return ""
-	case p.oneColumn && (p.key == coupon.UserColumn || twoValues(key.text)):
+	case p.oneColumn && !p.partnerCodes && (p.key == coupon.UserColumn || twoValues(key.text)):
 		return "the row seems to hold two values with a space between them: put each in a column with a heading or, if it is one " +
 			p.keyName() + `, write it as ="…"`
 	case p.spacesAreRare && row.singleValue() && countOf(strings.Fields(key.text), func(part string) bool { return !hasDigit(part) }) > 1:

@@ -209,5 +209,5 @@ func TestARowThatAFilterHidesIsInvalid(t *testing.T) {
 	book := excelize.NewFile()
 	require.NoError(t, book.SetSheetCol("Sheet1", "A1", &[]string{"user_id", "vip1", "other", "vip2"}))
 	require.NoError(t, book.SetRowVisible("Sheet1", 3, false))
-	requireRows(t, saved(t, book), Options{Users: true}, "ISSUED vip1", "!hidden row", "ISSUED vip2")
+	requireRows(t, saved(t, book), Options{Kind: coupon.Grant}, "ISSUED vip1", "!hidden row", "ISSUED vip2")
 }

@@ -25,7 +25,7 @@ func (noWorkflows) RunJob(context.Context, *coupon.Job) error { return nil }
 func newCodes(t *testing.T, limit int64) (coupons *codes.Coupons, jobs *codes.Jobs, campaignID int64) {
 	stores := testkit.NewStores(t)
 	return codes.NewCoupons(stores.Env, redemption.NewGuard(stores.Env), campaign.NewCache(stores.Env)),
-		codes.NewJobs(stores.Env, noWorkflows{}), stores.Campaign(t, testkit.CampaignInput(coupon.Codes, limit)).ID
+		codes.NewJobs(stores.Env, noWorkflows{}, nil), stores.Campaign(t, testkit.CampaignInput(coupon.Codes, limit)).ID
 }
 
 func finish(t *testing.T, jobs *codes.Jobs, id int64) (job *coupon.Job) {

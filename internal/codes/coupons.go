@@ -5,6 +5,7 @@ package codes
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/dibs/dibs/coupon"
 	"github.com/dibs/dibs/internal/paging"
@@ -101,13 +102,14 @@ func (c *Coupons) Assign(ctx context.Context, typed string, to coupon.Guesser) (
 
 // Revoke voids an unspent coupon. For a winner's coupon it succeeds once Redis has the change too,
 // since that is where the nodes learn to change the winner's result.
-func (c *Coupons) Revoke(ctx context.Context, typed string) (*coupon.Coupon, error) {
+func (c *Coupons) Revoke(ctx context.Context, typed, reason string) (*coupon.Coupon, error) {
 	var problems coupon.Problems
 	code := problems.Code("code", typed)
+	problems.Text("reason", reason, coupon.MaxReasonChars)
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	revoked, err := c.env.DB.RevokeCoupon(ctx, code)
+	revoked, err := c.env.DB.RevokeCoupon(ctx, code, strings.TrimSpace(reason))
 	if err == nil && revoked.Round != 0 {
 		_, err = c.campaigns.Publish(ctx, revoked.Campaign.ID)
 	}

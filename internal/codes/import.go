@@ -37,8 +37,22 @@ type ImportRequest struct {
 	Map         []string `json:"Map,omitempty"`
 	Ignore      []string `json:"Ignore,omitempty"`
 	// Grant says that the file lists users, each of whom is to get a new coupon.
-	Grant    bool   `json:"Grant,omitempty"`
+	Grant bool `json:"Grant,omitempty"`
+	// Pool says that the file lists a partner's codes, for the campaign's pool.
+	Pool     bool   `json:"Pool,omitempty"`
 	FileName string `json:"-"`
+}
+
+// Kind returns that of the job.
+func (r ImportRequest) Kind() coupon.JobKind {
+	switch {
+	case r.Grant:
+		return coupon.Grant
+	case r.Pool:
+		return coupon.FillPool
+	default:
+		return coupon.Import
+	}
 }
 
 // Import stages a file's codes or users in Postgres, and starts the job that stores their coupons.
@@ -56,6 +70,12 @@ func (j *Jobs) Import(ctx context.Context, idempotencyKey string, request Import
 	})
 	if err != nil {
 		return none, err
+	}
+	if request.Pool {
+		// A drop gives the new codes only once Redis has its new stock, and runners-up may be waiting for them.
+		if err := j.rounds.CatchUp(ctx, request.CampaignID); err != nil {
+			return none, err
+		}
 	}
 	return j.started(ctx, created)
 }
@@ -105,7 +125,11 @@ func (j *Jobs) receive(ctx context.Context, request ImportRequest, body io.Reade
 	if err != nil {
 		return err
 	}
-	if err := campaign.CheckHasCodes(); err != nil {
+	checkKind := campaign.CheckHasCodes
+	if request.Pool {
+		checkKind = campaign.CheckHasPool
+	}
+	if err := checkKind(); err != nil {
 		return err
 	}
 	file, err := os.CreateTemp("", codefile.TempPrefix)
@@ -130,17 +154,13 @@ func (j *Jobs) receive(ctx context.Context, request ImportRequest, body io.Reade
 
 func (f upload) options() codefile.Options {
 	r := f.request
-	return codefile.Options{Encoding: r.Encoding, Sheet: r.Sheet, Map: r.Map, Ignore: r.Ignore, Users: r.Grant, Campaign: f.campaign}
+	return codefile.Options{Encoding: r.Encoding, Sheet: r.Sheet, Map: r.Map, Ignore: r.Ignore, Kind: r.Kind(), Campaign: f.campaign}
 }
 
 func (f upload) forStore() db.Upload {
-	stored := db.Upload{
-		Campaign: f.campaign, Kind: coupon.Import, FileName: f.request.FileName, DryRun: f.request.DryRun, SkipInvalid: f.request.SkipInvalid, Read: f.read,
+	return db.Upload{
+		Campaign: f.campaign, Kind: f.request.Kind(), FileName: f.request.FileName, DryRun: f.request.DryRun, SkipInvalid: f.request.SkipInvalid, Read: f.read,
 	}
-	if f.request.Grant {
-		stored.Kind = coupon.Grant
-	}
-	return stored
 }
 
 func (f upload) read(visit func(coupon.ImportRow) error) (report coupon.ImportReport, err error) {

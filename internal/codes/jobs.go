@@ -20,18 +20,24 @@ type Workflows interface {
 	RunJob(ctx context.Context, job *coupon.Job) error
 }
 
+// Rounds is what a job needs of the rounds whose pool it changes.
+type Rounds interface {
+	CatchUp(ctx context.Context, campaignID int64) error
+}
+
 // Jobs makes and revokes codes in bulk. A job's row says all that is left to do, so any workflow
 // that is started for it carries on where the last one stopped.
 type Jobs struct {
 	env       usecase.Env
 	workflows Workflows
+	rounds    Rounds
 	// staging holds a token for each upload that is being copied to Postgres.
 	staging chan struct{}
 }
 
 // NewJobs returns a Jobs.
-func NewJobs(env usecase.Env, workflows Workflows) *Jobs {
-	return &Jobs{env: env, workflows: workflows, staging: make(chan struct{}, stagingAtOnce)}
+func NewJobs(env usecase.Env, workflows Workflows, rounds Rounds) *Jobs {
+	return &Jobs{env: env, workflows: workflows, rounds: rounds, staging: make(chan struct{}, stagingAtOnce)}
 }
 
 // Generate starts a job that makes new codes.
@@ -98,9 +104,11 @@ func (j *Jobs) Revoke(ctx context.Context, id int64) (*coupon.Job, error) {
 	if _, err := j.env.DB.ChangeJob(ctx, id, coupon.JobRevoke, (*coupon.Job).Revoke); err != nil {
 		return nil, err
 	}
-	job, err = j.Work(ctx, id)
-	if err == nil {
-		j.runSoon(ctx, job)
+	if job, err = j.Work(ctx, id); err != nil {
+		return nil, err
+	}
+	if j.runSoon(ctx, job); job.Kind == coupon.FillPool {
+		err = j.rounds.CatchUp(ctx, job.CampaignID)
 	}
 	return job, err
 }

@@ -131,7 +131,7 @@ func (m *Monitor) sample(ctx context.Context, id int64, _ *Sample) (_ *Sample, e
 func (s *Sample) Stock() (stock coupon.Stock, known bool) {
 	switch {
 	case s.Round != nil:
-		return coupon.Stock{Taken: s.Round.Issued, Limit: s.Round.Limit}, true
+		return coupon.Stock{Taken: s.Round.Taken(), Limit: s.Round.Places()}, true
 	case s.Counters != nil && !s.Campaign.Kind.HasRounds():
 		return s.Campaign.StockOf(s.Counters.Minted, s.Counters.Used), true
 	default:

@@ -32,7 +32,7 @@ func newDrop(t *testing.T) drop {
 	d.rounds = claim.NewRounds(d.Env, d.cache)
 	d.id = coupon.RoundID{Campaign: d.Campaign(t, testkit.CampaignInput(coupon.Drop, 5)).ID, Number: 1}
 	require.NoError(t, d.rounds.CatchUp(t.Context(), d.id.Campaign))
-	_, err := d.Redis.Claim(t.Context(), d.id, []redisstore.Claim{{Claimant: coupon.Claimant{UserID: "winner", Name: "Name", Phone: "010-2345-6789"}}})
+	_, err := d.Redis.Claim(t.Context(), d.id, nil, []redisstore.Claim{{Claimant: coupon.Claimant{UserID: "winner", Name: "Name", Phone: "010-2345-6789"}}})
 	require.NoError(t, err)
 	return d
 }
@@ -48,7 +48,7 @@ func TestVerifyFindsAPlaceWithoutACouponAndRepairMendsIt(t *testing.T) {
 	}
 	require.Empty(t, findings())
 	require.NoError(t, d.Redis.ClearJournal(t.Context(), d.id, []string{"winner"}))
-	require.Equal(t, []string{"campaign 1 round 1: Redis has given 1 places, 0 of them still journaled, and Postgres has 0 coupons"}, findings())
+	require.Equal(t, []string{"campaign 1 round 1: Redis has given 1 places, 0 of them still journaled, and Postgres has 0"}, findings())
 	require.NoError(t, verifier.Repair(t.Context()))
 	require.Empty(t, findings())
 }

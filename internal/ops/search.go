@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -85,7 +86,17 @@ func (s *Search) fill(ctx context.Context, result *SearchResult) (err error) {
 	if err != nil {
 		return err
 	}
-	return s.addCampaigns(ctx, result)
+	if err := s.addCampaigns(ctx, result); err != nil {
+		return err
+	}
+	for id, entry := range result.Entries {
+		seed, err := s.env.DB.Seed(ctx, result.Campaigns[id.Campaign], id.Number)
+		if err != nil {
+			return err
+		}
+		result.Entries[id] = entry.InRound(result.Campaigns[id.Campaign], seed, s.env.Now())
+	}
+	return nil
 }
 
 func (s *Search) fillForCode(ctx context.Context, result *SearchResult) error {
@@ -103,11 +114,9 @@ func (s *Search) fillForCode(ctx context.Context, result *SearchResult) error {
 }
 
 func (s *Search) winningEntry(ctx context.Context, won *coupon.Coupon) (map[coupon.RoundID]coupon.Entry, error) {
-	entries, err := s.env.DB.EntriesOfUser(ctx, won.Campaign.ID, won.UserID)
-	if entry, found := entries[won.Round]; found {
-		return map[coupon.RoundID]coupon.Entry{{Campaign: won.Campaign.ID, Number: won.Round}: entry}, err
-	}
-	return nil, err
+	entries, err := s.env.DB.EntriesOfUser(ctx, won.Campaign.ID, won.UserID, coupon.MaxRounds)
+	maps.DeleteFunc(entries, func(id coupon.RoundID, _ coupon.Entry) bool { return id.Number != won.Round })
+	return entries, err
 }
 
 func (s *Search) fillForUser(ctx context.Context, result *SearchResult) error {
@@ -118,7 +127,7 @@ func (s *Search) fillForUser(ctx context.Context, result *SearchResult) error {
 	// Entrants move from Redis to Postgres, so reading in that order misses none that is moving.
 	places, err := s.env.Redis.Places(ctx, rounds, result.Name)
 	result.EntriesMissing = err != nil
-	if result.Entries, err = s.env.DB.RecentEntriesOfUser(ctx, result.Name, MaxPerResult); err != nil {
+	if result.Entries, err = s.env.DB.EntriesOfUser(ctx, 0, result.Name, MaxPerResult); err != nil {
 		return err
 	}
 	for id, place := range places {

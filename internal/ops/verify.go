@@ -78,6 +78,12 @@ func (v *Verifier) checkCampaign(ctx context.Context, id int64) (findings []stri
 		findings = append(findings, fmt.Sprintf("campaign %d: Redis has version %d, and Postgres only %d", id, cached.Version, campaign.Version))
 	}
 	for _, round := range campaign.OpenedRounds(v.env.Now()) {
+		if campaign.SelectsAtClosing() && round.Final() {
+			found, err := v.recountSelection(ctx, campaign, round)
+			if findings = append(findings, found...); err != nil {
+				return nil, err
+			}
+		}
 		if round.Archived {
 			continue
 		}
@@ -107,9 +113,9 @@ func (v *Verifier) checkRound(ctx context.Context, id coupon.RoundID, kind coupo
 		return fmt.Sprintf("campaign %d round %d: Redis has given %d places, and knows only %d entrants",
 			id.Campaign, id.Number, after.Admitted, after.Entrants), nil
 	}
-	if stored.LacksWinners(kind, before.Admitted-before.Journaled) || stored.Issued > after.Admitted {
-		return fmt.Sprintf("campaign %d round %d: Redis has given %d places, %d of them still journaled, and Postgres has %d coupons",
-			id.Campaign, id.Number, after.Admitted, after.Journaled, stored.Issued), nil
+	if stored.LacksWinners(kind, before.Admitted-before.Journaled) || stored.Recorded() > after.Admitted {
+		return fmt.Sprintf("campaign %d round %d: Redis has given %d places, %d of them still journaled, and Postgres has %d",
+			id.Campaign, id.Number, after.Admitted, after.Journaled, stored.Recorded()), nil
 	}
 	return "", nil
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/dibs/dibs/internal/usecase"
 )
 
-const maxCancelReasonChars = 500
-
 // Confirm completes a hold. The commit decides the outcome, and a workflow is only told afterwards.
 func (s *Service) Confirm(ctx context.Context, id string) (*coupon.Redemption, error) {
 	return s.change(ctx, id, (*coupon.Redemption).Confirm, nil)
@@ -37,7 +35,7 @@ func (s *Service) Cancel(ctx context.Context, caller coupon.Caller, id string, r
 		return nil, coupon.Refuse(coupon.Forbidden, "Only an admin may force a cancel.")
 	}
 	var problems coupon.Problems
-	if problems.Text("reason", request.Reason, maxCancelReasonChars); problems != nil {
+	if problems.Text("reason", request.Reason, coupon.MaxReasonChars); problems != nil {
 		return nil, problems.Err()
 	}
 	// Most orders have no gift card, so their cards are looked up only after a first try has found some.

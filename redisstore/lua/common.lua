@@ -19,19 +19,27 @@ local HIDDEN = '~'
 -- The place of a user whose phone was restored for someone else ends with this mark. They have a rank, and cannot win.
 local CANNOT_WIN = '!!'
 local PLACE_BYTES = 10
+-- These details stand for a name and a phone in the journal entry of a contender who cannot win.
+local BARRED = '\0' .. CANNOT_WIN
 
 -- loaded_round returns a round's rules and state, or nil unless both are known to be current. The fields 'stamp' and
 -- 'ready' hold the replication id under which they were checked, and 'barred' is Campaign.ClaimsBlocked.
 local function loaded_round(campaign_key, state_key, number)
   local current = replication_id()
-  local campaign = redis.call('HMGET', campaign_key, 'stamp', 'kind', 'barred', 'round:' .. number)
+  local campaign = redis.call('HMGET', campaign_key, 'stamp', 'kind', 'barred', 'round:' .. number, 'selection')
   local state = redis.call('HMGET', state_key, 'ready', 'rank', 'admitted', 'sealed', 'epoch')
   local campaign_checked_under, round_checked_under = campaign[1], state[1]
   if campaign_checked_under ~= current or round_checked_under ~= current or not campaign[4] then
     return nil
   end
   local opens, closes, limit = string.match(campaign[4], '(%d+) (%d+) (%S+)')
+  -- Only a campaign that selects its winners at the closing has this field.
+  local waitlist, lot_ms, capped = string.match(campaign[5] or '', '(%d+) (%d+) (%a+)')
   return {
+    selects = waitlist ~= nil,
+    waitlist = tonumber(waitlist) or 0,
+    lot_ms = tonumber(lot_ms) or 0,
+    capped = capped == 'true',
     drop = campaign[2] == 'drop',
     blocked = campaign[3],
     opens = tonumber(opens),

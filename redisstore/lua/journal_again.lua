@@ -8,7 +8,8 @@ for _, user in ipairs(users) do
   local place = redis.call('HGET', entrants_key, user)
   if place then
     local kept = redis.call('HGET', committed_key, user) or redis.call('HGET', other_committed_key, user)
-    redis.call('HSETNX', journal_key, user, kept or string.sub(place, 1, PLACE_BYTES) .. '\0')
+    local no_details = string.sub(place, PLACE_BYTES + 1) == CANNOT_WIN and BARRED or '\0'
+    redis.call('HSETNX', journal_key, user, kept or string.sub(place, 1, PLACE_BYTES) .. no_details)
   end
 end
 return redis.call('HMGET', journal_key, unpack(users))

@@ -1,10 +1,10 @@
 #!lua
 -- One step of rebuilding a round from Postgres. Only the holder of the token may take a step. The token is stored
 -- with the data, so if Redis loses a half-finished rebuild, that rebuild can never mark the round as ready.
-local _, state_key, entrants_key, phones_key = unpack(KEYS)
+local _, state_key, entrants_key, phones_key, _, contenders_key = unpack(KEYS)
 local step, token, lease_ms = ARGV[1], ARGV[2], tonumber(ARGV[3])
 -- For the step 'load' follow '1' to hide the entrants, and four values for each of them: user, place,
--- '1' if a winner, phone hash or ''.
+-- 'won' or a contender's score or '', phone hash or ''.
 -- For 'finish', the round's new epoch follows.
 
 -- A step that may go on returns the epoch that Redis had.
@@ -35,10 +35,13 @@ end
 local rank, admitted = tonumber(state[4]) or 0, tonumber(state[5]) or 0
 local mark = ARGV[4] == '1' and HIDDEN or ''
 for at = 5, #ARGV, 4 do
-  local user, place, won, phone = unpack(ARGV, at, at + 3)
+  local user, place, standing, phone = unpack(ARGV, at, at + 3)
   rank = math.max(rank, (struct.unpack('>I4', place)))
-  if redis.call('HSETNX', entrants_key, user, place .. mark) == 1 and won == '1' then
-    admitted = admitted + 1
+  local added = redis.call('HSETNX', entrants_key, user, place .. mark)
+  if standing == 'won' then
+    admitted = admitted + added
+  elseif standing ~= '' then
+    admitted = admitted + redis.call('ZADD', contenders_key, 'NX', standing, user)
   end
   if phone ~= '' then
     redis.call('HSETNX', phones_key, mark .. phone, user)

@@ -47,7 +47,7 @@ func (q *Queries) CampaignCatalog(ctx context.Context) (CampaignCatalogRow, erro
 }
 
 const campaignList = `-- name: CampaignList :many
-SELECT id, version, published_version, kind, name, description, prefix, code, reward, currency, min_order_amount, stackable, endpoint_id, coupon_limit, per_user_limit, valid_from, valid_until, time_zone, opens_at, closes_at, announce_at, repeat_until, unique_phone, phone_region, status, claims_paused, created_at, updated_at, edits, valid_days, applies_to, budget FROM coupon_campaign WHERE id > $1 ORDER BY id LIMIT $2
+SELECT id, version, published_version, kind, name, description, prefix, code, reward, currency, min_order_amount, stackable, endpoint_id, coupon_limit, per_user_limit, valid_from, valid_until, time_zone, opens_at, closes_at, announce_at, repeat_until, unique_phone, phone_region, status, claims_paused, created_at, updated_at, edits, valid_days, applies_to, budget, draw_seconds, waitlist, tiers, segments, repeat_on, repeat_at FROM coupon_campaign WHERE id > $1 ORDER BY id LIMIT $2
 `
 
 type CampaignListParams struct {
@@ -97,6 +97,12 @@ func (q *Queries) CampaignList(ctx context.Context, arg CampaignListParams) ([]C
 			&i.ValidDays,
 			&i.AppliesTo,
 			&i.Budget,
+			&i.DrawSeconds,
+			&i.Waitlist,
+			&i.Tiers,
+			&i.Segments,
+			&i.RepeatOn,
+			&i.RepeatAt,
 		); err != nil {
 			return nil, err
 		}
@@ -143,7 +149,7 @@ func (q *Queries) CampaignNextVersion(ctx context.Context, id int64) error {
 }
 
 const campaignOverview = `-- name: CampaignOverview :many
-SELECT c.id, c.version, c.published_version, c.kind, c.name, c.description, c.prefix, c.code, c.reward, c.currency, c.min_order_amount, c.stackable, c.endpoint_id, c.coupon_limit, c.per_user_limit, c.valid_from, c.valid_until, c.time_zone, c.opens_at, c.closes_at, c.announce_at, c.repeat_until, c.unique_phone, c.phone_region, c.status, c.claims_paused, c.created_at, c.updated_at, c.edits, c.valid_days, c.applies_to, c.budget, t.minted, t.used
+SELECT c.id, c.version, c.published_version, c.kind, c.name, c.description, c.prefix, c.code, c.reward, c.currency, c.min_order_amount, c.stackable, c.endpoint_id, c.coupon_limit, c.per_user_limit, c.valid_from, c.valid_until, c.time_zone, c.opens_at, c.closes_at, c.announce_at, c.repeat_until, c.unique_phone, c.phone_region, c.status, c.claims_paused, c.created_at, c.updated_at, c.edits, c.valid_days, c.applies_to, c.budget, c.draw_seconds, c.waitlist, c.tiers, c.segments, c.repeat_on, c.repeat_at, t.minted, t.used
 FROM coupon_campaign c JOIN campaign_tally t ON t.campaign_id = c.id
 WHERE c.id < $1 AND $2::text IN ('', c.kind)
 ORDER BY c.id DESC LIMIT $3
@@ -203,6 +209,12 @@ func (q *Queries) CampaignOverview(ctx context.Context, arg CampaignOverviewPara
 			&i.CouponCampaign.ValidDays,
 			&i.CouponCampaign.AppliesTo,
 			&i.CouponCampaign.Budget,
+			&i.CouponCampaign.DrawSeconds,
+			&i.CouponCampaign.Waitlist,
+			&i.CouponCampaign.Tiers,
+			&i.CouponCampaign.Segments,
+			&i.CouponCampaign.RepeatOn,
+			&i.CouponCampaign.RepeatAt,
 			&i.Minted,
 			&i.Used,
 		); err != nil {
@@ -220,12 +232,14 @@ const campaignSave = `-- name: CampaignSave :one
 INSERT INTO coupon_campaign (
     id, kind, name, description, prefix, code, reward, currency, min_order_amount, stackable, endpoint_id,
     coupon_limit, per_user_limit, valid_from, valid_until, time_zone, opens_at, closes_at, announce_at,
-    repeat_until, unique_phone, phone_region, status, claims_paused, valid_days, applies_to, budget
+    repeat_until, unique_phone, phone_region, status, claims_paused, valid_days, applies_to, budget,
+    draw_seconds, waitlist, tiers, segments, repeat_on, repeat_at
 ) VALUES (
     coalesce(nullif($1::bigint, 0), nextval('coupon_campaign_id_seq')),
     $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,
     $12, $13, $14, $15, $16, $17, $18, $19,
-    $20, $21, $22, $23, $24, $25, $26, $27
+    $20, $21, $22, $23, $24, $25, $26, $27,
+    $28, $29, $30, $31, $32, $33
 )
 ON CONFLICT (id) DO UPDATE SET
     version = coupon_campaign.version + 1, edits = coupon_campaign.edits + 1, updated_at = now(),
@@ -237,7 +251,8 @@ ON CONFLICT (id) DO UPDATE SET
     opens_at = excluded.opens_at, closes_at = excluded.closes_at, announce_at = excluded.announce_at,
     repeat_until = excluded.repeat_until, unique_phone = excluded.unique_phone, phone_region = excluded.phone_region,
     status = excluded.status, claims_paused = excluded.claims_paused, valid_days = excluded.valid_days,
-    applies_to = excluded.applies_to, budget = excluded.budget
+    applies_to = excluded.applies_to, budget = excluded.budget, draw_seconds = excluded.draw_seconds, waitlist = excluded.waitlist,
+    tiers = excluded.tiers, segments = excluded.segments, repeat_on = excluded.repeat_on, repeat_at = excluded.repeat_at
 RETURNING id
 `
 
@@ -269,6 +284,12 @@ type CampaignSaveParams struct {
 	ValidDays      zeronull.Int4
 	AppliesTo      coupon.AppliesTo
 	Budget         zeronull.Int8
+	DrawSeconds    int64
+	Waitlist       int64
+	Tiers          coupon.Tiers
+	Segments       []string
+	RepeatOn       int32
+	RepeatAt       string
 }
 
 // Inserts a campaign that has no id yet, and overwrites one that has.
@@ -301,6 +322,12 @@ func (q *Queries) CampaignSave(ctx context.Context, arg CampaignSaveParams) (int
 		arg.ValidDays,
 		arg.AppliesTo,
 		arg.Budget,
+		arg.DrawSeconds,
+		arg.Waitlist,
+		arg.Tiers,
+		arg.Segments,
+		arg.RepeatOn,
+		arg.RepeatAt,
 	)
 	var id int64
 	err := row.Scan(&id)
@@ -336,7 +363,7 @@ func (q *Queries) CampaignSkipVersions(ctx context.Context, arg CampaignSkipVers
 }
 
 const campaignsGet = `-- name: CampaignsGet :many
-SELECT c.id, c.version, c.published_version, c.kind, c.name, c.description, c.prefix, c.code, c.reward, c.currency, c.min_order_amount, c.stackable, c.endpoint_id, c.coupon_limit, c.per_user_limit, c.valid_from, c.valid_until, c.time_zone, c.opens_at, c.closes_at, c.announce_at, c.repeat_until, c.unique_phone, c.phone_region, c.status, c.claims_paused, c.created_at, c.updated_at, c.edits, c.valid_days, c.applies_to, c.budget,
+SELECT c.id, c.version, c.published_version, c.kind, c.name, c.description, c.prefix, c.code, c.reward, c.currency, c.min_order_amount, c.stackable, c.endpoint_id, c.coupon_limit, c.per_user_limit, c.valid_from, c.valid_until, c.time_zone, c.opens_at, c.closes_at, c.announce_at, c.repeat_until, c.unique_phone, c.phone_region, c.status, c.claims_paused, c.created_at, c.updated_at, c.edits, c.valid_days, c.applies_to, c.budget, c.draw_seconds, c.waitlist, c.tiers, c.segments, c.repeat_on, c.repeat_at,
        CASE WHEN c.budget IS NULL THEN 0 ELSE (SELECT t.discount_total FROM campaign_tally t WHERE t.campaign_id = c.id) END::bigint AS budget_used
 FROM coupon_campaign c WHERE c.id = ANY($1::bigint[])
 `
@@ -388,6 +415,12 @@ func (q *Queries) CampaignsGet(ctx context.Context, ids []int64) ([]CampaignsGet
 			&i.CouponCampaign.ValidDays,
 			&i.CouponCampaign.AppliesTo,
 			&i.CouponCampaign.Budget,
+			&i.CouponCampaign.DrawSeconds,
+			&i.CouponCampaign.Waitlist,
+			&i.CouponCampaign.Tiers,
+			&i.CouponCampaign.Segments,
+			&i.CouponCampaign.RepeatOn,
+			&i.CouponCampaign.RepeatAt,
 			&i.BudgetUsed,
 		); err != nil {
 			return nil, err

@@ -139,7 +139,7 @@ func (q *Queries) CouponDeleteShared(ctx context.Context, arg CouponDeleteShared
 }
 
 const couponGetIssued = `-- name: CouponGetIssued :one
-SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount, debited FROM coupon_view WHERE campaign_id = $1 AND status IN (0, 1, 2, 3, 4) AND coalesce(job_id, 0) = 0 AND id = $2
+SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount, debited, place, partner_code, revoke_reason FROM coupon_view WHERE campaign_id = $1 AND status IN (0, 1, 2, 3, 4) AND coalesce(job_id, 0) = 0 AND id = $2
 `
 
 type CouponGetIssuedParams struct {
@@ -167,6 +167,9 @@ func (q *Queries) CouponGetIssued(ctx context.Context, arg CouponGetIssuedParams
 		&i.ValidUntil,
 		&i.Amount,
 		&i.Debited,
+		&i.Place,
+		&i.PartnerCode,
+		&i.RevokeReason,
 	)
 	return i, err
 }
@@ -219,9 +222,9 @@ func (q *Queries) CouponIssue(ctx context.Context, arg CouponIssueParams) (int64
 
 const couponList = `-- name: CouponList :many
 SELECT v.id, v.code, v.campaign_id, v.status, v.user_id, v.owned, v.job_id, v.round, v.used_at, v.created_at, v.withheld,
-       v.valid_from, v.valid_until, v.amount, v.debited
+       v.valid_from, v.valid_until, v.amount, v.debited, v.place, v.partner_code, v.revoke_reason
 FROM (SELECT unnest($1::smallint[]) AS status) wanted, LATERAL (
-    SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount, debited FROM coupon_view c
+    SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount, debited, place, partner_code, revoke_reason FROM coupon_view c
     WHERE c.campaign_id = $2 AND c.status = wanted.status
       AND (coalesce(c.job_id, 0), c.id) > ($3::bigint, $4::bigint) AND coalesce(c.job_id, 0) <= $5::bigint
       AND (NOT $6::boolean OR $7::boolean = coalesce(c.valid_until <= now(), false))
@@ -276,6 +279,9 @@ func (q *Queries) CouponList(ctx context.Context, arg CouponListParams) ([]Coupo
 			&i.ValidUntil,
 			&i.Amount,
 			&i.Debited,
+			&i.Place,
+			&i.PartnerCode,
+			&i.RevokeReason,
 		); err != nil {
 			return nil, err
 		}
@@ -320,14 +326,49 @@ func (q *Queries) CouponLockShared(ctx context.Context, folded string) ([]Coupon
 	return items, nil
 }
 
-const couponRevoke = `-- name: CouponRevoke :execrows
-UPDATE coupon SET status = 3, redemption_id = NULL, used_at = NULL, version = version + 1
-WHERE code = $1 AND (status IN (0, 2) OR status = 1 AND debited > 0)
+const couponPlacesTaken = `-- name: CouponPlacesTaken :many
+SELECT place::bigint FROM coupon WHERE campaign_id = $1 AND round = $2::integer AND place = ANY($3::bigint[]) AND NOT passed_on
 `
 
+type CouponPlacesTakenParams struct {
+	CampaignID int64
+	Round      int32
+	Places     []int64
+}
+
+func (q *Queries) CouponPlacesTaken(ctx context.Context, arg CouponPlacesTakenParams) ([]int64, error) {
+	rows, err := q.db.Query(ctx, couponPlacesTaken, arg.CampaignID, arg.Round, arg.Places)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var place int64
+		if err := rows.Scan(&place); err != nil {
+			return nil, err
+		}
+		items = append(items, place)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const couponRevoke = `-- name: CouponRevoke :execrows
+UPDATE coupon SET status = 3, revoke_reason = $1, redemption_id = NULL, used_at = NULL, version = version + 1
+WHERE code = $2 AND (status IN (0, 2) OR status = 1 AND debited > 0)
+`
+
+type CouponRevokeParams struct {
+	Reason zeronull.Text
+	Code   string
+}
+
 // An empty gift card can be revoked too, or a cancel or a return would make it usable again.
-func (q *Queries) CouponRevoke(ctx context.Context, code string) (int64, error) {
-	result, err := q.db.Exec(ctx, couponRevoke, code)
+func (q *Queries) CouponRevoke(ctx context.Context, arg CouponRevokeParams) (int64, error) {
+	result, err := q.db.Exec(ctx, couponRevoke, arg.Reason, arg.Code)
 	if err != nil {
 		return 0, err
 	}
@@ -364,15 +405,86 @@ func (q *Queries) CouponRevokedWinners(ctx context.Context, arg CouponRevokedWin
 	return items, nil
 }
 
+const couponSuccessor = `-- name: CouponSuccessor :many
+SELECT user_id::text FROM coupon
+WHERE campaign_id = $1 AND round = $2::integer AND place = $3::bigint AND NOT passed_on AND replaces = $4::text
+`
+
+type CouponSuccessorParams struct {
+	CampaignID int64
+	Round      int32
+	Place      int64
+	UserID     string
+}
+
+func (q *Queries) CouponSuccessor(ctx context.Context, arg CouponSuccessorParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, couponSuccessor,
+		arg.CampaignID,
+		arg.Round,
+		arg.Place,
+		arg.UserID,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var user_id string
+		if err := rows.Scan(&user_id); err != nil {
+			return nil, err
+		}
+		items = append(items, user_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const couponUsersAtCap = `-- name: CouponUsersAtCap :many
+SELECT c.user_id::text FROM coupon c
+WHERE c.campaign_id = $1 AND c.wins_left = 0 AND NOT EXISTS (
+    SELECT 1 FROM coupon_view v WHERE v.user_id = c.user_id AND v.campaign_id + 0 = c.campaign_id AND (v.withheld OR v.round = $2::integer))
+LIMIT $3
+`
+
+type CouponUsersAtCapParams struct {
+	CampaignID int64
+	Round      int32
+	AtMost     int32
+}
+
+// The users who can know that they have reached the win cap before a round.
+func (q *Queries) CouponUsersAtCap(ctx context.Context, arg CouponUsersAtCapParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, couponUsersAtCap, arg.CampaignID, arg.Round, arg.AtMost)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var c_user_id string
+		if err := rows.Scan(&c_user_id); err != nil {
+			return nil, err
+		}
+		items = append(items, c_user_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const couponWallet = `-- name: CouponWallet :many
 SELECT v.id, v.code, v.campaign_id, v.status, v.user_id, v.owned, v.job_id, v.round, v.used_at, v.created_at, v.withheld,
-       v.valid_from, v.valid_until, v.amount, v.debited
+       v.valid_from, v.valid_until, v.amount, v.debited, v.place, v.partner_code, v.revoke_reason
 FROM (SELECT unnest($1::smallint[]) AS status) stored, LATERAL (
-    SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount, debited FROM coupon_view c
+    SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount, debited, place, partner_code, revoke_reason FROM coupon_view c
     WHERE c.user_id = $2 AND c.status = stored.status AND c.id < $3 AND NOT c.withheld
       AND ($4::smallint NOT IN (0, 2)
            OR ($4::smallint = 0) = (SELECT least(k.valid_until, c.valid_until) > now() FROM coupon_campaign k WHERE k.id = c.campaign_id))
-      AND (NOT $5::boolean OR $6::boolean = (c.status IN (0, 2) AND (
+      AND (NOT $5::boolean OR $6::boolean = (c.status IN (0, 2) AND c.partner_code IS NULL AND (
            SELECT k.status = 'ACTIVE' AND greatest(k.valid_from, c.valid_from) <= now() AND least(k.valid_until, c.valid_until) > now()
               AND (k.budget IS NULL OR k.budget > (SELECT t.discount_total FROM campaign_tally t WHERE t.campaign_id = k.id))
            FROM coupon_campaign k WHERE k.id = c.campaign_id)))
@@ -426,6 +538,9 @@ func (q *Queries) CouponWallet(ctx context.Context, arg CouponWalletParams) ([]C
 			&i.ValidUntil,
 			&i.Amount,
 			&i.Debited,
+			&i.Place,
+			&i.PartnerCode,
+			&i.RevokeReason,
 		); err != nil {
 			return nil, err
 		}
@@ -438,7 +553,8 @@ func (q *Queries) CouponWallet(ctx context.Context, arg CouponWalletParams) ([]C
 }
 
 const couponWinnerList = `-- name: CouponWinnerList :many
-SELECT code, status, user_id, rank, entered_at, winner_name, winner_phone, valid_until FROM coupon
+SELECT code, status, user_id, rank, entered_at, winner_name, winner_phone, valid_until, place, partner_code, replaces, passed_on, revoke_reason
+FROM coupon
 WHERE campaign_id = $1 AND round = $2
   AND rank >= $3::bigint AND (rank > $3::bigint OR user_id > $4::text)
 ORDER BY rank, user_id LIMIT $5
@@ -453,14 +569,19 @@ type CouponWinnerListParams struct {
 }
 
 type CouponWinnerListRow struct {
-	Code        string
-	Status      int16
-	UserID      zeronull.Text
-	Rank        zeronull.Int8
-	EnteredAt   zeronull.Timestamptz
-	WinnerName  zeronull.Text
-	WinnerPhone zeronull.Text
-	ValidUntil  zeronull.Timestamptz
+	Code         string
+	Status       int16
+	UserID       zeronull.Text
+	Rank         zeronull.Int8
+	EnteredAt    zeronull.Timestamptz
+	WinnerName   zeronull.Text
+	WinnerPhone  zeronull.Text
+	ValidUntil   zeronull.Timestamptz
+	Place        zeronull.Int8
+	PartnerCode  zeronull.Text
+	Replaces     zeronull.Text
+	PassedOn     bool
+	RevokeReason zeronull.Text
 }
 
 func (q *Queries) CouponWinnerList(ctx context.Context, arg CouponWinnerListParams) ([]CouponWinnerListRow, error) {
@@ -487,6 +608,11 @@ func (q *Queries) CouponWinnerList(ctx context.Context, arg CouponWinnerListPara
 			&i.WinnerName,
 			&i.WinnerPhone,
 			&i.ValidUntil,
+			&i.Place,
+			&i.PartnerCode,
+			&i.Replaces,
+			&i.PassedOn,
+			&i.RevokeReason,
 		); err != nil {
 			return nil, err
 		}
@@ -543,9 +669,113 @@ func (q *Queries) CouponWinningCodes(ctx context.Context, arg CouponWinningCodes
 	return items, nil
 }
 
+const couponWinsOfUsers = `-- name: CouponWinsOfUsers :many
+SELECT user_id::text, count(*) AS wins, count(*) FILTER (WHERE withheld) AS unannounced
+FROM coupon_view WHERE user_id = ANY($1::text[]) AND campaign_id + 0 = $2::bigint GROUP BY user_id
+`
+
+type CouponWinsOfUsersParams struct {
+	UserIDs    []string
+	CampaignID int64
+}
+
+type CouponWinsOfUsersRow struct {
+	UserID      string
+	Wins        int64
+	Unannounced int64
+}
+
+// For the "+ 0", see CouponsOfWinners.
+func (q *Queries) CouponWinsOfUsers(ctx context.Context, arg CouponWinsOfUsersParams) ([]CouponWinsOfUsersRow, error) {
+	rows, err := q.db.Query(ctx, couponWinsOfUsers, arg.UserIDs, arg.CampaignID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []CouponWinsOfUsersRow
+	for rows.Next() {
+		var i CouponWinsOfUsersRow
+		if err := rows.Scan(&i.UserID, &i.Wins, &i.Unannounced); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const couponsAllocate = `-- name: CouponsAllocate :one
+WITH counted AS (
+    UPDATE campaign_round r SET issued = $1, ranked = $2, waiting = $3, promoted = $4
+    WHERE r.campaign_id = $5::bigint AND r.number = $6::integer
+), issued AS (
+    INSERT INTO coupon (campaign_id, round, owned, code, user_id, rank, entered_at, winner_name, winner_phone, valid_until,
+                        place, wins_left, partner_code, replaces)
+    SELECT $5::bigint, $6::integer, true, unnest($7::text[]), unnest($8::text[]),
+           unnest($9::bigint[]), unnest($10::timestamptz[]),
+           nullif(unnest($11::text[]), ''), nullif(unnest($12::text[]), ''), $13::timestamptz,
+           nullif(unnest($14::bigint[]), 0), nullif(unnest($15::bigint[]), -1),
+           nullif(unnest($16::text[]), ''), nullif(unnest($17::text[]), '')
+)
+SELECT now()::timestamptz AS now, (SELECT topics FROM subscribed)::text[] AS topics
+`
+
+type CouponsAllocateParams struct {
+	Issued       int64
+	Ranked       int64
+	Waiting      int64
+	Promoted     int64
+	CampaignID   int64
+	Round        int32
+	Codes        []string
+	UserIDs      []string
+	Ranks        []int64
+	Times        []time.Time
+	Names        []string
+	Phones       []string
+	ValidUntil   zeronull.Timestamptz
+	Places       []int64
+	WinsLeft     []int64
+	PartnerCodes []string
+	Replaces     []string
+}
+
+type CouponsAllocateRow struct {
+	Now    time.Time
+	Topics []string
+}
+
+// Stores an Allocation, which was made under the round's lock.
+func (q *Queries) CouponsAllocate(ctx context.Context, arg CouponsAllocateParams) (CouponsAllocateRow, error) {
+	row := q.db.QueryRow(ctx, couponsAllocate,
+		arg.Issued,
+		arg.Ranked,
+		arg.Waiting,
+		arg.Promoted,
+		arg.CampaignID,
+		arg.Round,
+		arg.Codes,
+		arg.UserIDs,
+		arg.Ranks,
+		arg.Times,
+		arg.Names,
+		arg.Phones,
+		arg.ValidUntil,
+		arg.Places,
+		arg.WinsLeft,
+		arg.PartnerCodes,
+		arg.Replaces,
+	)
+	var i CouponsAllocateRow
+	err := row.Scan(&i.Now, &i.Topics)
+	return i, err
+}
+
 const couponsAnonymise = `-- name: CouponsAnonymise :exec
-UPDATE coupon SET winner_name = NULL, winner_phone = NULL
-WHERE code = ANY($1::text[]) AND (winner_name IS NOT NULL OR winner_phone IS NOT NULL)
+UPDATE coupon SET winner_name = NULL, winner_phone = NULL, revoke_reason = NULL
+WHERE code = ANY($1::text[]) AND coalesce(winner_name, winner_phone, revoke_reason) IS NOT NULL
 `
 
 func (q *Queries) CouponsAnonymise(ctx context.Context, codes []string) error {
@@ -589,7 +819,7 @@ func (q *Queries) CouponsExpireOrRevoke(ctx context.Context, arg CouponsExpireOr
 }
 
 const couponsGet = `-- name: CouponsGet :many
-SELECT coupon_view.id, coupon_view.code, coupon_view.campaign_id, coupon_view.status, coupon_view.user_id, coupon_view.owned, coupon_view.job_id, coupon_view.round, coupon_view.used_at, coupon_view.created_at, coupon_view.withheld, coupon_view.valid_from, coupon_view.valid_until, coupon_view.amount, coupon_view.debited, clock_timestamp()::timestamptz AS now FROM coupon_view WHERE code = ANY($1::text[])
+SELECT coupon_view.id, coupon_view.code, coupon_view.campaign_id, coupon_view.status, coupon_view.user_id, coupon_view.owned, coupon_view.job_id, coupon_view.round, coupon_view.used_at, coupon_view.created_at, coupon_view.withheld, coupon_view.valid_from, coupon_view.valid_until, coupon_view.amount, coupon_view.debited, coupon_view.place, coupon_view.partner_code, coupon_view.revoke_reason, clock_timestamp()::timestamptz AS now FROM coupon_view WHERE code = ANY($1::text[])
 `
 
 type CouponsGetRow struct {
@@ -623,6 +853,9 @@ func (q *Queries) CouponsGet(ctx context.Context, codes []string) ([]CouponsGetR
 			&i.CouponView.ValidUntil,
 			&i.CouponView.Amount,
 			&i.CouponView.Debited,
+			&i.CouponView.Place,
+			&i.CouponView.PartnerCode,
+			&i.CouponView.RevokeReason,
 			&i.Now,
 		); err != nil {
 			return nil, err
@@ -635,34 +868,34 @@ func (q *Queries) CouponsGet(ctx context.Context, codes []string) ([]CouponsGetR
 	return items, nil
 }
 
-const couponsIssueToWinners = `-- name: CouponsIssueToWinners :one
+const couponsIssueSimply = `-- name: CouponsIssueSimply :one
 WITH counted AS (
     UPDATE campaign_round r SET issued = r.issued + cardinality($1::text[])
     WHERE r.campaign_id = $2::bigint AND r.number = $3::integer AND r.epoch = $4 AND r.final_at IS NULL
-      AND ($5::boolean OR r.issued > 0
-          AND (r.winner_limit = -1 OR r.issued + cardinality($1::text[]) < r.winner_limit)
-          AND (r.announce_at IS NOT NULL OR NOT EXISTS (SELECT 1 FROM subscribed WHERE 'coupon.issued' = ANY(subscribed.topics)))
-          AND (SELECT k.prefix = $6::text AND coalesce(k.valid_days, 0) = $7::integer FROM coupon_campaign k WHERE k.id = $2::bigint)
-          AND NOT EXISTS (
-              SELECT 1 FROM coupon c
-              WHERE c.user_id = ANY($8::text[]) AND c.campaign_id + 0 = $2::bigint AND coalesce(c.round, 0) = $3::integer))
+      AND r.issued > 0 AND r.contenders = 0 AND (r.winner_limit = -1 OR r.issued + cardinality($1::text[]) < r.winner_limit)
+      AND (r.announce_at IS NOT NULL OR NOT EXISTS (SELECT 1 FROM subscribed WHERE 'coupon.issued' = ANY(subscribed.topics)))
+      AND (SELECT k.prefix = $5::text AND coalesce(k.valid_days, 0) = $6::integer
+              AND k.per_user_limit IS NULL AND k.tiers IS NULL AND k.reward ->> 'type' <> 'PARTNER_CODE'
+           FROM coupon_campaign k WHERE k.id = $2::bigint)
+      AND NOT EXISTS (
+          SELECT 1 FROM coupon c
+          WHERE c.user_id = ANY($7::text[]) AND c.campaign_id + 0 = $2::bigint AND coalesce(c.round, 0) = $3::integer)
     RETURNING 1
 ), issued AS (
     INSERT INTO coupon (campaign_id, round, owned, code, user_id, rank, entered_at, winner_name, winner_phone, valid_until)
-    SELECT $2::bigint, $3::integer, true, unnest($1::text[]), unnest($8::text[]),
-           unnest($9::bigint[]), unnest($10::timestamptz[]),
-           nullif(unnest($11::text[]), ''), nullif(unnest($12::text[]), ''), $13::timestamptz
+    SELECT $2::bigint, $3::integer, true, unnest($1::text[]), unnest($7::text[]),
+           unnest($8::bigint[]), unnest($9::timestamptz[]),
+           nullif(unnest($10::text[]), ''), nullif(unnest($11::text[]), ''), $12::timestamptz
     FROM counted
 )
-SELECT now()::timestamptz AS now, (SELECT topics FROM subscribed)::text[] AS topics FROM counted
+SELECT now()::timestamptz AS now FROM counted
 `
 
-type CouponsIssueToWinnersParams struct {
+type CouponsIssueSimplyParams struct {
 	Codes      []string
 	CampaignID int64
 	Round      int32
 	Epoch      int64
-	Checked    bool
 	Prefix     string
 	ValidDays  int32
 	UserIDs    []string
@@ -673,23 +906,16 @@ type CouponsIssueToWinnersParams struct {
 	ValidUntil zeronull.Timestamptz
 }
 
-type CouponsIssueToWinnersRow struct {
-	Now    time.Time
-	Topics []string
-}
-
-// Issues coupons to all of the winners or to none. With checked set, issueUnderLock has picked the winners.
-// Otherwise this is the fast path, which repeats that function's rules and issues only in the simple case: all
-// winners are new, the round does not fill up, and no webhook is due. TestBothIssuePathsAgree checks both.
-// After waiting for the round's lock, Postgres tests the round's columns again, but not the campaign's prefix and
-// valid_days. So the fast path needs issued > 0, after which no edit can change those two.
-func (q *Queries) CouponsIssueToWinners(ctx context.Context, arg CouponsIssueToWinnersParams) (CouponsIssueToWinnersRow, error) {
-	row := q.db.QueryRow(ctx, couponsIssueToWinners,
+// The fast path of issuing, for the simple case: one prize for all, every winner is new, the round does not fill up,
+// and no webhook is due. It issues to all or to none, and repeats Allocation.IssueByRank. TestBothIssuePathsAgree checks both.
+// After waiting for the round's lock, Postgres tests the round's columns again, but not the campaign's. So it needs
+// issued > 0, after which no edit can change those.
+func (q *Queries) CouponsIssueSimply(ctx context.Context, arg CouponsIssueSimplyParams) (time.Time, error) {
+	row := q.db.QueryRow(ctx, couponsIssueSimply,
 		arg.Codes,
 		arg.CampaignID,
 		arg.Round,
 		arg.Epoch,
-		arg.Checked,
 		arg.Prefix,
 		arg.ValidDays,
 		arg.UserIDs,
@@ -699,13 +925,13 @@ func (q *Queries) CouponsIssueToWinners(ctx context.Context, arg CouponsIssueToW
 		arg.Phones,
 		arg.ValidUntil,
 	)
-	var i CouponsIssueToWinnersRow
-	err := row.Scan(&i.Now, &i.Topics)
-	return i, err
+	var now time.Time
+	err := row.Scan(&now)
+	return now, err
 }
 
 const couponsOfUser = `-- name: CouponsOfUser :many
-SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount, debited FROM coupon_view WHERE user_id = $1 ORDER BY id DESC LIMIT $2
+SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount, debited, place, partner_code, revoke_reason FROM coupon_view WHERE user_id = $1 ORDER BY id DESC LIMIT $2
 `
 
 type CouponsOfUserParams struct {
@@ -739,6 +965,9 @@ func (q *Queries) CouponsOfUser(ctx context.Context, arg CouponsOfUserParams) ([
 			&i.ValidUntil,
 			&i.Amount,
 			&i.Debited,
+			&i.Place,
+			&i.PartnerCode,
+			&i.RevokeReason,
 		); err != nil {
 			return nil, err
 		}
@@ -751,7 +980,7 @@ func (q *Queries) CouponsOfUser(ctx context.Context, arg CouponsOfUserParams) ([
 }
 
 const couponsOfWinners = `-- name: CouponsOfWinners :many
-SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount, debited FROM coupon_view
+SELECT id, code, campaign_id, status, user_id, owned, job_id, round, used_at, created_at, withheld, valid_from, valid_until, amount, debited, place, partner_code, revoke_reason FROM coupon_view
 WHERE user_id = ANY($1::text[]) AND campaign_id + 0 = $2::bigint AND coalesce(round, 0) = $3::integer
 `
 
@@ -788,6 +1017,9 @@ func (q *Queries) CouponsOfWinners(ctx context.Context, arg CouponsOfWinnersPara
 			&i.ValidUntil,
 			&i.Amount,
 			&i.Debited,
+			&i.Place,
+			&i.PartnerCode,
+			&i.RevokeReason,
 		); err != nil {
 			return nil, err
 		}
@@ -902,7 +1134,7 @@ func (q *Queries) CouponsSpendOrReturn(ctx context.Context, arg CouponsSpendOrRe
 const couponsToSuggest = `-- name: CouponsToSuggest :many
 SELECT c.code FROM coupon_view c, LATERAL (SELECT k.valid_until, k.reward FROM coupon_campaign k WHERE k.id = c.campaign_id LIMIT 1) campaign
 WHERE c.user_id = $1 AND c.status IN (0, 2, 4) AND NOT c.withheld
-  AND least(campaign.valid_until, c.valid_until) > now() AND campaign.reward ->> 'type' <> 'BALANCE'
+  AND least(campaign.valid_until, c.valid_until) > now() AND (c.place IS NOT NULL OR campaign.reward ->> 'type' <> 'BALANCE')
 ORDER BY c.id DESC LIMIT $2
 `
 
@@ -933,7 +1165,7 @@ func (q *Queries) CouponsToSuggest(ctx context.Context, arg CouponsToSuggestPara
 }
 
 const couponsWithDetailsOfUser = `-- name: CouponsWithDetailsOfUser :many
-SELECT code, campaign_id FROM coupon WHERE user_id = $1 AND (winner_name IS NOT NULL OR winner_phone IS NOT NULL)
+SELECT code, campaign_id FROM coupon WHERE user_id = $1 AND coalesce(winner_name, winner_phone, revoke_reason) IS NOT NULL
 `
 
 type CouponsWithDetailsOfUserRow struct {

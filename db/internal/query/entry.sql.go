@@ -40,31 +40,42 @@ func (q *Queries) EntriesInsertStaged(ctx context.Context, arg EntriesInsertStag
 }
 
 const entriesOfUser = `-- name: EntriesOfUser :many
-SELECT round::integer, rank::bigint, entered_at::timestamptz, has_coupon::boolean, revoked::boolean FROM (
-    SELECT e.round, e.rank, e.entered_at, false AS has_coupon, false AS revoked FROM round_entry e
-    WHERE e.campaign_id = $1 AND e.user_id = $2
+SELECT campaign_id::bigint, round::integer, rank::bigint, entered_at::timestamptz, has_coupon::boolean, revoked::boolean, standing::text FROM (
+    SELECT e.campaign_id, e.round, e.rank, e.entered_at, false AS has_coupon, false AS revoked, '' AS standing FROM round_entry e
+    WHERE e.user_id = $1 AND e.campaign_id = ANY(CASE WHEN $2::bigint = 0
+        THEN ARRAY(SELECT id FROM coupon_campaign WHERE opens_at IS NOT NULL) ELSE ARRAY[$2::bigint] END)
     UNION ALL
-    SELECT c.round, c.rank, c.entered_at, true AS has_coupon, c.status = 3 AS revoked FROM coupon c
-    WHERE c.user_id = $2 AND c.campaign_id + 0 = $1 AND coalesce(c.round, 0) > 0
+    SELECT t.campaign_id, t.round, CASE WHEN k.draw_seconds > 0 THEN t.position ELSE t.rank END, t.entered_at, false, false, t.standing
+    FROM round_contender t JOIN coupon_campaign k ON k.id = t.campaign_id
+    WHERE t.user_id = $1 AND $2::bigint IN (0, t.campaign_id + 0) AND t.position IS NOT NULL
+    UNION ALL
+    SELECT c.campaign_id, c.round, c.rank, c.entered_at, true, c.status = 3,
+           CASE WHEN c.replaces IS NOT NULL THEN 'PROMOTED' ELSE 'WON' END
+    FROM coupon c WHERE c.user_id = $1 AND $2::bigint IN (0, c.campaign_id + 0) AND coalesce(c.round, 0) > 0
 ) entries
-ORDER BY round, has_coupon
+ORDER BY entered_at DESC LIMIT $3
 `
 
 type EntriesOfUserParams struct {
-	CampaignID int64
 	UserID     string
+	CampaignID int64
+	Size       int32
 }
 
 type EntriesOfUserRow struct {
-	Round     int32
-	Rank      int64
-	EnteredAt time.Time
-	HasCoupon bool
-	Revoked   bool
+	CampaignID int64
+	Round      int32
+	Rank       int64
+	EnteredAt  time.Time
+	HasCoupon  bool
+	Revoked    bool
+	Standing   string
 }
 
+// Gives a user's entries in one campaign or, for 0, in all. Entries have no index by user alone, which would slow the
+// nightly copy, so that takes one look-up for each campaign. A round may have a row from each table.
 func (q *Queries) EntriesOfUser(ctx context.Context, arg EntriesOfUserParams) ([]EntriesOfUserRow, error) {
-	rows, err := q.db.Query(ctx, entriesOfUser, arg.CampaignID, arg.UserID)
+	rows, err := q.db.Query(ctx, entriesOfUser, arg.UserID, arg.CampaignID, arg.Size)
 	if err != nil {
 		return nil, err
 	}
@@ -73,65 +84,13 @@ func (q *Queries) EntriesOfUser(ctx context.Context, arg EntriesOfUserParams) ([
 	for rows.Next() {
 		var i EntriesOfUserRow
 		if err := rows.Scan(
-			&i.Round,
-			&i.Rank,
-			&i.EnteredAt,
-			&i.HasCoupon,
-			&i.Revoked,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const entriesRecentOfUser = `-- name: EntriesRecentOfUser :many
-SELECT campaign_id::bigint, round::integer, rank::bigint, entered_at::timestamptz, has_coupon::boolean, revoked::boolean FROM (
-    SELECT e.campaign_id, e.round, e.rank, e.entered_at, false AS has_coupon, false AS revoked FROM round_entry e
-    WHERE e.campaign_id = ANY(ARRAY(SELECT id FROM coupon_campaign WHERE opens_at IS NOT NULL)) AND e.user_id = $1
-    UNION ALL
-    SELECT c.campaign_id, c.round, c.rank, c.entered_at, true AS has_coupon, c.status = 3 AS revoked FROM coupon c
-    WHERE c.user_id = $1 AND c.round IS NOT NULL
-) entries
-ORDER BY entered_at DESC, has_coupon DESC LIMIT $2
-`
-
-type EntriesRecentOfUserParams struct {
-	UserID string
-	Size   int32
-}
-
-type EntriesRecentOfUserRow struct {
-	CampaignID int64
-	Round      int32
-	Rank       int64
-	EnteredAt  time.Time
-	HasCoupon  bool
-	Revoked    bool
-}
-
-// Entries have no index by user alone, which would slow the nightly copy. So this does one look-up for each
-// campaign.
-func (q *Queries) EntriesRecentOfUser(ctx context.Context, arg EntriesRecentOfUserParams) ([]EntriesRecentOfUserRow, error) {
-	rows, err := q.db.Query(ctx, entriesRecentOfUser, arg.UserID, arg.Size)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []EntriesRecentOfUserRow
-	for rows.Next() {
-		var i EntriesRecentOfUserRow
-		if err := rows.Scan(
 			&i.CampaignID,
 			&i.Round,
 			&i.Rank,
 			&i.EnteredAt,
 			&i.HasCoupon,
 			&i.Revoked,
+			&i.Standing,
 		); err != nil {
 			return nil, err
 		}
@@ -150,16 +109,25 @@ type EntriesStageParams struct {
 }
 
 const entryList = `-- name: EntryList :many
-SELECT user_id::text, rank::bigint, entered_at::timestamptz, has_coupon::boolean, revoked::boolean FROM (
+SELECT user_id::text, rank::bigint, entered_at::timestamptz, has_coupon::boolean, revoked::boolean, coalesce((
+    SELECT t.standing FROM round_contender t
+    WHERE t.user_id = entrants.user_id AND t.campaign_id + 0 = $1 AND t.round + 0 = $2::integer AND t.position IS NOT NULL), '')::text AS standing
+FROM (
     (SELECT c.user_id, c.rank, c.entered_at, true AS has_coupon, c.status = 3 AS revoked FROM coupon c
      WHERE c.campaign_id = $1 AND c.round = $2::integer
        AND c.rank >= $3::bigint AND (c.rank > $3::bigint OR c.user_id > $4::text)
      ORDER BY c.rank, c.user_id LIMIT $5)
     UNION ALL
-    (SELECT e.user_id, e.rank, e.entered_at, false AS has_coupon, false AS revoked FROM round_entry e
+    (SELECT t.user_id, CASE WHEN $6::bigint > 0 THEN t.position ELSE t.rank END, t.entered_at, false, false FROM round_contender t
+     WHERE t.campaign_id = $1 AND t.round = $2::integer AND t.position IS NOT NULL AND t.standing IN ('WAITING', 'PASSED_OVER')
+       AND (CASE WHEN $6::bigint > 0 THEN t.position ELSE t.rank END, t.user_id) > ($3::bigint, $4::text)
+     ORDER BY t.position LIMIT $5)
+    UNION ALL
+    (SELECT e.user_id, e.rank + $6::bigint, e.entered_at, false, false FROM round_entry e
      WHERE e.campaign_id = $1 AND e.round = $2::integer
-       AND e.rank >= $3::bigint AND (e.rank > $3::bigint OR e.user_id > $4::text)
+       AND e.rank >= $3::bigint - $6::bigint AND (e.rank > $3::bigint - $6::bigint OR e.user_id > $4::text)
        AND (SELECT w.id FROM coupon w WHERE w.user_id = e.user_id AND w.campaign_id + 0 = e.campaign_id AND coalesce(w.round, 0) = e.round) IS NULL
+       AND (SELECT t.position FROM round_contender t WHERE t.user_id = e.user_id AND t.campaign_id + 0 = e.campaign_id AND t.round + 0 = e.round) IS NULL
      ORDER BY e.rank, e.user_id LIMIT $5)
 ) entrants
 ORDER BY rank, user_id LIMIT $5
@@ -171,6 +139,7 @@ type EntryListParams struct {
 	AfterRank  int64
 	AfterUser  string
 	Size       int32
+	RankOffset int64
 }
 
 type EntryListRow struct {
@@ -179,11 +148,13 @@ type EntryListRow struct {
 	EnteredAt time.Time
 	HasCoupon bool
 	Revoked   bool
+	Standing  string
 }
 
-// Winners reach Postgres at once and the other entrants at night, so the list reads both tables. A rank can be
-// given twice after Redis has lost its last writes, and the user id then breaks the tie. For the "+ 0", see
-// CouponsOfWinners.
+// Winners reach Postgres at once, ranked contenders at the selection and the other entrants at night, so the list reads
+// three tables. In a lot, contenders are listed by position, and the others follow with rank_offset added to their ranks.
+// A rank can be given twice after Redis has lost its last writes, and the user id then breaks the tie.
+// For the "+ 0", see CouponsOfWinners.
 func (q *Queries) EntryList(ctx context.Context, arg EntryListParams) ([]EntryListRow, error) {
 	rows, err := q.db.Query(ctx, entryList,
 		arg.CampaignID,
@@ -191,6 +162,7 @@ func (q *Queries) EntryList(ctx context.Context, arg EntryListParams) ([]EntryLi
 		arg.AfterRank,
 		arg.AfterUser,
 		arg.Size,
+		arg.RankOffset,
 	)
 	if err != nil {
 		return nil, err
@@ -205,6 +177,7 @@ func (q *Queries) EntryList(ctx context.Context, arg EntryListParams) ([]EntryLi
 			&i.EnteredAt,
 			&i.HasCoupon,
 			&i.Revoked,
+			&i.Standing,
 		); err != nil {
 			return nil, err
 		}

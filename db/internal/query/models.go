@@ -51,6 +51,12 @@ type CampaignRound struct {
 	ClosesByDefault bool
 	Revoked         int64
 	RebuiltAt       zeronull.Timestamptz
+	Contenders      int64
+	FirstEnteredAt  zeronull.Timestamptz
+	Ranked          int64
+	Waiting         int64
+	Promoted        int64
+	Stock           int64
 }
 
 type CouponCampaign struct {
@@ -86,6 +92,12 @@ type CouponCampaign struct {
 	ValidDays        zeronull.Int4
 	AppliesTo        coupon.AppliesTo
 	Budget           zeronull.Int8
+	DrawSeconds      int64
+	Waitlist         int64
+	Tiers            coupon.Tiers
+	Segments         []string
+	RepeatOn         int32
+	RepeatAt         string
 }
 
 type CouponUsageHistory struct {
@@ -105,21 +117,24 @@ type CouponUsageHistory struct {
 }
 
 type CouponView struct {
-	ID          int64
-	Code        string
-	CampaignID  int64
-	Status      int16
-	UserID      zeronull.Text
-	Owned       bool
-	JobID       zeronull.Int8
-	Round       zeronull.Int4
-	UsedAt      zeronull.Timestamptz
-	CreatedAt   time.Time
-	Unannounced bool
-	ValidFrom   zeronull.Timestamptz
-	ValidUntil  zeronull.Timestamptz
-	Amount      zeronull.Int8
-	Debited     zeronull.Int8
+	ID           int64
+	Code         string
+	CampaignID   int64
+	Status       int16
+	UserID       zeronull.Text
+	Owned        bool
+	JobID        zeronull.Int8
+	Round        zeronull.Int4
+	UsedAt       zeronull.Timestamptz
+	CreatedAt    time.Time
+	Unannounced  bool
+	ValidFrom    zeronull.Timestamptz
+	ValidUntil   zeronull.Timestamptz
+	Amount       zeronull.Int8
+	Debited      zeronull.Int8
+	Place        zeronull.Int8
+	PartnerCode  zeronull.Text
+	RevokeReason zeronull.Text
 }
 
 type Endpoint struct {
@@ -193,4 +208,19 @@ type Redemption struct {
 	Cart           coupon.Lines
 	Shipping       int64
 	Returns        coupon.Returns
+	Segments       coupon.Segments
+}
+
+type RoundContender struct {
+	CampaignID int64
+	Rank       int64
+	EnteredAt  time.Time
+	Round      int32
+	Barred     bool
+	UserID     string
+	Priority   []byte
+	Name       zeronull.Text
+	Phone      zeronull.Text
+	Standing   zeronull.Text
+	Position   zeronull.Int8
 }

@@ -33,7 +33,7 @@ func (q *Queries) OutboxBacklog(ctx context.Context) (OutboxBacklogRow, error) {
 
 const outboxDue = `-- name: OutboxDue :many
 SELECT o.id, o.endpoint_id, o.created_at, o.due_at, o.last_attempt_at, o.attempts, o.failures, o.last_status, o.last_error, o.status, o.topic, o.data, coalesce((
-    SELECT jsonb_strip_nulls(jsonb_build_object('name', c.winner_name, 'phone', c.winner_phone))
+    SELECT jsonb_strip_nulls(jsonb_build_object('name', c.winner_name, 'phone', c.winner_phone, 'partnerCode', c.partner_code))
     FROM coupon c WHERE o.topic = 'coupon.issued' AND c.code = (o.data ->> 'code') COLLATE "C"
 ) || o.data, o.data)::jsonb AS data_with_contact, coalesce((
     SELECT c.status FROM coupon c WHERE o.topic = 'coupon.issued' AND c.code = (o.data ->> 'code') COLLATE "C"

@@ -53,7 +53,7 @@ func (q *Queries) RedemptionBacklog(ctx context.Context) (RedemptionBacklogRow, 
 }
 
 const redemptionListByOrder = `-- name: RedemptionListByOrder :many
-SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns FROM redemption
+SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns, segments FROM redemption
 WHERE order_id = $1 AND seq < $2 AND $3::text IN ('', user_id) AND status = ANY($4::text[])
 ORDER BY seq DESC LIMIT $5
 `
@@ -112,6 +112,7 @@ func (q *Queries) RedemptionListByOrder(ctx context.Context, arg RedemptionListB
 			&i.Cart,
 			&i.Shipping,
 			&i.Returns,
+			&i.Segments,
 		); err != nil {
 			return nil, err
 		}
@@ -124,7 +125,7 @@ func (q *Queries) RedemptionListByOrder(ctx context.Context, arg RedemptionListB
 }
 
 const redemptionListByStatus = `-- name: RedemptionListByStatus :many
-SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns FROM redemption
+SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns, segments FROM redemption
 WHERE id = ANY(ARRAY(
     SELECT unnest(ARRAY(
         SELECT r.id FROM redemption r WHERE r.status = wanted.status AND r.seq < $1 ORDER BY r.seq DESC LIMIT $2))
@@ -177,6 +178,7 @@ func (q *Queries) RedemptionListByStatus(ctx context.Context, arg RedemptionList
 			&i.Cart,
 			&i.Shipping,
 			&i.Returns,
+			&i.Segments,
 		); err != nil {
 			return nil, err
 		}
@@ -189,7 +191,7 @@ func (q *Queries) RedemptionListByStatus(ctx context.Context, arg RedemptionList
 }
 
 const redemptionListByUser = `-- name: RedemptionListByUser :many
-SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns FROM redemption
+SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns, segments FROM redemption
 WHERE user_id = $1 AND seq < $2 AND status = ANY($3::text[])
 ORDER BY seq DESC LIMIT $4
 `
@@ -245,6 +247,7 @@ func (q *Queries) RedemptionListByUser(ctx context.Context, arg RedemptionListBy
 			&i.Cart,
 			&i.Shipping,
 			&i.Returns,
+			&i.Segments,
 		); err != nil {
 			return nil, err
 		}
@@ -257,7 +260,7 @@ func (q *Queries) RedemptionListByUser(ctx context.Context, arg RedemptionListBy
 }
 
 const redemptionsByID = `-- name: RedemptionsByID :many
-SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns FROM redemption WHERE id = ANY($1::text[]) ORDER BY seq DESC
+SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns, segments FROM redemption WHERE id = ANY($1::text[]) ORDER BY seq DESC
 `
 
 func (q *Queries) RedemptionsByID(ctx context.Context, ids []string) ([]Redemption, error) {
@@ -299,6 +302,7 @@ func (q *Queries) RedemptionsByID(ctx context.Context, ids []string) ([]Redempti
 			&i.Cart,
 			&i.Shipping,
 			&i.Returns,
+			&i.Segments,
 		); err != nil {
 			return nil, err
 		}
@@ -311,12 +315,12 @@ func (q *Queries) RedemptionsByID(ctx context.Context, ids []string) ([]Redempti
 }
 
 const redemptionsByKeyOrOrder = `-- name: RedemptionsByKeyOrOrder :many
-SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, r.skipped, r.blame, r.call_endpoint_id, r.call_queued_at, r.call_due_at, r.call_failures, r.cart, r.shipping, r.returns, ARRAY[r.idempotency_key]::text[] AS keys FROM redemption r WHERE r.idempotency_key = ANY($1::text[])
+SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, r.skipped, r.blame, r.call_endpoint_id, r.call_queued_at, r.call_due_at, r.call_failures, r.cart, r.shipping, r.returns, r.segments, ARRAY[r.idempotency_key]::text[] AS keys FROM redemption r WHERE r.idempotency_key = ANY($1::text[])
 UNION ALL
-SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, r.skipped, r.blame, r.call_endpoint_id, r.call_queued_at, r.call_due_at, r.call_failures, r.cart, r.shipping, r.returns, ARRAY(SELECT k.key FROM redemption_later_key k WHERE k.key = ANY($1::text[]) AND k.redemption_id = r.id)
+SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, r.skipped, r.blame, r.call_endpoint_id, r.call_queued_at, r.call_due_at, r.call_failures, r.cart, r.shipping, r.returns, r.segments, ARRAY(SELECT k.key FROM redemption_later_key k WHERE k.key = ANY($1::text[]) AND k.redemption_id = r.id)
 FROM redemption r WHERE r.id = ANY(ARRAY(SELECT k.redemption_id FROM redemption_later_key k WHERE k.key = ANY($1::text[])))
 UNION ALL
-SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, r.skipped, r.blame, r.call_endpoint_id, r.call_queued_at, r.call_due_at, r.call_failures, r.cart, r.shipping, r.returns, '{}' FROM redemption r WHERE r.order_id = ANY($2::text[]) AND r.status || '' IN ('PENDING', 'HELD', 'COMPLETED')
+SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, r.skipped, r.blame, r.call_endpoint_id, r.call_queued_at, r.call_due_at, r.call_failures, r.cart, r.shipping, r.returns, r.segments, '{}' FROM redemption r WHERE r.order_id = ANY($2::text[]) AND r.status || '' IN ('PENDING', 'HELD', 'COMPLETED')
 `
 
 type RedemptionsByKeyOrOrderParams struct {
@@ -369,6 +373,7 @@ func (q *Queries) RedemptionsByKeyOrOrder(ctx context.Context, arg RedemptionsBy
 			&i.Redemption.Cart,
 			&i.Redemption.Shipping,
 			&i.Redemption.Returns,
+			&i.Redemption.Segments,
 			&i.Keys,
 		); err != nil {
 			return nil, err
@@ -411,7 +416,7 @@ func (q *Queries) RedemptionsCallsDue(ctx context.Context, arg RedemptionsCallsD
 }
 
 const redemptionsChanged = `-- name: RedemptionsChanged :many
-SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, r.skipped, r.blame, r.call_endpoint_id, r.call_queued_at, r.call_due_at, r.call_failures, r.cart, r.shipping, r.returns FROM redemption r JOIN (SELECT unnest($1::text[]) AS id, unnest($2::bigint[]) AS version) known ON known.id = r.id
+SELECT r.id, r.seq, r.version, r.idempotency_key, r.user_id, r.order_id, r.amount, r.currency, r.hold_seconds, r.lines, r.status, r.spent, r.unfinished, r.hold_expires_at, r.delivery, r.failure_code, r.cancel_reason, r.workflow_id, r.created_at, r.updated_at, r.skipped, r.blame, r.call_endpoint_id, r.call_queued_at, r.call_due_at, r.call_failures, r.cart, r.shipping, r.returns, r.segments FROM redemption r JOIN (SELECT unnest($1::text[]) AS id, unnest($2::bigint[]) AS version) known ON known.id = r.id
 WHERE r.id = ANY($1::text[]) AND r.version > known.version
 `
 
@@ -459,6 +464,7 @@ func (q *Queries) RedemptionsChanged(ctx context.Context, arg RedemptionsChanged
 			&i.Cart,
 			&i.Shipping,
 			&i.Returns,
+			&i.Segments,
 		); err != nil {
 			return nil, err
 		}
@@ -584,11 +590,11 @@ func (q *Queries) RedemptionsHolding(ctx context.Context, arg RedemptionsHolding
 }
 
 const redemptionsInsert = `-- name: RedemptionsInsert :many
-INSERT INTO redemption (id, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, skipped, workflow_id, cart, shipping)
+INSERT INTO redemption (id, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, skipped, workflow_id, cart, shipping, segments)
 SELECT unnest($1::text[]), nullif(unnest($2::text[]), ''), unnest($3::text[]), unnest($4::text[]),
        unnest($5::bigint[]), unnest($6::text[]), unnest($7::bigint[]),
        unnest($8::jsonb[]), unnest($9::jsonb[]), unnest($10::text[]),
-       unnest($11::jsonb[]), unnest($12::bigint[])
+       unnest($11::jsonb[]), unnest($12::bigint[]), unnest($13::jsonb[])
 ON CONFLICT DO NOTHING
 RETURNING id, created_at
 `
@@ -606,6 +612,7 @@ type RedemptionsInsertParams struct {
 	WorkflowIDs []string
 	Carts       [][]byte
 	Shippings   []int64
+	Segments    [][]byte
 }
 
 type RedemptionsInsertRow struct {
@@ -628,6 +635,7 @@ func (q *Queries) RedemptionsInsert(ctx context.Context, arg RedemptionsInsertPa
 		arg.WorkflowIDs,
 		arg.Carts,
 		arg.Shippings,
+		arg.Segments,
 	)
 	if err != nil {
 		return nil, err
@@ -648,7 +656,7 @@ func (q *Queries) RedemptionsInsert(ctx context.Context, arg RedemptionsInsertPa
 }
 
 const redemptionsLock = `-- name: RedemptionsLock :many
-SELECT redemption.id, redemption.seq, redemption.version, redemption.idempotency_key, redemption.user_id, redemption.order_id, redemption.amount, redemption.currency, redemption.hold_seconds, redemption.lines, redemption.status, redemption.spent, redemption.unfinished, redemption.hold_expires_at, redemption.delivery, redemption.failure_code, redemption.cancel_reason, redemption.workflow_id, redemption.created_at, redemption.updated_at, redemption.skipped, redemption.blame, redemption.call_endpoint_id, redemption.call_queued_at, redemption.call_due_at, redemption.call_failures, redemption.cart, redemption.shipping, redemption.returns, clock_timestamp()::timestamptz AS now
+SELECT redemption.id, redemption.seq, redemption.version, redemption.idempotency_key, redemption.user_id, redemption.order_id, redemption.amount, redemption.currency, redemption.hold_seconds, redemption.lines, redemption.status, redemption.spent, redemption.unfinished, redemption.hold_expires_at, redemption.delivery, redemption.failure_code, redemption.cancel_reason, redemption.workflow_id, redemption.created_at, redemption.updated_at, redemption.skipped, redemption.blame, redemption.call_endpoint_id, redemption.call_queued_at, redemption.call_due_at, redemption.call_failures, redemption.cart, redemption.shipping, redemption.returns, redemption.segments, clock_timestamp()::timestamptz AS now
 FROM redemption WHERE id = ANY($1::text[]) ORDER BY id FOR NO KEY UPDATE
 `
 
@@ -696,6 +704,7 @@ func (q *Queries) RedemptionsLock(ctx context.Context, ids []string) ([]Redempti
 			&i.Redemption.Cart,
 			&i.Redemption.Shipping,
 			&i.Redemption.Returns,
+			&i.Redemption.Segments,
 			&i.Now,
 		); err != nil {
 			return nil, err
@@ -780,7 +789,7 @@ func (q *Queries) RedemptionsSave(ctx context.Context, arg RedemptionsSaveParams
 }
 
 const redemptionsStuck = `-- name: RedemptionsStuck :many
-SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns FROM redemption
+SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns, segments FROM redemption
 WHERE id = ANY(ARRAY((
     SELECT r.id FROM redemption r
     WHERE r.unfinished AND r.status <> 'HELD' AND r.id > $1 AND coalesce(r.call_queued_at, r.updated_at) < now() - make_interval(secs => $2::float8)
@@ -839,6 +848,7 @@ func (q *Queries) RedemptionsStuck(ctx context.Context, arg RedemptionsStuckPara
 			&i.Cart,
 			&i.Shipping,
 			&i.Returns,
+			&i.Segments,
 		); err != nil {
 			return nil, err
 		}
@@ -851,7 +861,7 @@ func (q *Queries) RedemptionsStuck(ctx context.Context, arg RedemptionsStuckPara
 }
 
 const redemptionsToResume = `-- name: RedemptionsToResume :many
-SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns FROM redemption
+SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns, segments FROM redemption
 WHERE unfinished AND status <> 'HELD' AND id > $1 AND call_endpoint_id IS NULL
   AND (spent OR status <> 'PENDING' OR created_at < now() - interval '5 seconds')
 ORDER BY id LIMIT $2
@@ -902,6 +912,7 @@ func (q *Queries) RedemptionsToResume(ctx context.Context, arg RedemptionsToResu
 			&i.Cart,
 			&i.Shipping,
 			&i.Returns,
+			&i.Segments,
 		); err != nil {
 			return nil, err
 		}

@@ -74,7 +74,7 @@ func (q *Queries) RoundCountRevoke(ctx context.Context, arg RoundCountRevokePara
 }
 
 const roundGet = `-- name: RoundGet :one
-SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at FROM campaign_round WHERE campaign_id = $1 AND number = $2
+SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at, contenders, first_entered_at, ranked, waiting, promoted, stock FROM campaign_round WHERE campaign_id = $1 AND number = $2
 `
 
 type RoundGetParams struct {
@@ -102,12 +102,21 @@ func (q *Queries) RoundGet(ctx context.Context, arg RoundGetParams) (CampaignRou
 		&i.ClosesByDefault,
 		&i.Revoked,
 		&i.RebuiltAt,
+		&i.Contenders,
+		&i.FirstEnteredAt,
+		&i.Ranked,
+		&i.Waiting,
+		&i.Promoted,
+		&i.Stock,
 	)
 	return i, err
 }
 
 const roundGetWithLaterWinners = `-- name: RoundGetWithLaterWinners :one
-SELECT r.campaign_id, r.number, r.opens_at, r.closes_at, r.announce_at, r.winner_limit, r.issued, r.entries, r.final_at, r.archived, r.epoch, r.broadcast, r.anonymised, r.closes_by_default, r.revoked, r.rebuilt_at, (SELECT count(*) FROM coupon c WHERE c.campaign_id = r.campaign_id AND c.round = r.number AND c.rank > $1::bigint) AS later
+SELECT r.campaign_id, r.number, r.opens_at, r.closes_at, r.announce_at, r.winner_limit, r.issued, r.entries, r.final_at, r.archived, r.epoch, r.broadcast, r.anonymised, r.closes_by_default, r.revoked, r.rebuilt_at, r.contenders, r.first_entered_at, r.ranked, r.waiting, r.promoted, r.stock, CASE WHEN r.contenders = 0
+    THEN (SELECT count(*) FROM coupon c WHERE c.campaign_id = r.campaign_id AND c.round = r.number AND c.rank > $1::bigint)
+    ELSE (SELECT count(*) FROM round_contender c WHERE c.campaign_id = r.campaign_id AND c.round = r.number AND c.rank > $1::bigint)
+    END::bigint AS later
 FROM campaign_round r WHERE r.campaign_id = $2 AND r.number = $3
 `
 
@@ -142,13 +151,19 @@ func (q *Queries) RoundGetWithLaterWinners(ctx context.Context, arg RoundGetWith
 		&i.CampaignRound.ClosesByDefault,
 		&i.CampaignRound.Revoked,
 		&i.CampaignRound.RebuiltAt,
+		&i.CampaignRound.Contenders,
+		&i.CampaignRound.FirstEnteredAt,
+		&i.CampaignRound.Ranked,
+		&i.CampaignRound.Waiting,
+		&i.CampaignRound.Promoted,
+		&i.CampaignRound.Stock,
 		&i.Later,
 	)
 	return i, err
 }
 
 const roundLock = `-- name: RoundLock :one
-SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at FROM campaign_round WHERE campaign_id = $1 AND number = $2 FOR NO KEY UPDATE
+SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at, contenders, first_entered_at, ranked, waiting, promoted, stock FROM campaign_round WHERE campaign_id = $1 AND number = $2 FOR NO KEY UPDATE
 `
 
 type RoundLockParams struct {
@@ -176,6 +191,12 @@ func (q *Queries) RoundLock(ctx context.Context, arg RoundLockParams) (CampaignR
 		&i.ClosesByDefault,
 		&i.Revoked,
 		&i.RebuiltAt,
+		&i.Contenders,
+		&i.FirstEnteredAt,
+		&i.Ranked,
+		&i.Waiting,
+		&i.Promoted,
+		&i.Stock,
 	)
 	return i, err
 }
@@ -215,15 +236,16 @@ func (q *Queries) RoundMarkArchived(ctx context.Context, arg RoundMarkArchivedPa
 
 const roundMarkFinal = `-- name: RoundMarkFinal :execrows
 UPDATE campaign_round SET final_at = now()
-WHERE campaign_id = $1 AND number = $2 AND final_at IS NULL
-  AND (closes_at = $3 AND issued >= $4 OR announce_at IS NOT NULL AND issued = winner_limit)
+WHERE campaign_round.campaign_id = $1 AND number = $2 AND final_at IS NULL
+  AND (closes_at = $3 AND greatest(issued, contenders) >= $4::bigint OR announce_at IS NOT NULL AND contenders = 0 AND issued = winner_limit)
+  AND NOT EXISTS (SELECT 1 FROM round_contender t WHERE t.campaign_id = $1 AND t.round = $2 AND t.standing IS NULL)
 `
 
 type RoundMarkFinalParams struct {
 	CampaignID int64
 	Number     int32
 	SealedAt   time.Time
-	Issued     int64
+	Recorded   int64
 }
 
 func (q *Queries) RoundMarkFinal(ctx context.Context, arg RoundMarkFinalParams) (int64, error) {
@@ -231,7 +253,7 @@ func (q *Queries) RoundMarkFinal(ctx context.Context, arg RoundMarkFinalParams) 
 		arg.CampaignID,
 		arg.Number,
 		arg.SealedAt,
-		arg.Issued,
+		arg.Recorded,
 	)
 	if err != nil {
 		return 0, err
@@ -288,6 +310,15 @@ func (q *Queries) RoundNextEpoch(ctx context.Context, arg RoundNextEpochParams) 
 	return epoch, err
 }
 
+const roundsClearStock = `-- name: RoundsClearStock :exec
+UPDATE campaign_round SET stock = -1 WHERE campaign_id = $1 AND stock <> -1
+`
+
+func (q *Queries) RoundsClearStock(ctx context.Context, campaignID int64) error {
+	_, err := q.db.Exec(ctx, roundsClearStock, campaignID)
+	return err
+}
+
 const roundsDeleteAfter = `-- name: RoundsDeleteAfter :exec
 DELETE FROM campaign_round WHERE campaign_id = $1 AND number > $2
 `
@@ -303,7 +334,7 @@ func (q *Queries) RoundsDeleteAfter(ctx context.Context, arg RoundsDeleteAfterPa
 }
 
 const roundsGet = `-- name: RoundsGet :many
-SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at FROM campaign_round WHERE campaign_id = ANY($1::bigint[]) ORDER BY campaign_id, number
+SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at, contenders, first_entered_at, ranked, waiting, promoted, stock FROM campaign_round WHERE campaign_id = ANY($1::bigint[]) ORDER BY campaign_id, number
 `
 
 func (q *Queries) RoundsGet(ctx context.Context, campaignIds []int64) ([]CampaignRound, error) {
@@ -332,6 +363,12 @@ func (q *Queries) RoundsGet(ctx context.Context, campaignIds []int64) ([]Campaig
 			&i.ClosesByDefault,
 			&i.Revoked,
 			&i.RebuiltAt,
+			&i.Contenders,
+			&i.FirstEnteredAt,
+			&i.Ranked,
+			&i.Waiting,
+			&i.Promoted,
+			&i.Stock,
 		); err != nil {
 			return nil, err
 		}
@@ -344,7 +381,7 @@ func (q *Queries) RoundsGet(ctx context.Context, campaignIds []int64) ([]Campaig
 }
 
 const roundsInPlay = `-- name: RoundsInPlay :many
-SELECT r.campaign_id, r.number, r.opens_at, r.closes_at, r.announce_at, r.winner_limit, r.issued, r.entries, r.final_at, r.archived, r.epoch, r.broadcast, r.anonymised, r.closes_by_default, r.revoked, r.rebuilt_at, c.kind FROM campaign_round r JOIN coupon_campaign c ON c.id = r.campaign_id
+SELECT r.campaign_id, r.number, r.opens_at, r.closes_at, r.announce_at, r.winner_limit, r.issued, r.entries, r.final_at, r.archived, r.epoch, r.broadcast, r.anonymised, r.closes_by_default, r.revoked, r.rebuilt_at, r.contenders, r.first_entered_at, r.ranked, r.waiting, r.promoted, r.stock, c.kind FROM campaign_round r JOIN coupon_campaign c ON c.id = r.campaign_id
 WHERE r.campaign_id > $1 AND NOT r.archived AND r.opens_at < $2 AND (r.final_at IS NULL OR r.closes_at > now())
 ORDER BY r.campaign_id
 `
@@ -385,6 +422,12 @@ func (q *Queries) RoundsInPlay(ctx context.Context, arg RoundsInPlayParams) ([]R
 			&i.CampaignRound.ClosesByDefault,
 			&i.CampaignRound.Revoked,
 			&i.CampaignRound.RebuiltAt,
+			&i.CampaignRound.Contenders,
+			&i.CampaignRound.FirstEnteredAt,
+			&i.CampaignRound.Ranked,
+			&i.CampaignRound.Waiting,
+			&i.CampaignRound.Promoted,
+			&i.CampaignRound.Stock,
 			&i.Kind,
 		); err != nil {
 			return nil, err
@@ -412,7 +455,7 @@ WHERE campaign_round.campaign_id = $1 AND number = ANY(ARRAY(
     SELECT r.number FROM campaign_round r
     WHERE r.campaign_id = $1 AND NOT r.broadcast AND r.final_at IS NOT NULL AND r.announce_at <= now()
     ORDER BY r.number FOR NO KEY UPDATE))
-RETURNING campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at
+RETURNING campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at, contenders, first_entered_at, ranked, waiting, promoted, stock
 `
 
 // The column broadcast is true once the announcement's webhooks are queued.
@@ -443,6 +486,12 @@ func (q *Queries) RoundsMarkWebhooksQueued(ctx context.Context, campaignID int64
 			&i.ClosesByDefault,
 			&i.Revoked,
 			&i.RebuiltAt,
+			&i.Contenders,
+			&i.FirstEnteredAt,
+			&i.Ranked,
+			&i.Waiting,
+			&i.Promoted,
+			&i.Stock,
 		); err != nil {
 			return nil, err
 		}
@@ -628,6 +677,23 @@ func (q *Queries) RoundsSave(ctx context.Context, arg RoundsSaveParams) error {
 		arg.Finals,
 		arg.Archived,
 	)
+	return err
+}
+
+const roundsSetStock = `-- name: RoundsSetStock :exec
+UPDATE campaign_round r SET stock = stocked.stock
+FROM (SELECT unnest($2::integer[]) AS number, unnest($3::bigint[]) AS stock) stocked
+WHERE r.campaign_id = $1 AND r.number = stocked.number
+`
+
+type RoundsSetStockParams struct {
+	CampaignID int64
+	Numbers    []int32
+	Stocks     []int64
+}
+
+func (q *Queries) RoundsSetStock(ctx context.Context, arg RoundsSetStockParams) error {
+	_, err := q.db.Exec(ctx, roundsSetStock, arg.CampaignID, arg.Numbers, arg.Stocks)
 	return err
 }
 

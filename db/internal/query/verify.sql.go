@@ -103,6 +103,42 @@ func (q *Queries) VerifyCodeCounts(ctx context.Context) ([]string, error) {
 	return items, nil
 }
 
+const verifyContenders = `-- name: VerifyContenders :many
+SELECT format('campaign %s round %s: %s contenders, of whom %s have won, %s were promoted and %s wait, with counts of %s, %s, %s and %s',
+              r.campaign_id, r.number, found.contenders, found.won, found.promoted, found.waiting,
+              r.contenders, r.issued - r.promoted, r.promoted, r.waiting)::text
+FROM campaign_round r, LATERAL (
+    SELECT count(*) AS contenders, count(*) FILTER (WHERE t.standing = 'WON') AS won, count(*) FILTER (WHERE t.standing = 'PROMOTED') AS promoted,
+           count(*) FILTER (WHERE t.standing = 'WAITING') AS waiting,
+           count(*) FILTER (WHERE coalesce(t.standing IN ('WON', 'PROMOTED'), false) <> EXISTS (
+               SELECT 1 FROM coupon c WHERE c.user_id = t.user_id AND c.campaign_id + 0 = t.campaign_id AND coalesce(c.round, 0) = t.round)) AS astray
+    FROM round_contender t WHERE t.campaign_id = r.campaign_id AND t.round = r.number
+) found
+WHERE (found.contenders, found.promoted, found.waiting, found.astray) <> (r.contenders, r.promoted, r.waiting, 0)
+   OR r.contenders > 0 AND found.won <> r.issued - r.promoted
+LIMIT 100
+`
+
+func (q *Queries) VerifyContenders(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, verifyContenders)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var column_1 string
+		if err := rows.Scan(&column_1); err != nil {
+			return nil, err
+		}
+		items = append(items, column_1)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const verifyHistory = `-- name: VerifyHistory :many
 SELECT format('redemption %s is %s, but its history has %s uses and %s cancels',
               r.id, r.status, coalesce(h.uses, 0), coalesce(h.cancels, 0))::text
@@ -195,6 +231,39 @@ func (q *Queries) VerifyOwnTerms(ctx context.Context) ([]string, error) {
 	return items, nil
 }
 
+const verifyPools = `-- name: VerifyPools :many
+SELECT format('campaign %s: its pool has %s unused and %s given codes, of which winners have %s, with counts of %s and %s',
+              t.campaign_id, coalesce(p.unused, 0), coalesce(p.given, 0), coalesce(w.codes, 0), t.pool_unused, t.pool_given)::text
+FROM campaign_tally t LEFT JOIN (
+    SELECT campaign_id, count(*) FILTER (WHERE state = 'UNUSED') AS unused, count(*) FILTER (WHERE state = 'GIVEN') AS given FROM partner_code GROUP BY 1
+) p ON p.campaign_id = t.campaign_id LEFT JOIN (
+    SELECT c.campaign_id, count(*) AS codes, count(DISTINCT g.code) AS given
+    FROM coupon c LEFT JOIN partner_code g ON g.code = c.partner_code AND g.state = 'GIVEN' WHERE c.partner_code IS NOT NULL GROUP BY 1
+) w ON w.campaign_id = t.campaign_id
+WHERE (coalesce(p.unused, 0), coalesce(p.given, 0), coalesce(w.codes, 0), coalesce(w.given, 0)) <> (t.pool_unused, t.pool_given, t.pool_given, t.pool_given)
+LIMIT 100
+`
+
+func (q *Queries) VerifyPools(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, verifyPools)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var column_1 string
+		if err := rows.Scan(&column_1); err != nil {
+			return nil, err
+		}
+		items = append(items, column_1)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const verifyReports = `-- name: VerifyReports :many
 SELECT format('campaign %s: its report adds up to %s codes and %s uses worth %s, with counts of %s, %s and %s',
               t.campaign_id, days.minted, days.uses, days.discount, t.minted, t.used, t.discount_total)::text
@@ -260,10 +329,11 @@ const verifyRounds = `-- name: VerifyRounds :many
 SELECT format('campaign %s round %s: %s coupons for %s users, with a count of %s and a limit of %s',
               r.campaign_id, r.number, won.coupons, won.users, r.issued, r.winner_limit)::text
 FROM campaign_round r, LATERAL (
-    SELECT count(*) AS coupons, count(DISTINCT c.user_id) AS users
+    SELECT count(*) AS coupons, count(DISTINCT c.user_id) AS users, count(*) FILTER (WHERE NOT c.passed_on) AS live
     FROM coupon c WHERE c.campaign_id = r.campaign_id AND c.round = r.number
 ) won
-WHERE won.coupons <> r.issued OR won.users <> won.coupons OR r.winner_limit <> -1 AND won.coupons > r.winner_limit
+WHERE won.coupons <> r.issued OR won.users <> won.coupons OR r.winner_limit <> -1 AND won.live > r.winner_limit
+   OR won.coupons - won.live <> r.promoted
 LIMIT 100
 `
 
@@ -366,6 +436,34 @@ LIMIT 100
 
 func (q *Queries) VerifyUseCounts(ctx context.Context) ([]string, error) {
 	rows, err := q.db.Query(ctx, verifyUseCounts)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var column_1 string
+		if err := rows.Scan(&column_1); err != nil {
+			return nil, err
+		}
+		items = append(items, column_1)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const verifyWinCaps = `-- name: VerifyWinCaps :many
+SELECT format('campaign %s: a user has won %s times, with a limit of %s', k.id, count(*), k.per_user_limit)::text
+FROM coupon_campaign k JOIN coupon c ON c.campaign_id = k.id AND c.round IS NOT NULL
+WHERE k.per_user_limit IS NOT NULL AND k.kind <> 'shared'
+GROUP BY k.id, c.user_id HAVING count(*) > k.per_user_limit
+LIMIT 100
+`
+
+func (q *Queries) VerifyWinCaps(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, verifyWinCaps)
 	if err != nil {
 		return nil, err
 	}
