@@ -117,6 +117,7 @@ func campaignInput(in wire.CampaignInput) coupon.CampaignInput {
 		TimeZone: in.TimeZone, ValidFrom: in.ValidFrom, ValidUntil: in.ValidUntil, ValidDays: clearable(in.ValidDays),
 		OpensAt: in.OpensAt, ClosesAt: clearable(in.ClosesAt), AnnounceAt: in.AnnounceAt, RepeatDailyUntil: clearable(in.RepeatDailyUntil),
 		UniquePhone: in.UniquePhone, PhoneRegion: in.PhoneRegion, ClaimsPaused: in.ClaimsPaused,
+		RepeatOn: clearable(in.RepeatOn), RepeatAt: clearable(in.RepeatAt), DrawSeconds: in.DrawSeconds, Waitlist: in.Waitlist,
 	}
 	if in.Kind != nil {
 		input.Kind = new(coupon.Kind(wire.InAnyCase(*in.Kind)))
@@ -124,11 +125,16 @@ func campaignInput(in wire.CampaignInput) coupon.CampaignInput {
 	if in.Status != nil {
 		input.Status = new(coupon.CampaignStatus(wire.InAnyCase(*in.Status)))
 	}
-	if reward := in.Reward; reward != nil {
-		input.Reward = &coupon.Reward{
-			Type: coupon.RewardType(wire.InAnyCase(reward.Type)), Percent: reward.Percent, MaxAmount: reward.MaxAmount,
-			Amount: reward.Amount, SKU: reward.SKU, Quantity: reward.Quantity,
-		}
+	if in.Reward != nil {
+		input.Reward = new(rewardInput(*in.Reward))
+	}
+	if tiers := clearable(in.Tiers); tiers != nil {
+		input.Tiers = new(coupon.Tiers(showEach(*tiers, func(tier wire.Tier) coupon.Tier {
+			return coupon.Tier{UpTo: tier.UpTo, Reward: rewardInput(tier.Reward)}
+		})))
+	}
+	if segments := clearable(in.Segments); segments != nil {
+		input.Segments = new(web.Segments(*segments))
 	}
 	if to := clearable(in.AppliesTo); to != nil {
 		names := convert[string, wire.ExternalID]
@@ -138,6 +144,10 @@ func campaignInput(in wire.CampaignInput) coupon.CampaignInput {
 		input.Budget = new(int64(coupon.Unlimited))
 	}
 	return input
+}
+
+func rewardInput(in wire.Reward) coupon.Reward {
+	return coupon.Reward{Type: coupon.RewardType(wire.InAnyCase(in.Type)), Percent: in.Percent, MaxAmount: in.MaxAmount, Amount: in.Amount, SKU: in.SKU, Quantity: in.Quantity}
 }
 
 // clearable turns null into the zero value, which clears the field, and absence into nil.

@@ -24,7 +24,8 @@ func (s *Server) CreateClaim(c *fiber.Ctx, id int64) error {
 	if err != nil {
 		return err
 	}
-	outcome, err := s.services.Claims.Claim(c.UserContext(), web.Caller(c), campaign, coupon.Claimant{UserID: string(input.UserID), Name: input.Name, Phone: input.Phone})
+	claimant := coupon.Claimant{UserID: string(input.UserID), Name: input.Name, Phone: input.Phone, Segments: web.Segments(input.Segments)}
+	outcome, err := s.services.Claims.Claim(c.UserContext(), web.Caller(c), campaign, claimant)
 	if err != nil {
 		return err
 	}
@@ -55,7 +56,7 @@ func (s *Server) GetResult(c *fiber.Ctx, id int64, userID string, params wire.Ge
 	}
 	return c.JSON(&wire.Result{
 		Round: result.Round.Number, Status: wire.ResultStatus(result.Status),
-		AnnounceAt: wire.TimeOrNil(result.Round.AnnounceAt), CouponCode: caller.MaskCode(result.Code),
+		AnnounceAt: wire.TimeOrNil(result.Round.AnnounceAt), CouponCode: caller.MaskCode(result.Code), WaitlistPosition: result.WaitlistPosition,
 	})
 }
 
@@ -69,21 +70,63 @@ func (s *Server) ListWinners(c *fiber.Ctx, id int64, params wire.ListWinnersPara
 		return s.services.Entrants.Winners(ctx, round, request)
 	}
 	if wantsFile(params.Format) {
+		campaign, err := s.services.Campaigns.Get(c.UserContext(), id)
+		if err != nil {
+			return err
+		}
+		header := []string{"rank", "user_id", "name", "phone", "coupon_code", "coupon_status"}
+		if len(campaign.Tiers) > 0 || campaign.HasPool() {
+			header = append(header, "tier", "partner_code")
+		}
 		return answerFile(c, s, params.Format, table[coupon.Winner]{
 			name:   fmt.Sprintf("winners-%d-round-%d", round.Campaign, round.Number),
 			export: coupon.Export{Action: coupon.WinnersExport, CampaignID: round.Campaign, Round: round.Number},
-			header: []string{"rank", "user_id", "name", "phone", "coupon_code", "coupon_status"},
+			header: header,
 			count:  func(ctx context.Context, _ int32) (int64, error) { return s.services.Entrants.CountWinners(ctx, round) },
 			list:   list,
 			cells: func(winner coupon.Winner) []string {
-				shown := view.winner(winner)
-				return []string{strconv.FormatInt(shown.Rank, 10), shown.UserID, shown.Name, shown.Phone, shown.CouponCode, string(shown.CouponStatus)}
+				shown, tier := view.winner(winner), ""
+				if shown.Tier > 0 {
+					tier = strconv.Itoa(shown.Tier)
+				}
+				return []string{
+					strconv.FormatInt(shown.Rank, 10), shown.UserID, shown.Name, shown.Phone, shown.CouponCode, string(shown.CouponStatus), tier, shown.PartnerCode,
+				}[:len(header)]
 			},
 		})
 	}
 	return answerList(c, params.Limit, params.Cursor, func(request paging.Request) (paging.Page[coupon.Winner], error) {
 		return list(c.UserContext(), request)
 	}, view.winner)
+}
+
+func (s *Server) ListWaitlist(c *fiber.Ctx, id int64, params wire.ListWaitlistParams) error {
+	round, err := s.listedRound(c, id, params.Round)
+	if err != nil {
+		return err
+	}
+	return answerList(c, params.Limit, params.Cursor, func(request paging.Request) (paging.Page[coupon.RunnerUp], error) {
+		return s.services.Entrants.Waitlist(c.UserContext(), round, request)
+	}, viewOf(c).runnerUp)
+}
+
+func (s *Server) GetDraw(c *fiber.Ctx, id int64, number int32) error {
+	campaign, err := s.services.CampaignCache.WithRounds(id)
+	if err != nil {
+		return err
+	}
+	draw, err := s.services.Results.Draw(campaign, number)
+	if err != nil {
+		return err
+	}
+	shown := wire.Draw{Commitment: draw.Commitment, Entrants: draw.Entrants, EndsAt: draw.EndsAt.UTC()}
+	if outcome := draw.Outcome; outcome != nil {
+		shown.Seed, shown.PassedOver, shown.Promoted = outcome.Seed.String(), new(showEach(outcome.PassedOver, coupon.Ticket.String)), new(showEach(outcome.Promoted, coupon.Ticket.String))
+		if outcome.LastWinning != nil {
+			shown.LastWinningTicket = outcome.LastWinning.String()
+		}
+	}
+	return c.JSON(&shown)
 }
 
 func (s *Server) ListEntries(c *fiber.Ctx, id int64, params wire.ListEntriesParams) error {

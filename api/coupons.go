@@ -76,7 +76,7 @@ func (s *Server) AssignCoupon(c *fiber.Ctx, code string) error {
 }
 
 func (s *Server) RevokeCoupon(c *fiber.Ctx, code string) error {
-	revoked, err := s.services.Coupons.Revoke(c.UserContext(), code)
+	revoked, err := s.services.Coupons.Revoke(c.UserContext(), code, "")
 	if err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (s *Server) ListCampaignCoupons(c *fiber.Ctx, id int64, params wire.ListCam
 		}, view.coupon)
 	}
 	header := []string{"code", "status", "active", "user_id", "used_at", "created_at", "valid_from", "valid_until", "amount"}
-	if selection.Campaign().Reward.IsCard() {
+	if selection.Campaign().Gives(coupon.Balance) {
 		header = append(header, "balance")
 	}
 	return answerFile(c, s, params.Format, table[*coupon.Coupon]{
@@ -135,6 +135,8 @@ func (v view) couponCells(c *coupon.Coupon) []string {
 	}
 	if c.Reward().IsCard() {
 		cells = append(cells, web.Decimal(c.Balance(), c.Campaign.Currency))
+	} else if c.Campaign.Gives(coupon.Balance) {
+		cells = append(cells, "")
 	}
 	return cells
 }

@@ -91,7 +91,7 @@ func showJob(job *coupon.Job) wire.Job {
 		ID: job.ID, CampaignID: job.CampaignID, Kind: wire.JobKind(job.Kind), Status: wire.JobStatus(job.Status),
 		Done: job.Done, Total: job.Total, Revoking: job.Revoking, Revoked: job.Revoked, FileName: job.FileName, CreatedAt: job.CreatedAt.UTC(),
 	}
-	if job.Total > 0 {
+	if job.HasWorkflow() {
 		shown.WorkflowID = job.WorkflowID()
 	}
 	if report := job.Report; job.Kind.ReadsFile() {

@@ -65,8 +65,8 @@ paths:
         winners and losers the same answer, and a drop gives the coupon at once. If Redis has lost its data, an event
         answers each entrant's first repeat with `ENTERED` instead of `ALREADY_ENTERED`.
 
-        409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`, `wrong_kind` (neither an event
-        nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
+        409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`,
+        `wrong_kind` (neither an event nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
       parameters:
         - $ref: "#/components/parameters/CampaignId"
       requestBody:
@@ -113,7 +113,7 @@ paths:
       description: |
         Needs no credential when `DIBS_OPEN_EVENT_API` is set.
 
-        409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`.
+        409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`.
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/ApplyInput"}}}
@@ -210,7 +210,8 @@ paths:
         If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
         404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
         `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-        `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+        `budget_exhausted` (nothing is left), `wrong_kind` (a partner's code), `not_eligible`, `min_order_not_met`,
+        `currency_mismatch`, `not_stackable`, `no_matching_lines`,
         `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
         `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
         error has that hold's `redemptionId` and `holdExpiresAt`.
@@ -446,7 +447,8 @@ paths:
         again always gets 200.
 
         - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
-          cannot change, `validFrom` can only move earlier, and `validUntil` only later.
+          cannot change, `validFrom` can only move earlier, and `validUntil` only later. For an event or a drop that holds from
+          the first entrant on, and also for `drawSeconds`, `waitlist`, `tiers` and `perUserLimit`.
         - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
           applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
           and nobody has lost.
@@ -529,9 +531,10 @@ paths:
       tags: [Campaigns]
       x-roles: [admin]
       summary: Close a round and announce it now
+      description: "409: `not_open`, `wrong_kind`, `pool_held`."
       parameters:
         - $ref: "#/components/parameters/CampaignId"
-        - {name: "n", in: path, required: true, description: The round's number., schema: {type: integer, format: int32, minimum: 1}}
+        - $ref: "#/components/parameters/RoundNumber"
       responses:
         "200":
           description: The winners are in Postgres, and the results can be read.
@@ -557,6 +560,94 @@ paths:
             application/json: {schema: {$ref: "#/components/schemas/WinnerPage"}}
             text/csv: {schema: {type: string}}
             application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {schema: {type: string, format: binary}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns/{id}/rounds/{n}/draw:
+    get:
+      operationId: getDraw
+      tags: [Claims]
+      x-roles: [public]
+      security: []
+      summary: Read the public record of a round's lot
+      description: "409: `wrong_kind`, for a campaign without `drawSeconds`."
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+        - $ref: "#/components/parameters/RoundNumber"
+      responses:
+        "200":
+          description: The record.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Draw"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns/{id}/waitlist:
+    get:
+      operationId: listWaitlist
+      tags: [Claims]
+      x-roles: [admin, viewer]
+      summary: List a round's runners-up
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+        - $ref: "#/components/parameters/RoundQuery"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: Those who are still waiting, the next first. There are none until the round has closed.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RunnerUpPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns/{id}/pool:
+    parameters:
+      - $ref: "#/components/parameters/CampaignId"
+    post:
+      operationId: fillPool
+      tags: [Codes]
+      x-roles: [admin]
+      summary: Add a partner's codes to a campaign's pool
+      description: |
+        The file is read and checked as in an import, but its codes are kept as they are written, up to 512 characters. A code that
+        the file repeats, or that another campaign's pool has, is invalid. The job has finished when you get the answer.
+
+        409: `wrong_kind`, `campaign_ended`.
+      parameters:
+        - {name: dryRun, in: query, description: Checks the file and returns the report without adding anything., schema: {type: boolean, default: false}}
+        - {name: skipInvalid, in: query, description: Adds the valid rows and skips the rest., schema: {type: boolean, default: false}}
+        - {name: encoding, in: query, description: As for an import., schema: {type: string}}
+        - $ref: "#/components/parameters/Sheet"
+        - $ref: "#/components/parameters/ColumnMap"
+        - $ref: "#/components/parameters/IgnoredColumns"
+        - $ref: "#/components/parameters/FileName"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        description: A plain list of codes, or a CSV, TSV or xlsx file with a column of them.
+        content: {application/octet-stream: {schema: {type: string, format: binary}}}
+      responses:
+        "202": {$ref: "#/components/responses/OneJob"}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      operationId: getPool
+      tags: [Codes]
+      x-roles: [admin, viewer]
+      summary: Count a campaign's partner codes
+      responses:
+        "200": {$ref: "#/components/responses/OnePool"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns/{id}/pool/release:
+    post:
+      operationId: releasePool
+      tags: [Codes]
+      x-roles: [admin]
+      summary: Let a held pool give codes again
+      description: A pool that is not `held` is left as it is, so a repeat discards nothing more.
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/ReleaseInput"}}}
+      responses:
+        "200": {$ref: "#/components/responses/OnePool"}
         default: {$ref: "#/components/responses/Failure"}
 
   /v1/campaigns/{id}/entries:
@@ -657,7 +748,7 @@ paths:
       tags: [Codes]
       x-roles: [admin]
       summary: Revoke a coupon
-      description: "A winner's result becomes `NOT_WON`, and nobody else wins in their place. 404: `coupon_not_found`. 409: `coupon_used`."
+      description: "A winner's result becomes `NOT_WON`, and the round's next runner-up, if there is one, wins in their place. 404: `coupon_not_found`. 409: `coupon_used`."
       parameters:
         - $ref: "#/components/parameters/CouponCode"
       responses:
@@ -1115,6 +1206,7 @@ components:
       schema: {type: array, items: {type: string}}
     FileName: {name: fileName, in: query, description: Kept with the job., schema: {type: string, maxLength: 255}}
     CampaignId: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+    RoundNumber: {name: "n", in: path, required: true, description: The round's number., schema: {type: integer, format: int32, minimum: 1}}
     JobId: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
     RedemptionId: {name: id, in: path, required: true, schema: {type: string}}
     CouponCode: {name: code, in: path, required: true, schema: {type: string}}
@@ -1173,6 +1265,9 @@ components:
     OneJob:
       description: The job.
       content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+    OnePool:
+      description: The pool.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Pool"}}}
     Replayed:
       description: The messages are queued to be sent again.
       content: {application/json: {schema: {$ref: "#/components/schemas/Replay"}}}
@@ -1247,8 +1342,9 @@ components:
       description: |
         `FREE_SHIPPING` takes off the order's `shipping`. `BALANCE` is a gift card, which is not for `shared`: it pays what the
         other coupons have left, shipping too, combines with any coupon, and can be spent over several orders.
+        `PARTNER_CODE`, for events and drops, gives each winner another company's code from the campaign's pool.
       type: string
-      enum: [DISCOUNT_RATE, DISCOUNT_AMOUNT, ITEM_GIFT, FREE_SHIPPING, BALANCE]
+      enum: [DISCOUNT_RATE, DISCOUNT_AMOUNT, ITEM_GIFT, FREE_SHIPPING, BALANCE, PARTNER_CODE]
     AppliesTo:
       description: |
         The lines that a campaign discounts: all, unless `skus` or `categories` name some. An exclusion wins. Case, and spaces
@@ -1272,6 +1368,19 @@ components:
         amount: {type: integer, format: int64, description: "For `DISCOUNT_AMOUNT`: the amount taken off. For `BALANCE`: what a card starts with."}
         sku: {type: string, x-go-name: SKU, description: "For `ITEM_GIFT`: the item."}
         quantity: {type: integer, format: int64, description: "For `ITEM_GIFT`: how many."}
+    Tier:
+      description: The reward of a round's places up to `upTo`, after those of the tiers before it.
+      type: object
+      additionalProperties: false
+      required: [upTo, reward]
+      properties:
+        upTo: {type: integer, format: int64, minimum: 1}
+        reward: {$ref: "#/components/schemas/Reward"}
+    UserSegments:
+      description: The user's segments, for campaigns that name some. Only a key's count. A participant's come from the token's `segments` claim.
+      type: array
+      maxItems: 1000
+      items: {$ref: "#/components/schemas/ExternalId"}
     CampaignInput:
       description: |
         A new campaign, or changes to one. Creating requires `kind`, `name`, `reward`, `currency`, `validUntil` and
@@ -1356,6 +1465,43 @@ components:
           description: The last date (`2027-01-10`) on which a round opens. Every round keeps the same local times.
           type: string
           nullable: true
+        repeatOn:
+          description: "With `repeatDailyUntil`: the local weekdays on which rounds open, from `MON` to `SUN`. By default all."
+          type: array
+          nullable: true
+          items: {type: string}
+        repeatAt:
+          description: |
+            With `repeatDailyUntil`: the local times, such as `10:00`, at which rounds open in each day, from `opensAt` on. With this or
+            `repeatOn`, each round closes and is announced as long after its opening as round 1, and closes by the next opening at the latest.
+          type: array
+          nullable: true
+          items: {type: string}
+        drawSeconds:
+          description: "For `event`: whoever enters in a round's first so many seconds is ranked by lot, ahead of all later entrants. By default 0."
+          type: integer
+          format: int64
+          minimum: 0
+          x-go-type-skip-optional-pointer: false
+        waitlist:
+          description: "For `event`: how many runners-up each round keeps, to take the places of coupons that are revoked or lapse. By default 0."
+          type: integer
+          format: int64
+          minimum: 0
+          maximum: 100000
+          x-go-type-skip-optional-pointer: false
+        tiers:
+          description: "For `event` and `drop`: other rewards for each round's first places. The rest get `reward`."
+          type: array
+          nullable: true
+          maxItems: 20
+          items: {$ref: "#/components/schemas/Tier"}
+        segments:
+          description: Only users in one of these may claim an event or a drop, or redeem a `shared` or `codes` coupon. Case does not matter.
+          type: array
+          nullable: true
+          maxItems: 1000
+          items: {$ref: "#/components/schemas/ExternalId"}
         uniquePhone:
           description: Allows one entry per phone number a round, compared in E.164. By default false.
           type: boolean
@@ -1369,7 +1515,7 @@ components:
           type: string
           x-go-type-skip-optional-pointer: false
         perUserLimit:
-          description: "For `shared` only: uses per user. By default 1."
+          description: "For `shared`: uses per user, by default 1. For `event` and `drop`: wins in all rounds together, by default any number. -1 is no limit."
           type: integer
           format: int64
           x-go-type-skip-optional-pointer: false
@@ -1433,6 +1579,12 @@ components:
         closesAt: {$ref: "#/components/schemas/OptionalTime"}
         announceAt: {$ref: "#/components/schemas/OptionalTime"}
         repeatDailyUntil: {type: string, description: A date in `timeZone`.}
+        repeatOn: {type: array, items: {type: string}}
+        repeatAt: {type: array, items: {type: string}}
+        drawSeconds: {type: integer, format: int64}
+        waitlist: {type: integer, format: int64}
+        tiers: {type: array, items: {$ref: "#/components/schemas/Tier"}}
+        segments: {type: array, items: {type: string}}
         uniquePhone: {type: boolean}
         phoneRegion: {type: string}
         fulfilmentEndpointId: {type: integer, format: int64}
@@ -1459,6 +1611,7 @@ components:
         opensAt: {type: string, format: date-time}
         closesAt: {type: string, format: date-time}
         announceAt: {$ref: "#/components/schemas/OptionalTime"}
+        drawCommitment: {type: string, description: "For a round with a lot: the SHA-256 of its seed, in hex."}
         serverTime: {type: string, format: date-time, description: For a countdown that does not trust the device's clock.}
     CampaignStats:
       type: object
@@ -1501,7 +1654,9 @@ components:
         announceAt: {$ref: "#/components/schemas/OptionalTime"}
         limit: {type: integer, format: int64, description: How many can win; -1 is no limit.}
         entries: {type: integer, format: int64}
-        issued: {type: integer, format: int64}
+        issued: {type: integer, format: int64, description: "The coupons, with those of promotions."}
+        waiting: {type: integer, format: int64, description: The runners-up who are on the waitlist.}
+        promoted: {type: integer, format: int64, description: The runners-up who have taken a place that fell free.}
         state: {$ref: "#/components/schemas/RoundState"}
         rebuiltAt:
           type: string
@@ -1526,6 +1681,7 @@ components:
         userId: {$ref: "#/components/schemas/ExternalId"}
         name: {type: string, maxLength: 100}
         phone: {type: string, description: "7 to 15 digits; with `uniquePhone`, a whole number with its area code."}
+        segments: {$ref: "#/components/schemas/UserSegments"}
       example: {userId: u-1042, name: Kim Minji, phone: 010-2345-6789}
     ClaimStatus: {type: string, enum: [ENTERED, ALREADY_ENTERED, ISSUED, ALREADY_ISSUED, PENDING]}
     Claim:
@@ -1549,16 +1705,58 @@ components:
         status: {$ref: "#/components/schemas/ResultStatus"}
         announceAt: {$ref: "#/components/schemas/OptionalTime"}
         couponCode: {type: string, description: Only with `WON`.}
+        waitlistPosition: {type: integer, format: int64, description: "For a runner-up, with `NOT_WON`. The next to be promoted has 1."}
+    Draw:
+      description: |
+        A user's ticket is the HMAC-SHA256 of their id under the seed's 32 bytes, in hex. A user who entered before `endsAt` has won if
+        their ticket is at most `lastWinningTicket` or is in `promoted`, and is not in `passedOver`. Those fields and `seed` appear with the announcement.
+      type: object
+      required: [commitment, entrants, endsAt]
+      properties:
+        commitment: {type: string, description: "The SHA-256 of the seed's bytes, in hex."}
+        entrants: {type: integer, format: int64}
+        endsAt: {type: string, format: date-time, description: Later entrants are ranked by arrival.}
+        seed: {type: string, description: In hex.}
+        lastWinningTicket: {type: string, description: Absent if nobody in the lot won at the closing.}
+        passedOver:
+          description: "The tickets that were good enough and have not won: their users were at the win cap or shared a phone, or were revoked."
+          type: array
+          items: {type: string}
+          x-go-type-skip-optional-pointer: false
+        promoted:
+          description: The tickets that have won from the waitlist.
+          type: array
+          items: {type: string}
+          x-go-type-skip-optional-pointer: false
+    RunnerUp:
+      type: object
+      required: [userId, position]
+      properties:
+        userId: {type: string}
+        position: {type: integer, format: int64}
+        name: {type: string}
+        phone: {type: string}
+    RunnerUpPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/RunnerUp"}}
+        nextCursor: {$ref: "#/components/schemas/NextCursor"}
     Winner:
       type: object
       required: [userId, rank, couponCode, couponStatus]
       properties:
         userId: {type: string}
-        rank: {type: integer, format: int64, description: "The order of arrival, counted from 1."}
+        rank: {type: integer, format: int64, description: "The order of arrival or, with a lot, of the tickets, counted from 1."}
         name: {type: string}
         phone: {type: string}
         couponCode: {type: string}
         couponStatus: {$ref: "#/components/schemas/CouponStatus"}
+        tier: {type: integer, description: "Which of the campaign's `tiers` the prize is from, counted from 1. Absent for its own `reward`."}
+        partnerCode: {type: string}
+        replaces: {type: string, description: "For a winner from the waitlist: the user whose place fell free."}
+        passedOn: {type: boolean, description: True once this winner's place has gone to a runner-up.}
+        revokeReason: {type: string, description: What the operator who disqualified the winner gave as the reason.}
     WinnerPage:
       type: object
       required: [items]
@@ -1571,7 +1769,8 @@ components:
       properties:
         round: {type: integer, format: int32}
         userId: {type: string}
-        rank: {type: integer, format: int64, description: "The order of arrival, counted from 1."}
+        rank: {type: integer, format: int64, description: "As a winner's. With a lot it is 0 until the closing, and stays 0 unless the user has won, waits or was passed over."}
+        ticket: {type: string, description: "For an entry in a lot, from the announcement on."}
         enteredAt: {type: string, format: date-time}
         won: {type: boolean, description: It becomes false if the coupon is revoked.}
     EntryPage:
@@ -1619,6 +1818,7 @@ components:
         eventId: {type: integer, format: int64, description: It may also be sent as a string of digits.}
         name: {type: string, maxLength: 100}
         phone: {type: string, description: "7 to 15 digits; with `uniquePhone`, a number that can be put in E.164."}
+        segments: {$ref: "#/components/schemas/UserSegments"}
       example: {userId: 1042, eventId: 1, name: Kim Minji, phone: 010-2345-6789}
     ApplyResult:
       type: object
@@ -1700,6 +1900,7 @@ components:
           maxItems: 500
           items: {$ref: "#/components/schemas/OrderLine"}
         shipping: {type: integer, format: int64, minimum: 0, description: What shipping costs. It is outside `amount`.}
+        segments: {$ref: "#/components/schemas/UserSegments"}
         currency: {type: string, description: Must be that of every coupon's campaign.}
         holdSeconds:
           description: Holds the coupons for this long, up to 7 days. If you have not confirmed by then, they are given back.
@@ -1734,6 +1935,7 @@ components:
         amount: {type: integer, format: int64, minimum: 0, x-go-type: "*int64"}
         lines: {type: array, maxItems: 500, items: {$ref: "#/components/schemas/OrderLine"}}
         shipping: {type: integer, format: int64, minimum: 0}
+        segments: {$ref: "#/components/schemas/UserSegments"}
         currency: {type: string}
         holdSeconds: {type: integer, format: int64, minimum: 1, maximum: 604800, x-go-type-skip-optional-pointer: false}
     Suggestion:
@@ -1911,6 +2113,7 @@ components:
         appliesTo:
           allOf: [{$ref: "#/components/schemas/AppliesTo"}]
           x-go-type-skip-optional-pointer: false
+        partnerCode: {type: string, description: "For the reward `PARTNER_CODE`. Once the coupon is revoked, only an admin gets it."}
         balance:
           description: What is left on a gift card, less what is held. At 0 the card is `USED`.
           type: integer
@@ -1964,7 +2167,22 @@ components:
       required: [count]
       properties:
         count: {type: integer, format: int64, minimum: 1, maximum: 10000000}
-    JobKind: {type: string, enum: [GENERATE, IMPORT, GRANT]}
+    JobKind: {type: string, enum: [GENERATE, IMPORT, GRANT, POOL]}
+    Pool:
+      type: object
+      required: [unused, given, discarded, needed, held]
+      properties:
+        unused: {type: integer, format: int64}
+        given: {type: integer, format: int64}
+        discarded: {type: integer, format: int64}
+        needed: {type: integer, format: int64, description: "How many codes the rounds that are not final would still take if they all filled up, or -1 without a limit."}
+        held: {type: boolean, description: "True if Postgres has lost commits, so that some of the unused codes may have been given. The pool gives none until it is released."}
+    ReleaseInput:
+      type: object
+      additionalProperties: false
+      required: [discard]
+      properties:
+        discard: {type: integer, format: int64, minimum: 0, description: How many of the oldest unused codes are never to be given., x-go-type: "*int64"}
     JobStatus: {type: string, enum: [RUNNING, SUCCEEDED, FAILED, CANCELLED]}
     Job:
       description: Background work that generates, imports or grants codes. It is `SUCCEEDED` only once all of them are stored.
@@ -2129,7 +2347,7 @@ components:
         - $ref: "#/components/schemas/RoundRebuiltData"
         - $ref: "#/components/schemas/StoreRolledBackData"
     CouponIssuedData:
-      description: A user has won a drop, an event's winner has been announced, or a coupon was issued or granted to a user.
+      description: A user has won a drop, an event's winner has been announced or promoted, or a coupon was issued or granted to a user.
       type: object
       required: [code, campaignId, userId, reward, validFrom, validUntil]
       properties:
@@ -2140,6 +2358,9 @@ components:
         rank: {type: integer, format: int64}
         name: {type: string, description: "The winner's name, unless it has been erased. The delivery log leaves it out."}
         phone: {type: string, description: The winner's phone. The same rules apply as for `name`.}
+        partnerCode: {type: string, description: The delivery log leaves it out.}
+        tier: {type: integer}
+        promoted: {type: boolean, description: True for a winner from the waitlist.}
         reward: {$ref: "#/components/schemas/Reward"}
         validFrom: {type: string, format: date-time}
         validUntil: {type: string, format: date-time}
@@ -2231,7 +2452,7 @@ components:
     AuditAction:
       type: string
       enum:
-        [campaign.create, campaign.update, round.announce, winners.export, coupons.export, coupon.issue, coupon.assign,
+        [campaign.create, campaign.update, round.announce, pool.release, winners.export, coupons.export, coupon.issue, coupon.assign,
          coupon.revoke, job.create, job.cancel, job.revoke, redemption.cancel, redemption.force_cancel, redemption.extend,
          redemption.return, key.create, key.revoke,
          endpoint.create, endpoint.update, endpoint.delete, endpoint.replay, user.erase, schedule.trigger,

@@ -59,6 +59,7 @@ func readOrder(c *fiber.Ctx) (coupon.OrderInput, error) {
 	return coupon.OrderInput{
 		Codes: in.Codes, UserID: string(in.UserID), OrderID: string(in.OrderID), Amount: in.Amount, Currency: in.Currency,
 		Lines: showEach(in.Lines, lineInput), Shipping: in.Shipping, HoldSeconds: in.HoldSeconds, ClientIP: in.ClientIP,
+		Segments: web.Segments(in.Segments),
 	}, err
 }
 
@@ -78,6 +79,7 @@ func (s *Server) SuggestCoupons(c *fiber.Ctx) error {
 	order, suggestion, err := s.services.Redemptions.Suggest(c.UserContext(), coupon.OrderInput{
 		UserID: userID, OrderID: string(in.OrderID), Amount: in.Amount, Currency: in.Currency,
 		Lines: showEach(in.Lines, lineInput), Shipping: in.Shipping, HoldSeconds: in.HoldSeconds, ClientIP: in.ClientIP,
+		Segments: web.Caller(c).SegmentsOf(web.Segments(in.Segments)),
 	})
 	if err != nil {
 		return err

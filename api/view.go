@@ -20,7 +20,8 @@ func (v view) campaign(c *coupon.Campaign) wire.Campaign {
 		ID: c.ID, Version: c.Version, Kind: wire.CampaignKind(c.Kind), Name: c.Name, Description: c.Description,
 		Status: wire.CampaignStatus(c.Status), ClaimsPaused: c.ClaimsPaused, Prefix: c.Prefix, Code: v.MaskCode(c.Code),
 		Reward: v.reward(c.Reward), Currency: c.Currency, MinOrderAmount: c.MinOrderAmount, Stackable: c.Stackable,
-		AppliesTo: v.appliesTo(c.AppliesTo), Budget: c.Budget,
+		AppliesTo: v.appliesTo(c.AppliesTo), Budget: c.Budget, Segments: c.Segments,
+		DrawSeconds: c.DrawSeconds, Waitlist: c.Waitlist, Tiers: showEach(c.Tiers, v.tier), RepeatOn: c.Timetable.RepeatOn.Names(), RepeatAt: c.Timetable.RepeatAt.List(),
 		FulfilmentEndpointID: c.EndpointID, PerUserLimit: c.PerUserLimit, UniquePhone: c.UniquePhone, PhoneRegion: c.PhoneRegion,
 		TimeZone: c.Timetable.TimeZone, RepeatDailyUntil: c.Timetable.RepeatUntil, ValidFrom: c.ValidFrom.UTC(), ValidUntil: c.ValidUntil.UTC(), ValidDays: c.ValidDays,
 		CreatedAt: c.CreatedAt.UTC(), UpdatedAt: c.UpdatedAt.UTC(),
@@ -39,6 +40,10 @@ func (view) reward(r coupon.Reward) wire.Reward {
 	return wire.Reward{Type: wire.RewardType(r.Type), Percent: r.Percent, MaxAmount: r.MaxAmount, Amount: r.Amount, SKU: r.SKU, Quantity: r.Quantity}
 }
 
+func (v view) tier(t coupon.Tier) wire.Tier {
+	return wire.Tier{UpTo: t.UpTo, Reward: v.reward(t.Reward)}
+}
+
 func (view) appliesTo(to coupon.AppliesTo) *wire.AppliesTo {
 	if to.IsZero() {
 		return nil
@@ -49,7 +54,7 @@ func (view) appliesTo(to coupon.AppliesTo) *wire.AppliesTo {
 
 func (view) round(r coupon.RoundProgress) wire.Round {
 	return wire.Round{
-		Round: r.Number, State: wire.RoundState(r.State(clock.Now())), Limit: r.Limit, Entries: r.Entries, Issued: r.Issued,
+		Round: r.Number, State: wire.RoundState(r.State(clock.Now())), Limit: r.Limit, Entries: r.Entries, Issued: r.Issued, Waiting: r.Waiting, Promoted: r.Promoted,
 		OpensAt: r.OpensAt.UTC(), ClosesAt: r.ClosesAt.UTC(), AnnounceAt: wire.TimeOrNil(r.AnnounceAt), RebuiltAt: wire.TimeOrNil(r.RebuiltAt),
 	}
 }
@@ -58,11 +63,19 @@ func (v view) winner(w coupon.Winner) wire.Winner {
 	return wire.Winner{
 		UserID: w.UserID, Rank: w.Rank, Name: v.MaskName(w.Name), Phone: v.MaskPhone(w.Phone),
 		CouponCode: v.MaskCode(w.Code), CouponStatus: wire.CouponStatus(w.CouponStatus.String()),
+		Tier: w.Tier, PartnerCode: v.MaskPartnerCode(w.PartnerCode, w.CouponStatus), Replaces: w.Replaces, PassedOn: w.PassedOn, RevokeReason: v.MaskNote(w.RevokeReason),
 	}
 }
 
+func (v view) runnerUp(r coupon.RunnerUp) wire.RunnerUp {
+	return wire.RunnerUp{UserID: r.UserID, Position: r.Position, Name: v.MaskName(r.Name), Phone: v.MaskPhone(r.Phone)}
+}
+
 func (view) entry(e coupon.Entry) wire.Entry {
-	return wire.Entry{Round: e.Round, UserID: e.UserID, Rank: e.Rank, EnteredAt: e.EnteredAt.UTC(), Won: e.Won}
+	if e.Unranked {
+		e.Rank = 0
+	}
+	return wire.Entry{Round: e.Round, UserID: e.UserID, Rank: e.Rank, Ticket: e.Ticket, EnteredAt: e.EnteredAt.UTC(), Won: e.Won}
 }
 
 func (v view) coupon(c *coupon.Coupon) wire.Coupon { return v.couponFor(coupon.Shopper{}, c) }
@@ -73,11 +86,11 @@ func (v view) couponFor(shopper coupon.Shopper, c *coupon.Coupon) wire.Coupon {
 	shown := wire.Coupon{
 		Code: v.MaskCode(c.Code), CampaignID: campaign.ID, CampaignName: campaign.Name, Status: wire.CouponStatus(c.StatusAt(now).String()),
 		Usable: unusable == "", UnusableReason: string(unusable),
-		UserID: c.UserID, UsedAt: wire.TimeOrNil(c.UsedAt), CreatedAt: c.CreatedAt.UTC(), JobID: c.JobID,
+		UserID: c.UserID, UsedAt: wire.TimeOrNil(c.UsedAt), CreatedAt: c.CreatedAt.UTC(), JobID: c.JobID, PartnerCode: v.MaskPartnerCode(c.PartnerCode, c.Stored),
 		ValidFrom: c.ValidFrom().UTC(), ValidUntil: c.ValidUntil().UTC(),
 		Reward: v.reward(c.Reward()), Currency: campaign.Currency, MinOrderAmount: campaign.MinOrderAmount, AppliesTo: v.appliesTo(campaign.AppliesTo),
 	}
-	if campaign.Reward.IsCard() {
+	if c.Reward().IsCard() {
 		shown.Balance = new(c.Balance())
 	}
 	return shown

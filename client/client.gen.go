@@ -36,6 +36,7 @@ const (
 	AuditActionJobRevoke             AuditAction = "job.revoke"
 	AuditActionKeyCreate             AuditAction = "key.create"
 	AuditActionKeyRevoke             AuditAction = "key.revoke"
+	AuditActionPoolRelease           AuditAction = "pool.release"
 	AuditActionRedemptionCancel      AuditAction = "redemption.cancel"
 	AuditActionRedemptionExtend      AuditAction = "redemption.extend"
 	AuditActionRedemptionForceCancel AuditAction = "redemption.force_cancel"
@@ -80,6 +81,8 @@ func (e AuditAction) Valid() bool {
 	case AuditActionKeyCreate:
 		return true
 	case AuditActionKeyRevoke:
+		return true
+	case AuditActionPoolRelease:
 		return true
 	case AuditActionRedemptionCancel:
 		return true
@@ -339,6 +342,7 @@ const (
 	JobKindGENERATE JobKind = "GENERATE"
 	JobKindGRANT    JobKind = "GRANT"
 	JobKindIMPORT   JobKind = "IMPORT"
+	JobKindPOOL     JobKind = "POOL"
 )
 
 // Valid indicates whether the value is a known member of the JobKind enum.
@@ -349,6 +353,8 @@ func (e JobKind) Valid() bool {
 	case JobKindGRANT:
 		return true
 	case JobKindIMPORT:
+		return true
+	case JobKindPOOL:
 		return true
 	default:
 		return false
@@ -530,6 +536,7 @@ const (
 	RewardTypeDISCOUNTRATE   RewardType = "DISCOUNT_RATE"
 	RewardTypeFREESHIPPING   RewardType = "FREE_SHIPPING"
 	RewardTypeITEMGIFT       RewardType = "ITEM_GIFT"
+	RewardTypePARTNERCODE    RewardType = "PARTNER_CODE"
 )
 
 // Valid indicates whether the value is a known member of the RewardType enum.
@@ -544,6 +551,8 @@ func (e RewardType) Valid() bool {
 	case RewardTypeFREESHIPPING:
 		return true
 	case RewardTypeITEMGIFT:
+		return true
+	case RewardTypePARTNERCODE:
 		return true
 	default:
 		return false
@@ -640,6 +649,9 @@ type ApplyInput struct {
 	// Phone 7 to 15 digits; with `uniquePhone`, a number that can be put in E.164.
 	Phone string `json:"phone"`
 
+	// Segments The user's segments, for campaigns that name some. Only a key's count. A participant's come from the token's `segments` claim.
+	Segments UserSegments `json:"segments,omitempty"`
+
 	// UserID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
 	UserID ExternalID `json:"userId,omitempty"`
@@ -718,6 +730,7 @@ type Campaign struct {
 	CreatedAt            time.Time     `json:"createdAt"`
 	Currency             string        `json:"currency"`
 	Description          string        `json:"description,omitempty"`
+	DrawSeconds          int64         `json:"drawSeconds,omitempty"`
 	FulfilmentEndpointID int64         `json:"fulfilmentEndpointId,omitempty"`
 	ID                   int64         `json:"id"`
 
@@ -732,21 +745,25 @@ type Campaign struct {
 	PerUserLimit int64         `json:"perUserLimit,omitempty"`
 	PhoneRegion  string        `json:"phoneRegion,omitempty"`
 	Prefix       string        `json:"prefix,omitempty"`
+	RepeatAt     []string      `json:"repeatAt,omitempty"`
 
 	// RepeatDailyUntil A date in `timeZone`.
-	RepeatDailyUntil string `json:"repeatDailyUntil,omitempty"`
+	RepeatDailyUntil string   `json:"repeatDailyUntil,omitempty"`
+	RepeatOn         []string `json:"repeatOn,omitempty"`
 
 	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
 	Reward     Reward `json:"reward"`
 	RoundLimit int64  `json:"roundLimit,omitempty"`
 
 	// Rounds In a dry run only.
-	Rounds    []Round `json:"rounds,omitempty"`
-	Stackable bool    `json:"stackable"`
+	Rounds    []Round  `json:"rounds,omitempty"`
+	Segments  []string `json:"segments,omitempty"`
+	Stackable bool     `json:"stackable"`
 
 	// Status Only an `ACTIVE` campaign, the default, accepts claims and redemptions. `ENDED` also takes it off the public
 	// lists. You can change from any status to any other.
 	Status      CampaignStatus `json:"status"`
+	Tiers       []Tier         `json:"tiers,omitempty"`
 	TimeZone    string         `json:"timeZone"`
 	TotalLimit  int64          `json:"totalLimit,omitempty"`
 	UniquePhone bool           `json:"uniquePhone"`
@@ -756,7 +773,8 @@ type Campaign struct {
 	ValidUntil  time.Time      `json:"validUntil"`
 
 	// Version Rises with every change.
-	Version int64 `json:"version"`
+	Version  int64 `json:"version"`
+	Waitlist int64 `json:"waitlist,omitempty"`
 }
 
 // CampaignInput A new campaign, or changes to one. Creating requires `kind`, `name`, `reward`, `currency`, `validUntil` and
@@ -787,6 +805,9 @@ type CampaignInput struct {
 	Currency    *string `json:"currency,omitempty"`
 	Description *string `json:"description,omitempty"`
 
+	// DrawSeconds For `event`: whoever enters in a round's first so many seconds is ranked by lot, ahead of all later entrants. By default 0.
+	DrawSeconds *int64 `json:"drawSeconds,omitempty"`
+
 	// FulfilmentEndpointID The endpoint that delivers the reward.
 	FulfilmentEndpointID nullable.Nullable[int64] `json:"fulfilmentEndpointId,omitempty"`
 	Kind                 *CampaignKind            `json:"kind,omitempty"`
@@ -798,7 +819,7 @@ type CampaignInput struct {
 	// OpensAt When round 1 opens, by default `validFrom`. After you change a daily campaign's times, it is the first opening at the new time.
 	OpensAt *LocalTime `json:"opensAt,omitempty"`
 
-	// PerUserLimit For `shared` only: uses per user. By default 1.
+	// PerUserLimit For `shared`: uses per user, by default 1. For `event` and `drop`: wins in all rounds together, by default any number. -1 is no limit.
 	PerUserLimit *int64 `json:"perUserLimit,omitempty"`
 
 	// PhoneRegion The region, such as `KR`, of phone numbers that have no country code.
@@ -807,16 +828,29 @@ type CampaignInput struct {
 	// Prefix Starts every generated code. 1 to 5 of A-Z and 0-9, unique among campaigns.
 	Prefix *string `json:"prefix,omitempty"`
 
+	// RepeatAt With `repeatDailyUntil`: the local times, such as `10:00`, at which rounds open in each day, from `opensAt` on. With this or
+	// `repeatOn`, each round closes and is announced as long after its opening as round 1, and closes by the next opening at the latest.
+	RepeatAt nullable.Nullable[[]string] `json:"repeatAt,omitempty"`
+
 	// RepeatDailyUntil The last date (`2027-01-10`) on which a round opens. Every round keeps the same local times.
 	RepeatDailyUntil nullable.Nullable[string] `json:"repeatDailyUntil,omitempty"`
-	Reward           *Reward                   `json:"reward,omitempty"`
+
+	// RepeatOn With `repeatDailyUntil`: the local weekdays on which rounds open, from `MON` to `SUN`. By default all.
+	RepeatOn nullable.Nullable[[]string] `json:"repeatOn,omitempty"`
+	Reward   *Reward                     `json:"reward,omitempty"`
 
 	// RoundLimit Winners in each round of a repeating campaign, in place of `totalLimit`.
 	RoundLimit *int64 `json:"roundLimit,omitempty"`
 
+	// Segments Only users in one of these may claim an event or a drop, or redeem a `shared` or `codes` coupon. Case does not matter.
+	Segments nullable.Nullable[[]ExternalID] `json:"segments,omitempty"`
+
 	// Stackable Lets its coupons share an order with other campaigns' coupons. By default false.
 	Stackable *bool           `json:"stackable,omitempty"`
 	Status    *CampaignStatus `json:"status,omitempty"`
+
+	// Tiers For `event` and `drop`: other rewards for each round's first places. The rest get `reward`.
+	Tiers nullable.Nullable[[]Tier] `json:"tiers,omitempty"`
 
 	// TimeZone The IANA zone of local times and daily rounds. By default the server's `DIBS_TIME_ZONE`.
 	TimeZone *string `json:"timeZone,omitempty"`
@@ -836,6 +870,9 @@ type CampaignInput struct {
 
 	// ValidUntil When coupons expire.
 	ValidUntil *LocalTime `json:"validUntil,omitempty"`
+
+	// Waitlist For `event`: how many runners-up each round keeps, to take the places of coupons that are revoked or lapse. By default 0.
+	Waitlist *int64 `json:"waitlist,omitempty"`
 }
 
 // CampaignKind `event`: the first entrants win and learn it at `announceAt`. `drop`: the first claims get a coupon at once.
@@ -855,9 +892,12 @@ type CampaignState struct {
 	// AnnounceAt A time that is absent where it does not apply.
 	AnnounceAt *OptionalTime `json:"announceAt,omitempty"`
 	ClosesAt   time.Time     `json:"closesAt"`
-	Name       string        `json:"name"`
-	OpensAt    time.Time     `json:"opensAt"`
-	Round      int32         `json:"round"`
+
+	// DrawCommitment For a round with a lot: the SHA-256 of its seed, in hex.
+	DrawCommitment string    `json:"drawCommitment,omitempty"`
+	Name           string    `json:"name"`
+	OpensAt        time.Time `json:"opensAt"`
+	Round          int32     `json:"round"`
 
 	// ServerTime For a countdown that does not trust the device's clock.
 	ServerTime time.Time `json:"serverTime"`
@@ -915,6 +955,9 @@ type ClaimInput struct {
 	// Phone 7 to 15 digits; with `uniquePhone`, a whole number with its area code.
 	Phone string `json:"phone,omitempty"`
 
+	// Segments The user's segments, for campaigns that name some. Only a key's count. A participant's come from the token's `segments` claim.
+	Segments UserSegments `json:"segments,omitempty"`
+
 	// UserID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
 	UserID ExternalID `json:"userId,omitempty"`
@@ -942,6 +985,9 @@ type Coupon struct {
 	JobID          int64 `json:"jobId,omitempty"`
 	MinOrderAmount int64 `json:"minOrderAmount"`
 
+	// PartnerCode For the reward `PARTNER_CODE`. Once the coupon is revoked, only an admin gets it.
+	PartnerCode string `json:"partnerCode,omitempty"`
+
 	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
 	Reward Reward `json:"reward"`
 
@@ -963,7 +1009,7 @@ type Coupon struct {
 	ValidUntil time.Time `json:"validUntil"`
 }
 
-// CouponIssuedData A user has won a drop, an event's winner has been announced, or a coupon was issued or granted to a user.
+// CouponIssuedData A user has won a drop, an event's winner has been announced or promoted, or a coupon was issued or granted to a user.
 type CouponIssuedData struct {
 	CampaignID int64  `json:"campaignId"`
 	Code       string `json:"code"`
@@ -971,13 +1017,20 @@ type CouponIssuedData struct {
 	// Name The winner's name, unless it has been erased. The delivery log leaves it out.
 	Name string `json:"name,omitempty"`
 
+	// PartnerCode The delivery log leaves it out.
+	PartnerCode string `json:"partnerCode,omitempty"`
+
 	// Phone The winner's phone. The same rules apply as for `name`.
 	Phone string `json:"phone,omitempty"`
-	Rank  int64  `json:"rank,omitempty"`
+
+	// Promoted True for a winner from the waitlist.
+	Promoted bool  `json:"promoted,omitempty"`
+	Rank     int64 `json:"rank,omitempty"`
 
 	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
 	Reward     Reward    `json:"reward"`
 	Round      int32     `json:"round,omitempty"`
+	Tier       int       `json:"tier,omitempty"`
 	UserID     string    `json:"userId"`
 	ValidFrom  time.Time `json:"validFrom"`
 	ValidUntil time.Time `json:"validUntil"`
@@ -1003,6 +1056,29 @@ type Dependencies struct {
 	Postgres HealthStatus `json:"postgres"`
 	Redis    HealthStatus `json:"redis"`
 	Temporal HealthStatus `json:"temporal"`
+}
+
+// Draw A user's ticket is the HMAC-SHA256 of their id under the seed's 32 bytes, in hex. A user who entered before `endsAt` has won if
+// their ticket is at most `lastWinningTicket` or is in `promoted`, and is not in `passedOver`. Those fields and `seed` appear with the announcement.
+type Draw struct {
+	// Commitment The SHA-256 of the seed's bytes, in hex.
+	Commitment string `json:"commitment"`
+
+	// EndsAt Later entrants are ranked by arrival.
+	EndsAt   time.Time `json:"endsAt"`
+	Entrants int64     `json:"entrants"`
+
+	// LastWinningTicket Absent if nobody in the lot won at the closing.
+	LastWinningTicket string `json:"lastWinningTicket,omitempty"`
+
+	// PassedOver The tickets that were good enough and have not won: their users were at the win cap or shared a phone, or were revoked.
+	PassedOver *[]string `json:"passedOver,omitempty"`
+
+	// Promoted The tickets that have won from the waitlist.
+	Promoted *[]string `json:"promoted,omitempty"`
+
+	// Seed In hex.
+	Seed string `json:"seed,omitempty"`
 }
 
 // Endpoint defines model for Endpoint.
@@ -1042,9 +1118,12 @@ type EndpointPage struct {
 type Entry struct {
 	EnteredAt time.Time `json:"enteredAt"`
 
-	// Rank The order of arrival, counted from 1.
-	Rank   int64  `json:"rank"`
-	Round  int32  `json:"round"`
+	// Rank As a winner's. With a lot it is 0 until the closing, and stays 0 unless the user has won, waits or was passed over.
+	Rank  int64 `json:"rank"`
+	Round int32 `json:"round"`
+
+	// Ticket For an entry in a lot, from the announcement on.
+	Ticket string `json:"ticket,omitempty"`
 	UserID string `json:"userId"`
 
 	// Won It becomes false if the coupon is revoked.
@@ -1394,6 +1473,19 @@ type PageInfo struct {
 	TotalPages    int64 `json:"totalPages"`
 }
 
+// Pool defines model for Pool.
+type Pool struct {
+	Discarded int64 `json:"discarded"`
+	Given     int64 `json:"given"`
+
+	// Held True if Postgres has lost commits, so that some of the unused codes may have been given. The pool gives none until it is released.
+	Held bool `json:"held"`
+
+	// Needed How many codes the rounds that are not final would still take if they all filled up, or -1 without a limit.
+	Needed int64 `json:"needed"`
+	Unused int64 `json:"unused"`
+}
+
 // Preview defines model for Preview.
 type Preview struct {
 	Coupons  []AppliedCoupon `json:"coupons"`
@@ -1579,6 +1671,9 @@ type RedemptionInput struct {
 	// not start or end with a space or an invisible character.
 	OrderID ExternalID `json:"orderId,omitempty"`
 
+	// Segments The user's segments, for campaigns that name some. Only a key's count. A participant's come from the token's `segments` claim.
+	Segments UserSegments `json:"segments,omitempty"`
+
 	// Shipping What shipping costs. It is outside `amount`.
 	Shipping int64 `json:"shipping,omitempty"`
 
@@ -1597,6 +1692,12 @@ type RedemptionPage struct {
 
 // RedemptionStatus defines model for RedemptionStatus.
 type RedemptionStatus string
+
+// ReleaseInput defines model for ReleaseInput.
+type ReleaseInput struct {
+	// Discard How many of the oldest unused codes are never to be given.
+	Discard *int64 `json:"discard"`
+}
 
 // Replay defines model for Replay.
 type Replay struct {
@@ -1648,6 +1749,9 @@ type Result struct {
 	CouponCode string       `json:"couponCode,omitempty"`
 	Round      int32        `json:"round"`
 	Status     ResultStatus `json:"status"`
+
+	// WaitlistPosition For a runner-up, with `NOT_WON`. The next to be promoted has 1.
+	WaitlistPosition int64 `json:"waitlistPosition,omitempty"`
 }
 
 // ResultStatus defines model for ResultStatus.
@@ -1708,11 +1812,13 @@ type Reward struct {
 
 	// Type `FREE_SHIPPING` takes off the order's `shipping`. `BALANCE` is a gift card, which is not for `shared`: it pays what the
 	// other coupons have left, shipping too, combines with any coupon, and can be spent over several orders.
+	// `PARTNER_CODE`, for events and drops, gives each winner another company's code from the campaign's pool.
 	Type RewardType `json:"type"`
 }
 
 // RewardType `FREE_SHIPPING` takes off the order's `shipping`. `BALANCE` is a gift card, which is not for `shared`: it pays what the
 // other coupons have left, shipping too, combines with any coupon, and can be spent over several orders.
+// `PARTNER_CODE`, for events and drops, gives each winner another company's code from the campaign's pool.
 type RewardType string
 
 // Role `admin` may do everything. `service` is for the shop's backend: claims, results, wallets, coupon look-up and
@@ -1725,11 +1831,16 @@ type Round struct {
 	AnnounceAt *OptionalTime `json:"announceAt,omitempty"`
 	ClosesAt   time.Time     `json:"closesAt"`
 	Entries    int64         `json:"entries"`
-	Issued     int64         `json:"issued"`
+
+	// Issued The coupons, with those of promotions.
+	Issued int64 `json:"issued"`
 
 	// Limit How many can win; -1 is no limit.
 	Limit   int64     `json:"limit"`
 	OpensAt time.Time `json:"opensAt"`
+
+	// Promoted The runners-up who have taken a place that fell free.
+	Promoted int64 `json:"promoted,omitempty"`
 
 	// RebuiltAt When the round was last rebuilt after a restart or loss of Redis, while it could still take winners.
 	// Entries from before then may be missing.
@@ -1740,6 +1851,9 @@ type Round struct {
 
 	// State A round is `FINAL` when nobody else can win and all its winners are in Postgres. It is `ANNOUNCED` when its results can be read.
 	State RoundState `json:"state"`
+
+	// Waiting The runners-up who are on the waitlist.
+	Waiting int64 `json:"waiting,omitempty"`
 }
 
 // RoundAnnouncedData The results of an event's round can be read.
@@ -1769,6 +1883,22 @@ type RoundRebuiltData struct {
 
 // RoundState A round is `FINAL` when nobody else can win and all its winners are in Postgres. It is `ANNOUNCED` when its results can be read.
 type RoundState string
+
+// RunnerUp defines model for RunnerUp.
+type RunnerUp struct {
+	Name     string `json:"name,omitempty"`
+	Phone    string `json:"phone,omitempty"`
+	Position int64  `json:"position"`
+	UserID   string `json:"userId"`
+}
+
+// RunnerUpPage defines model for RunnerUpPage.
+type RunnerUpPage struct {
+	Items []RunnerUp `json:"items"`
+
+	// NextCursor The `cursor` of the next page; absent on the last.
+	NextCursor NextCursor `json:"nextCursor,omitempty"`
+}
 
 // SkippedCoupon A coupon that was sent and is not spent.
 type SkippedCoupon struct {
@@ -1812,8 +1942,11 @@ type SuggestInput struct {
 
 	// OrderID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
-	OrderID  ExternalID `json:"orderId,omitempty"`
-	Shipping int64      `json:"shipping,omitempty"`
+	OrderID ExternalID `json:"orderId,omitempty"`
+
+	// Segments The user's segments, for campaigns that name some. Only a key's count. A participant's come from the token's `segments` claim.
+	Segments UserSegments `json:"segments,omitempty"`
+	Shipping int64        `json:"shipping,omitempty"`
 
 	// UserID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
@@ -1836,6 +1969,16 @@ type Suggestion struct {
 	// Coupons Each coupon by itself, the largest discount first.
 	Coupons []SuggestedCoupon `json:"coupons"`
 }
+
+// Tier The reward of a round's places up to `upTo`, after those of the tiers before it.
+type Tier struct {
+	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
+	Reward Reward `json:"reward"`
+	UpTo   int64  `json:"upTo"`
+}
+
+// UserSegments The user's segments, for campaigns that name some. Only a key's count. A participant's come from the token's `segments` claim.
+type UserSegments = []ExternalID
 
 // Webhook The body of a call to a subscriber. The headers `webhook-id`, `webhook-timestamp` and `webhook-signature` are those
 // of Standard Webhooks. Anything but a 2xx within 10 seconds is retried under the same `webhook-id`, for about three days.
@@ -1867,10 +2010,23 @@ type Winner struct {
 	// CouponStatus An unused coupon is `EXPIRED` from the moment of its `validUntil`.
 	CouponStatus CouponStatus `json:"couponStatus"`
 	Name         string       `json:"name,omitempty"`
-	Phone        string       `json:"phone,omitempty"`
+	PartnerCode  string       `json:"partnerCode,omitempty"`
 
-	// Rank The order of arrival, counted from 1.
-	Rank   int64  `json:"rank"`
+	// PassedOn True once this winner's place has gone to a runner-up.
+	PassedOn bool   `json:"passedOn,omitempty"`
+	Phone    string `json:"phone,omitempty"`
+
+	// Rank The order of arrival or, with a lot, of the tickets, counted from 1.
+	Rank int64 `json:"rank"`
+
+	// Replaces For a winner from the waitlist: the user whose place fell free.
+	Replaces string `json:"replaces,omitempty"`
+
+	// RevokeReason What the operator who disqualified the winner gave as the reason.
+	RevokeReason string `json:"revokeReason,omitempty"`
+
+	// Tier Which of the campaign's `tiers` the prize is from, counted from 1. Absent for its own `reward`.
+	Tier   int    `json:"tier,omitempty"`
 	UserID string `json:"userId"`
 }
 
@@ -1940,6 +2096,9 @@ type OrderFilter = string
 // RedemptionID defines model for RedemptionId.
 type RedemptionID = string
 
+// RoundNumber defines model for RoundNumber.
+type RoundNumber = int32
+
 // RoundQuery defines model for RoundQuery.
 type RoundQuery = int32
 
@@ -1971,6 +2130,9 @@ type OneEndpoint = Endpoint
 
 // OneJob Background work that generates, imports or grants codes. It is `SUCCEEDED` only once all of them are stored.
 type OneJob = Job
+
+// OnePool defines model for OnePool.
+type OnePool = Pool
 
 // OneRedemption Example: {"amount":3490,"coupons":[{"campaignId":2,"code":"SPRING7","discount":524,"reward":{"percent":15,"type":"DISCOUNT_RATE"}}],"createdAt":"2027-03-01T09:00:00Z","currency":"EUR","discount":524,"holdExpiresAt":"2027-03-01T09:15:00Z","id":"0b9d6c1e-52a7-4f38-9c44-7e1a2d8f6b03","orderId":"o-77031","status":"HELD","total":2966,"userId":"u-1042"}
 type OneRedemption = Redemption
@@ -2152,6 +2314,36 @@ type ListJobsParams struct {
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 }
 
+// FillPoolParams defines parameters for FillPool.
+type FillPoolParams struct {
+	// DryRun Checks the file and returns the report without adding anything.
+	DryRun bool `form:"dryRun,omitempty" json:"dryRun,omitempty"`
+
+	// SkipInvalid Adds the valid rows and skips the rest.
+	SkipInvalid bool `form:"skipInvalid,omitempty" json:"skipInvalid,omitempty"`
+
+	// Encoding As for an import.
+	Encoding string `form:"encoding,omitempty" json:"encoding,omitempty"`
+
+	// Sheet The sheet of a workbook. It is needed if several hold rows.
+	Sheet Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
+
+	// Map `Heading:field` reads the column with that heading as that field. `FileColumn` lists the fields.
+	Map ColumnMap `form:"map,omitempty" json:"map,omitempty"`
+
+	// Ignore The heading of a column to leave out, or `*` for all that are not understood.
+	Ignore IgnoredColumns `form:"ignore,omitempty" json:"ignore,omitempty"`
+
+	// FileName Kept with the job.
+	FileName FileName `form:"fileName,omitempty" json:"fileName,omitempty"`
+
+	// IdempotencyKey Repeating a request with the same key returns the first answer's HTTP status and resource, with
+	// `Idempotent-Replayed: true` and without any secret. A different request with that key gets 422
+	// `idempotency_mismatch`. Dibs remembers a key for as long as the resource exists. A key is the same with and
+	// without double quotes around it.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // GetCampaignReportParams defines parameters for GetCampaignReport.
 type GetCampaignReportParams struct {
 	// From The first date, such as `2027-03-01`. By default the day of the campaign's creation.
@@ -2170,6 +2362,18 @@ type GetResultParams struct {
 
 // ListRoundsParams defines parameters for ListRounds.
 type ListRoundsParams struct {
+	// Limit The number of items on a page.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The previous page's `nextCursor`.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// ListWaitlistParams defines parameters for ListWaitlist.
+type ListWaitlistParams struct {
+	// Round By default, the latest round whose announcement time has passed, or round 1 if there is none.
+	Round *RoundQuery `form:"round,omitempty" json:"round,omitempty"`
+
 	// Limit The number of items on a page.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
@@ -2312,6 +2516,9 @@ type IssueCouponJSONRequestBody = OwnerInput
 // GenerateCouponsJSONRequestBody defines body for GenerateCoupons for application/json ContentType.
 type GenerateCouponsJSONRequestBody = GenerateInput
 
+// ReleasePoolJSONRequestBody defines body for ReleasePool for application/json ContentType.
+type ReleasePoolJSONRequestBody = ReleaseInput
+
 // AssignCouponJSONRequestBody defines body for AssignCoupon for application/json ContentType.
 type AssignCouponJSONRequestBody = OwnerInput
 
@@ -2423,7 +2630,7 @@ type ClientInterface interface {
 	//
 	// Needs no credential when `DIBS_OPEN_EVENT_API` is set.
 	//
-	// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`.
+	// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -2434,7 +2641,7 @@ type ClientInterface interface {
 	//
 	// Needs no credential when `DIBS_OPEN_EVENT_API` is set.
 	//
-	// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`.
+	// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -2523,7 +2730,8 @@ type ClientInterface interface {
 	// again always gets 200.
 	//
 	// - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
-	//   cannot change, `validFrom` can only move earlier, and `validUntil` only later.
+	//   cannot change, `validFrom` can only move earlier, and `validUntil` only later. For an event or a drop that holds from
+	//   the first entrant on, and also for `drawSeconds`, `waitlist`, `tiers` and `perUserLimit`.
 	// - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
 	//   applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
 	//   and nobody has lost.
@@ -2545,7 +2753,8 @@ type ClientInterface interface {
 	// again always gets 200.
 	//
 	// - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
-	//   cannot change, `validFrom` can only move earlier, and `validUntil` only later.
+	//   cannot change, `validFrom` can only move earlier, and `validUntil` only later. For an event or a drop that holds from
+	//   the first entrant on, and also for `drawSeconds`, `waitlist`, `tiers` and `perUserLimit`.
 	// - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
 	//   applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
 	//   and nobody has lost.
@@ -2567,8 +2776,8 @@ type ClientInterface interface {
 	// winners and losers the same answer, and a drop gives the coupon at once. If Redis has lost its data, an event
 	// answers each entrant's first repeat with `ENTERED` instead of `ALREADY_ENTERED`.
 	//
-	// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`, `wrong_kind` (neither an event
-	// nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
+	// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`,
+	// `wrong_kind` (neither an event nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -2581,8 +2790,8 @@ type ClientInterface interface {
 	// winners and losers the same answer, and a drop gives the coupon at once. If Redis has lost its data, an event
 	// answers each entrant's first repeat with `ENTERED` instead of `ALREADY_ENTERED`.
 	//
-	// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`, `wrong_kind` (neither an event
-	// nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
+	// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`,
+	// `wrong_kind` (neither an event nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -2663,6 +2872,41 @@ type ClientInterface interface {
 	// Corresponds with GET /v1/campaigns/{id}/jobs (the `ListJobs` operationId).
 	ListJobs(ctx context.Context, id CampaignID, params *ListJobsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetPool Count a campaign's partner codes
+	//
+	// Corresponds with GET /v1/campaigns/{id}/pool (the `GetPool` operationId).
+	GetPool(ctx context.Context, id CampaignID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// FillPoolWithBody Add a partner's codes to a campaign's pool
+	//
+	// The file is read and checked as in an import, but its codes are kept as they are written, up to 512 characters. A code that
+	// the file repeats, or that another campaign's pool has, is invalid. The job has finished when you get the answer.
+	//
+	// 409: `wrong_kind`, `campaign_ended`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/campaigns/{id}/pool (the `FillPool` operationId).
+	FillPoolWithBody(ctx context.Context, id CampaignID, params *FillPoolParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReleasePoolWithBody Let a held pool give codes again
+	//
+	// A pool that is not `held` is left as it is, so a repeat discards nothing more.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/campaigns/{id}/pool/release (the `ReleasePool` operationId).
+	ReleasePoolWithBody(ctx context.Context, id CampaignID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReleasePool Let a held pool give codes again
+	//
+	// A pool that is not `held` is left as it is, so a repeat discards nothing more.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/campaigns/{id}/pool/release (the `ReleasePool` operationId).
+	ReleasePool(ctx context.Context, id CampaignID, body ReleasePoolJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetCampaignReport Count what happened in a campaign on each day
 	//
 	// The days are those of the campaign's `timeZone`. A file has amounts in major units, as numbers.
@@ -2685,8 +2929,17 @@ type ClientInterface interface {
 
 	// AnnounceRound Close a round and announce it now
 	//
+	// 409: `not_open`, `wrong_kind`, `pool_held`.
+	//
 	// Corresponds with POST /v1/campaigns/{id}/rounds/{n}/announce (the `AnnounceRound` operationId).
-	AnnounceRound(ctx context.Context, id CampaignID, n int32, reqEditors ...RequestEditorFn) (*http.Response, error)
+	AnnounceRound(ctx context.Context, id CampaignID, n RoundNumber, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetDraw Read the public record of a round's lot
+	//
+	// 409: `wrong_kind`, for a campaign without `drawSeconds`.
+	//
+	// Corresponds with GET /v1/campaigns/{id}/rounds/{n}/draw (the `GetDraw` operationId).
+	GetDraw(ctx context.Context, id CampaignID, n RoundNumber, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetCampaignState Read whether an event or drop is open
 	//
@@ -2697,6 +2950,11 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /v1/campaigns/{id}/stats (the `GetCampaignStats` operationId).
 	GetCampaignStats(ctx context.Context, id CampaignID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListWaitlist List a round's runners-up
+	//
+	// Corresponds with GET /v1/campaigns/{id}/waitlist (the `ListWaitlist` operationId).
+	ListWaitlist(ctx context.Context, id CampaignID, params *ListWaitlistParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListWinners List or export a round's winners
 	//
@@ -2737,7 +2995,7 @@ type ClientInterface interface {
 
 	// RevokeCoupon Revoke a coupon
 	//
-	// A winner's result becomes `NOT_WON`, and nobody else wins in their place. 404: `coupon_not_found`. 409: `coupon_used`.
+	// A winner's result becomes `NOT_WON`, and the round's next runner-up, if there is one, wins in their place. 404: `coupon_not_found`. 409: `coupon_used`.
 	//
 	// Corresponds with POST /v1/coupons/{code}/revoke (the `RevokeCoupon` operationId).
 	RevokeCoupon(ctx context.Context, code CouponCode, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -2899,7 +3157,8 @@ type ClientInterface interface {
 	// If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
 	// 404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
 	// `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-	// `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+	// `budget_exhausted` (nothing is left), `wrong_kind` (a partner's code), `not_eligible`, `min_order_not_met`,
+	// `currency_mismatch`, `not_stackable`, `no_matching_lines`,
 	// `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
 	// `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
 	// error has that hold's `redemptionId` and `holdExpiresAt`.
@@ -2921,7 +3180,8 @@ type ClientInterface interface {
 	// If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
 	// 404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
 	// `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-	// `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+	// `budget_exhausted` (nothing is left), `wrong_kind` (a partner's code), `not_eligible`, `min_order_not_met`,
+	// `currency_mismatch`, `not_stackable`, `no_matching_lines`,
 	// `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
 	// `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
 	// error has that hold's `redemptionId` and `holdExpiresAt`.
@@ -3090,7 +3350,7 @@ type ClientInterface interface {
 //
 // Needs no credential when `DIBS_OPEN_EVENT_API` is set.
 //
-// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`.
+// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3111,7 +3371,7 @@ func (c *Client) ApplyForEventWithBody(ctx context.Context, contentType string, 
 //
 // Needs no credential when `DIBS_OPEN_EVENT_API` is set.
 //
-// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`.
+// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -3330,7 +3590,8 @@ func (c *Client) GetCampaign(ctx context.Context, id CampaignID, reqEditors ...R
 // again always gets 200.
 //
 //   - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
-//     cannot change, `validFrom` can only move earlier, and `validUntil` only later.
+//     cannot change, `validFrom` can only move earlier, and `validUntil` only later. For an event or a drop that holds from
+//     the first entrant on, and also for `drawSeconds`, `waitlist`, `tiers` and `perUserLimit`.
 //   - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
 //     applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
 //     and nobody has lost.
@@ -3362,7 +3623,8 @@ func (c *Client) UpdateCampaignWithBody(ctx context.Context, id CampaignID, cont
 // again always gets 200.
 //
 //   - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
-//     cannot change, `validFrom` can only move earlier, and `validUntil` only later.
+//     cannot change, `validFrom` can only move earlier, and `validUntil` only later. For an event or a drop that holds from
+//     the first entrant on, and also for `drawSeconds`, `waitlist`, `tiers` and `perUserLimit`.
 //   - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
 //     applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
 //     and nobody has lost.
@@ -3394,8 +3656,8 @@ func (c *Client) UpdateCampaign(ctx context.Context, id CampaignID, body UpdateC
 // winners and losers the same answer, and a drop gives the coupon at once. If Redis has lost its data, an event
 // answers each entrant's first repeat with `ENTERED` instead of `ALREADY_ENTERED`.
 //
-// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`, `wrong_kind` (neither an event
-// nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
+// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`,
+// `wrong_kind` (neither an event nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3418,8 +3680,8 @@ func (c *Client) CreateClaimWithBody(ctx context.Context, id CampaignID, content
 // winners and losers the same answer, and a drop gives the coupon at once. If Redis has lost its data, an event
 // answers each entrant's first repeat with `ENTERED` instead of `ALREADY_ENTERED`.
 //
-// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`, `wrong_kind` (neither an event
-// nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
+// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`,
+// `wrong_kind` (neither an event nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -3600,6 +3862,81 @@ func (c *Client) ListJobs(ctx context.Context, id CampaignID, params *ListJobsPa
 	return c.Client.Do(req)
 }
 
+// GetPool Count a campaign's partner codes
+//
+// Corresponds with GET /v1/campaigns/{id}/pool (the `GetPool` operationId).
+func (c *Client) GetPool(ctx context.Context, id CampaignID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetPoolRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// FillPoolWithBody Add a partner's codes to a campaign's pool
+//
+// The file is read and checked as in an import, but its codes are kept as they are written, up to 512 characters. A code that
+// the file repeats, or that another campaign's pool has, is invalid. The job has finished when you get the answer.
+//
+// 409: `wrong_kind`, `campaign_ended`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/campaigns/{id}/pool (the `FillPool` operationId).
+func (c *Client) FillPoolWithBody(ctx context.Context, id CampaignID, params *FillPoolParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewFillPoolRequestWithBody(c.Server, id, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReleasePoolWithBody Let a held pool give codes again
+//
+// A pool that is not `held` is left as it is, so a repeat discards nothing more.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/campaigns/{id}/pool/release (the `ReleasePool` operationId).
+func (c *Client) ReleasePoolWithBody(ctx context.Context, id CampaignID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReleasePoolRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReleasePool Let a held pool give codes again
+//
+// A pool that is not `held` is left as it is, so a repeat discards nothing more.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/campaigns/{id}/pool/release (the `ReleasePool` operationId).
+func (c *Client) ReleasePool(ctx context.Context, id CampaignID, body ReleasePoolJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReleasePoolRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetCampaignReport Count what happened in a campaign on each day
 //
 // The days are those of the campaign's `timeZone`. A file has amounts in major units, as numbers.
@@ -3652,9 +3989,28 @@ func (c *Client) ListRounds(ctx context.Context, id CampaignID, params *ListRoun
 
 // AnnounceRound Close a round and announce it now
 //
+// 409: `not_open`, `wrong_kind`, `pool_held`.
+//
 // Corresponds with POST /v1/campaigns/{id}/rounds/{n}/announce (the `AnnounceRound` operationId).
-func (c *Client) AnnounceRound(ctx context.Context, id CampaignID, n int32, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) AnnounceRound(ctx context.Context, id CampaignID, n RoundNumber, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewAnnounceRoundRequest(c.Server, id, n)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetDraw Read the public record of a round's lot
+//
+// 409: `wrong_kind`, for a campaign without `drawSeconds`.
+//
+// Corresponds with GET /v1/campaigns/{id}/rounds/{n}/draw (the `GetDraw` operationId).
+func (c *Client) GetDraw(ctx context.Context, id CampaignID, n RoundNumber, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetDrawRequest(c.Server, id, n)
 	if err != nil {
 		return nil, err
 	}
@@ -3685,6 +4041,21 @@ func (c *Client) GetCampaignState(ctx context.Context, id CampaignID, reqEditors
 // Corresponds with GET /v1/campaigns/{id}/stats (the `GetCampaignStats` operationId).
 func (c *Client) GetCampaignStats(ctx context.Context, id CampaignID, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetCampaignStatsRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListWaitlist List a round's runners-up
+//
+// Corresponds with GET /v1/campaigns/{id}/waitlist (the `ListWaitlist` operationId).
+func (c *Client) ListWaitlist(ctx context.Context, id CampaignID, params *ListWaitlistParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListWaitlistRequest(c.Server, id, params)
 	if err != nil {
 		return nil, err
 	}
@@ -3784,7 +4155,7 @@ func (c *Client) GetCouponQR(ctx context.Context, code CouponCode, reqEditors ..
 
 // RevokeCoupon Revoke a coupon
 //
-// A winner's result becomes `NOT_WON`, and nobody else wins in their place. 404: `coupon_not_found`. 409: `coupon_used`.
+// A winner's result becomes `NOT_WON`, and the round's next runner-up, if there is one, wins in their place. 404: `coupon_not_found`. 409: `coupon_used`.
 //
 // Corresponds with POST /v1/coupons/{code}/revoke (the `RevokeCoupon` operationId).
 func (c *Client) RevokeCoupon(ctx context.Context, code CouponCode, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -4156,7 +4527,8 @@ func (c *Client) ListRedemptions(ctx context.Context, params *ListRedemptionsPar
 // If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
 // 404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
 // `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-// `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+// `budget_exhausted` (nothing is left), `wrong_kind` (a partner's code), `not_eligible`, `min_order_not_met`,
+// `currency_mismatch`, `not_stackable`, `no_matching_lines`,
 // `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
 // `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
 // error has that hold's `redemptionId` and `holdExpiresAt`.
@@ -4188,7 +4560,8 @@ func (c *Client) CreateRedemptionWithBody(ctx context.Context, params *CreateRed
 // If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
 // 404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
 // `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-// `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+// `budget_exhausted` (nothing is left), `wrong_kind` (a partner's code), `not_eligible`, `min_order_not_met`,
+// `currency_mismatch`, `not_stackable`, `no_matching_lines`,
 // `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
 // `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
 // error has that hold's `redemptionId` and `holdExpiresAt`.
@@ -5807,6 +6180,215 @@ func NewListJobsRequest(server string, id CampaignID, params *ListJobsParams) (*
 	return req, nil
 }
 
+// NewGetPoolRequest constructs an http.Request for the GetPool method
+func NewGetPoolRequest(server string, id CampaignID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/campaigns/" + pathParam0 + "/pool"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewFillPoolRequestWithBody constructs an http.Request for the FillPool method, with any body, and a specified content type
+func NewFillPoolRequestWithBody(server string, id CampaignID, params *FillPoolParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/campaigns/" + pathParam0 + "/pool"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dryRun", params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "skipInvalid", params.SkipInvalid, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "encoding", params.Encoding, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sheet", params.Sheet, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if params.Map != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "map", params.Map, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Ignore != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "ignore", params.Ignore, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fileName", params.FileName, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam0)
+
+	}
+
+	return req, nil
+}
+
+// NewReleasePoolRequest calls the generic ReleasePool builder with application/json body
+func NewReleasePoolRequest(server string, id CampaignID, body ReleasePoolJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewReleasePoolRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewReleasePoolRequestWithBody constructs an http.Request for the ReleasePool method, with any body, and a specified content type
+func NewReleasePoolRequestWithBody(server string, id CampaignID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/campaigns/" + pathParam0 + "/pool/release"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewGetCampaignReportRequest constructs an http.Request for the GetCampaignReport method
 func NewGetCampaignReportRequest(server string, id CampaignID, params *GetCampaignReportParams) (*http.Request, error) {
 	var err error
@@ -6018,7 +6600,7 @@ func NewListRoundsRequest(server string, id CampaignID, params *ListRoundsParams
 }
 
 // NewAnnounceRoundRequest constructs an http.Request for the AnnounceRound method
-func NewAnnounceRoundRequest(server string, id CampaignID, n int32) (*http.Request, error) {
+func NewAnnounceRoundRequest(server string, id CampaignID, n RoundNumber) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
@@ -6051,6 +6633,47 @@ func NewAnnounceRoundRequest(server string, id CampaignID, n int32) (*http.Reque
 	}
 
 	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetDrawRequest constructs an http.Request for the GetDraw method
+func NewGetDrawRequest(server string, id CampaignID, n RoundNumber) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "n", n, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int32"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/campaigns/" + pathParam0 + "/rounds/" + pathParam1 + "/draw"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -6116,6 +6739,87 @@ func NewGetCampaignStatsRequest(server string, id CampaignID) (*http.Request, er
 	queryURL, err := serverURL.Parse(operationPath)
 	if err != nil {
 		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListWaitlistRequest constructs an http.Request for the ListWaitlist method
+func NewListWaitlistRequest(server string, id CampaignID, params *ListWaitlistParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/campaigns/" + pathParam0 + "/waitlist"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Round != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "round", *params.Round, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int32"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
 	}
 
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
@@ -7695,7 +8399,7 @@ type ClientWithResponsesInterface interface {
 	//
 	// Needs no credential when `DIBS_OPEN_EVENT_API` is set.
 	//
-	// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`.
+	// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -7706,7 +8410,7 @@ type ClientWithResponsesInterface interface {
 	//
 	// Needs no credential when `DIBS_OPEN_EVENT_API` is set.
 	//
-	// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`.
+	// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -7815,7 +8519,8 @@ type ClientWithResponsesInterface interface {
 	// again always gets 200.
 	//
 	// - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
-	//   cannot change, `validFrom` can only move earlier, and `validUntil` only later.
+	//   cannot change, `validFrom` can only move earlier, and `validUntil` only later. For an event or a drop that holds from
+	//   the first entrant on, and also for `drawSeconds`, `waitlist`, `tiers` and `perUserLimit`.
 	// - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
 	//   applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
 	//   and nobody has lost.
@@ -7837,7 +8542,8 @@ type ClientWithResponsesInterface interface {
 	// again always gets 200.
 	//
 	// - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
-	//   cannot change, `validFrom` can only move earlier, and `validUntil` only later.
+	//   cannot change, `validFrom` can only move earlier, and `validUntil` only later. For an event or a drop that holds from
+	//   the first entrant on, and also for `drawSeconds`, `waitlist`, `tiers` and `perUserLimit`.
 	// - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
 	//   applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
 	//   and nobody has lost.
@@ -7859,8 +8565,8 @@ type ClientWithResponsesInterface interface {
 	// winners and losers the same answer, and a drop gives the coupon at once. If Redis has lost its data, an event
 	// answers each entrant's first repeat with `ENTERED` instead of `ALREADY_ENTERED`.
 	//
-	// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`, `wrong_kind` (neither an event
-	// nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
+	// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`,
+	// `wrong_kind` (neither an event nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -7873,8 +8579,8 @@ type ClientWithResponsesInterface interface {
 	// winners and losers the same answer, and a drop gives the coupon at once. If Redis has lost its data, an event
 	// answers each entrant's first repeat with `ENTERED` instead of `ALREADY_ENTERED`.
 	//
-	// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`, `wrong_kind` (neither an event
-	// nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
+	// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`,
+	// `wrong_kind` (neither an event nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -7961,6 +8667,43 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /v1/campaigns/{id}/jobs (the `ListJobs` operationId).
 	ListJobsWithResponse(ctx context.Context, id CampaignID, params *ListJobsParams, reqEditors ...RequestEditorFn) (*ListJobsResponse, error)
 
+	// GetPoolWithResponse Count a campaign's partner codes
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/campaigns/{id}/pool (the `GetPool` operationId).
+	GetPoolWithResponse(ctx context.Context, id CampaignID, reqEditors ...RequestEditorFn) (*GetPoolResponse, error)
+
+	// FillPoolWithBodyWithResponse Add a partner's codes to a campaign's pool
+	//
+	// The file is read and checked as in an import, but its codes are kept as they are written, up to 512 characters. A code that
+	// the file repeats, or that another campaign's pool has, is invalid. The job has finished when you get the answer.
+	//
+	// 409: `wrong_kind`, `campaign_ended`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/campaigns/{id}/pool (the `FillPool` operationId).
+	FillPoolWithBodyWithResponse(ctx context.Context, id CampaignID, params *FillPoolParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FillPoolResponse, error)
+
+	// ReleasePoolWithBodyWithResponse Let a held pool give codes again
+	//
+	// A pool that is not `held` is left as it is, so a repeat discards nothing more.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/campaigns/{id}/pool/release (the `ReleasePool` operationId).
+	ReleasePoolWithBodyWithResponse(ctx context.Context, id CampaignID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReleasePoolResponse, error)
+
+	// ReleasePoolWithResponse Let a held pool give codes again
+	//
+	// A pool that is not `held` is left as it is, so a repeat discards nothing more.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/campaigns/{id}/pool/release (the `ReleasePool` operationId).
+	ReleasePoolWithResponse(ctx context.Context, id CampaignID, body ReleasePoolJSONRequestBody, reqEditors ...RequestEditorFn) (*ReleasePoolResponse, error)
+
 	// GetCampaignReportWithResponse Count what happened in a campaign on each day
 	//
 	// The days are those of the campaign's `timeZone`. A file has amounts in major units, as numbers.
@@ -7989,10 +8732,21 @@ type ClientWithResponsesInterface interface {
 
 	// AnnounceRoundWithResponse Close a round and announce it now
 	//
+	// 409: `not_open`, `wrong_kind`, `pool_held`.
+	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /v1/campaigns/{id}/rounds/{n}/announce (the `AnnounceRound` operationId).
-	AnnounceRoundWithResponse(ctx context.Context, id CampaignID, n int32, reqEditors ...RequestEditorFn) (*AnnounceRoundResponse, error)
+	AnnounceRoundWithResponse(ctx context.Context, id CampaignID, n RoundNumber, reqEditors ...RequestEditorFn) (*AnnounceRoundResponse, error)
+
+	// GetDrawWithResponse Read the public record of a round's lot
+	//
+	// 409: `wrong_kind`, for a campaign without `drawSeconds`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/campaigns/{id}/rounds/{n}/draw (the `GetDraw` operationId).
+	GetDrawWithResponse(ctx context.Context, id CampaignID, n RoundNumber, reqEditors ...RequestEditorFn) (*GetDrawResponse, error)
 
 	// GetCampaignStateWithResponse Read whether an event or drop is open
 	//
@@ -8007,6 +8761,13 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /v1/campaigns/{id}/stats (the `GetCampaignStats` operationId).
 	GetCampaignStatsWithResponse(ctx context.Context, id CampaignID, reqEditors ...RequestEditorFn) (*GetCampaignStatsResponse, error)
+
+	// ListWaitlistWithResponse List a round's runners-up
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/campaigns/{id}/waitlist (the `ListWaitlist` operationId).
+	ListWaitlistWithResponse(ctx context.Context, id CampaignID, params *ListWaitlistParams, reqEditors ...RequestEditorFn) (*ListWaitlistResponse, error)
 
 	// ListWinnersWithResponse List or export a round's winners
 	//
@@ -8053,7 +8814,7 @@ type ClientWithResponsesInterface interface {
 
 	// RevokeCouponWithResponse Revoke a coupon
 	//
-	// A winner's result becomes `NOT_WON`, and nobody else wins in their place. 404: `coupon_not_found`. 409: `coupon_used`.
+	// A winner's result becomes `NOT_WON`, and the round's next runner-up, if there is one, wins in their place. 404: `coupon_not_found`. 409: `coupon_used`.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -8241,7 +9002,8 @@ type ClientWithResponsesInterface interface {
 	// If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
 	// 404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
 	// `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-	// `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+	// `budget_exhausted` (nothing is left), `wrong_kind` (a partner's code), `not_eligible`, `min_order_not_met`,
+	// `currency_mismatch`, `not_stackable`, `no_matching_lines`,
 	// `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
 	// `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
 	// error has that hold's `redemptionId` and `holdExpiresAt`.
@@ -8263,7 +9025,8 @@ type ClientWithResponsesInterface interface {
 	// If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
 	// 404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
 	// `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-	// `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+	// `budget_exhausted` (nothing is left), `wrong_kind` (a partner's code), `not_eligible`, `min_order_not_met`,
+	// `currency_mismatch`, `not_stackable`, `no_matching_lines`,
 	// `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
 	// `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
 	// error has that hold's `redemptionId` and `holdExpiresAt`.
@@ -9493,6 +10256,150 @@ func (r ListJobsResponse) ContentType() string {
 	return ""
 }
 
+type GetPoolResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *OnePool
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetPoolResponse) GetJSON200() *OnePool {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetPoolResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetPoolResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetPoolResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetPoolResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetPoolResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type FillPoolResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *OneJob
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r FillPoolResponse) GetJSON202() *OneJob {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r FillPoolResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r FillPoolResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r FillPoolResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r FillPoolResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r FillPoolResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ReleasePoolResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *OnePool
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ReleasePoolResponse) GetJSON200() *OnePool {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ReleasePoolResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ReleasePoolResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ReleasePoolResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ReleasePoolResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ReleasePoolResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetCampaignReportResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -9685,6 +10592,54 @@ func (r AnnounceRoundResponse) ContentType() string {
 	return ""
 }
 
+type GetDrawResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Draw
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetDrawResponse) GetJSON200() *Draw {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetDrawResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetDrawResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetDrawResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetDrawResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetDrawResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetCampaignStateResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -9775,6 +10730,54 @@ func (r GetCampaignStatsResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetCampaignStatsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListWaitlistResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RunnerUpPage
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListWaitlistResponse) GetJSON200() *RunnerUpPage {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListWaitlistResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListWaitlistResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListWaitlistResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListWaitlistResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListWaitlistResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -11287,7 +12290,7 @@ func (r ErasePersonalDataResponse) ContentType() string {
 //
 // Needs no credential when `DIBS_OPEN_EVENT_API` is set.
 //
-// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`.
+// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -11304,7 +12307,7 @@ func (c *ClientWithResponses) ApplyForEventWithBodyWithResponse(ctx context.Cont
 //
 // Needs no credential when `DIBS_OPEN_EVENT_API` is set.
 //
-// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`.
+// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -11491,7 +12494,8 @@ func (c *ClientWithResponses) GetCampaignWithResponse(ctx context.Context, id Ca
 // again always gets 200.
 //
 //   - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
-//     cannot change, `validFrom` can only move earlier, and `validUntil` only later.
+//     cannot change, `validFrom` can only move earlier, and `validUntil` only later. For an event or a drop that holds from
+//     the first entrant on, and also for `drawSeconds`, `waitlist`, `tiers` and `perUserLimit`.
 //   - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
 //     applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
 //     and nobody has lost.
@@ -11519,7 +12523,8 @@ func (c *ClientWithResponses) UpdateCampaignWithBodyWithResponse(ctx context.Con
 // again always gets 200.
 //
 //   - Once anyone has a coupon, `kind`, `prefix`, `code`, `reward`, `currency`, `minOrderAmount`, `appliesTo` and `validDays`
-//     cannot change, `validFrom` can only move earlier, and `validUntil` only later.
+//     cannot change, `validFrom` can only move earlier, and `validUntil` only later. For an event or a drop that holds from
+//     the first entrant on, and also for `drawSeconds`, `waitlist`, `tiers` and `perUserLimit`.
 //   - Raising the limit adds stock to an open drop or a shared code, even if it had sold out. An event's `roundLimit`
 //     applies to the rounds that have not opened. An open event's `totalLimit` can change only while claims are paused
 //     and nobody has lost.
@@ -11547,8 +12552,8 @@ func (c *ClientWithResponses) UpdateCampaignWithResponse(ctx context.Context, id
 // winners and losers the same answer, and a drop gives the coupon at once. If Redis has lost its data, an event
 // answers each entrant's first repeat with `ENTERED` instead of `ALREADY_ENTERED`.
 //
-// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`, `wrong_kind` (neither an event
-// nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
+// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`,
+// `wrong_kind` (neither an event nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -11567,8 +12572,8 @@ func (c *ClientWithResponses) CreateClaimWithBodyWithResponse(ctx context.Contex
 // winners and losers the same answer, and a drop gives the coupon at once. If Redis has lost its data, an event
 // answers each entrant's first repeat with `ENTERED` instead of `ALREADY_ENTERED`.
 //
-// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `phone_taken`, `wrong_kind` (neither an event
-// nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
+// 409: `not_open`, `closed`, `campaign_paused`, `campaign_ended`, `not_eligible`, `user_limit_reached`, `phone_taken`,
+// `wrong_kind` (neither an event nor a drop), and for a drop `sold_out`, or `coupon_revoked` for a repeat by a winner whose coupon is revoked.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -11715,6 +12720,67 @@ func (c *ClientWithResponses) ListJobsWithResponse(ctx context.Context, id Campa
 	return ParseListJobsResponse(rsp)
 }
 
+// GetPoolWithResponse Count a campaign's partner codes
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/campaigns/{id}/pool (the `GetPool` operationId).
+func (c *ClientWithResponses) GetPoolWithResponse(ctx context.Context, id CampaignID, reqEditors ...RequestEditorFn) (*GetPoolResponse, error) {
+	rsp, err := c.GetPool(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetPoolResponse(rsp)
+}
+
+// FillPoolWithBodyWithResponse Add a partner's codes to a campaign's pool
+//
+// The file is read and checked as in an import, but its codes are kept as they are written, up to 512 characters. A code that
+// the file repeats, or that another campaign's pool has, is invalid. The job has finished when you get the answer.
+//
+// 409: `wrong_kind`, `campaign_ended`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/campaigns/{id}/pool (the `FillPool` operationId).
+func (c *ClientWithResponses) FillPoolWithBodyWithResponse(ctx context.Context, id CampaignID, params *FillPoolParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FillPoolResponse, error) {
+	rsp, err := c.FillPoolWithBody(ctx, id, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseFillPoolResponse(rsp)
+}
+
+// ReleasePoolWithBodyWithResponse Let a held pool give codes again
+//
+// A pool that is not `held` is left as it is, so a repeat discards nothing more.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/campaigns/{id}/pool/release (the `ReleasePool` operationId).
+func (c *ClientWithResponses) ReleasePoolWithBodyWithResponse(ctx context.Context, id CampaignID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReleasePoolResponse, error) {
+	rsp, err := c.ReleasePoolWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReleasePoolResponse(rsp)
+}
+
+// ReleasePoolWithResponse Let a held pool give codes again
+//
+// A pool that is not `held` is left as it is, so a repeat discards nothing more.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/campaigns/{id}/pool/release (the `ReleasePool` operationId).
+func (c *ClientWithResponses) ReleasePoolWithResponse(ctx context.Context, id CampaignID, body ReleasePoolJSONRequestBody, reqEditors ...RequestEditorFn) (*ReleasePoolResponse, error) {
+	rsp, err := c.ReleasePool(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReleasePoolResponse(rsp)
+}
+
 // GetCampaignReportWithResponse Count what happened in a campaign on each day
 //
 // The days are those of the campaign's `timeZone`. A file has amounts in major units, as numbers.
@@ -11761,15 +12827,32 @@ func (c *ClientWithResponses) ListRoundsWithResponse(ctx context.Context, id Cam
 
 // AnnounceRoundWithResponse Close a round and announce it now
 //
+// 409: `not_open`, `wrong_kind`, `pool_held`.
+//
 // Returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /v1/campaigns/{id}/rounds/{n}/announce (the `AnnounceRound` operationId).
-func (c *ClientWithResponses) AnnounceRoundWithResponse(ctx context.Context, id CampaignID, n int32, reqEditors ...RequestEditorFn) (*AnnounceRoundResponse, error) {
+func (c *ClientWithResponses) AnnounceRoundWithResponse(ctx context.Context, id CampaignID, n RoundNumber, reqEditors ...RequestEditorFn) (*AnnounceRoundResponse, error) {
 	rsp, err := c.AnnounceRound(ctx, id, n, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
 	return ParseAnnounceRoundResponse(rsp)
+}
+
+// GetDrawWithResponse Read the public record of a round's lot
+//
+// 409: `wrong_kind`, for a campaign without `drawSeconds`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/campaigns/{id}/rounds/{n}/draw (the `GetDraw` operationId).
+func (c *ClientWithResponses) GetDrawWithResponse(ctx context.Context, id CampaignID, n RoundNumber, reqEditors ...RequestEditorFn) (*GetDrawResponse, error) {
+	rsp, err := c.GetDraw(ctx, id, n, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetDrawResponse(rsp)
 }
 
 // GetCampaignStateWithResponse Read whether an event or drop is open
@@ -11796,6 +12879,19 @@ func (c *ClientWithResponses) GetCampaignStatsWithResponse(ctx context.Context, 
 		return nil, err
 	}
 	return ParseGetCampaignStatsResponse(rsp)
+}
+
+// ListWaitlistWithResponse List a round's runners-up
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/campaigns/{id}/waitlist (the `ListWaitlist` operationId).
+func (c *ClientWithResponses) ListWaitlistWithResponse(ctx context.Context, id CampaignID, params *ListWaitlistParams, reqEditors ...RequestEditorFn) (*ListWaitlistResponse, error) {
+	rsp, err := c.ListWaitlist(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListWaitlistResponse(rsp)
 }
 
 // ListWinnersWithResponse List or export a round's winners
@@ -11873,7 +12969,7 @@ func (c *ClientWithResponses) GetCouponQRWithResponse(ctx context.Context, code 
 
 // RevokeCouponWithResponse Revoke a coupon
 //
-// A winner's result becomes `NOT_WON`, and nobody else wins in their place. 404: `coupon_not_found`. 409: `coupon_used`.
+// A winner's result becomes `NOT_WON`, and the round's next runner-up, if there is one, wins in their place. 404: `coupon_not_found`. 409: `coupon_used`.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -12187,7 +13283,8 @@ func (c *ClientWithResponses) ListRedemptionsWithResponse(ctx context.Context, p
 // If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
 // 404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
 // `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-// `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+// `budget_exhausted` (nothing is left), `wrong_kind` (a partner's code), `not_eligible`, `min_order_not_met`,
+// `currency_mismatch`, `not_stackable`, `no_matching_lines`,
 // `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
 // `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
 // error has that hold's `redemptionId` and `holdExpiresAt`.
@@ -12215,7 +13312,8 @@ func (c *ClientWithResponses) CreateRedemptionWithBodyWithResponse(ctx context.C
 // If several refusals apply, you get the first of these: 429 `coupon_busy` (with `Retry-After`);
 // 404 `coupon_not_found`; 409 `coupon_not_yours`, `coupon_used` (held too), `coupon_revoked`, `coupon_expired`,
 // `coupon_not_yet_valid`, `campaign_paused`, `campaign_ended`, `sold_out`, `user_limit_reached`,
-// `budget_exhausted` (nothing is left), `min_order_not_met`, `currency_mismatch`, `not_stackable`, `no_matching_lines`,
+// `budget_exhausted` (nothing is left), `wrong_kind` (a partner's code), `not_eligible`, `min_order_not_met`,
+// `currency_mismatch`, `not_stackable`, `no_matching_lines`,
 // `budget_exhausted` (too little is left for this order), `nothing_to_discount` (every code would be skipped),
 // `fulfilment_failed`. If the user's own hold is the cause of `coupon_used` or `user_limit_reached`, the
 // error has that hold's `redemptionId` and `holdExpiresAt`.
@@ -13246,6 +14344,105 @@ func ParseListJobsResponse(rsp *http.Response) (*ListJobsResponse, error) {
 	return response, nil
 }
 
+// ParseGetPoolResponse parses an HTTP response from a GetPoolWithResponse call
+func ParseGetPoolResponse(rsp *http.Response) (*GetPoolResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetPoolResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest OnePool
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseFillPoolResponse parses an HTTP response from a FillPoolWithResponse call
+func ParseFillPoolResponse(rsp *http.Response) (*FillPoolResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &FillPoolResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest OneJob
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseReleasePoolResponse parses an HTTP response from a ReleasePoolWithResponse call
+func ParseReleasePoolResponse(rsp *http.Response) (*ReleasePoolResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ReleasePoolResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest OnePool
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseGetCampaignReportResponse parses an HTTP response from a GetCampaignReportWithResponse call
 func ParseGetCampaignReportResponse(rsp *http.Response) (*GetCampaignReportResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -13381,6 +14578,39 @@ func ParseAnnounceRoundResponse(rsp *http.Response) (*AnnounceRoundResponse, err
 	return response, nil
 }
 
+// ParseGetDrawResponse parses an HTTP response from a GetDrawWithResponse call
+func ParseGetDrawResponse(rsp *http.Response) (*GetDrawResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetDrawResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Draw
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseGetCampaignStateResponse parses an HTTP response from a GetCampaignStateWithResponse call
 func ParseGetCampaignStateResponse(rsp *http.Response) (*GetCampaignStateResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -13430,6 +14660,39 @@ func ParseGetCampaignStatsResponse(rsp *http.Response) (*GetCampaignStatsRespons
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest CampaignStats
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListWaitlistResponse parses an HTTP response from a ListWaitlistWithResponse call
+func ParseListWaitlistResponse(rsp *http.Response) (*ListWaitlistResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListWaitlistResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RunnerUpPage
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}

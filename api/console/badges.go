@@ -76,6 +76,8 @@ func couponBadge(c *coupon.Coupon) badge {
 	switch status, reason := c.StatusAt(now), c.Unusable(coupon.Shopper{}, now); {
 	case status != coupon.Issued || reason == "":
 		return statusBadge(status.String())
+	case reason == coupon.WrongKind:
+		return badge{"To use with the partner", plain}
 	case c.Unannounced:
 		return badge{"Not announced yet", waiting}
 	case reason == coupon.CouponNotYetValid:

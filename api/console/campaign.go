@@ -2,6 +2,7 @@ package console
 
 import (
 	"strings"
+	"time"
 
 	"github.com/dibs/dibs/api/web"
 	"github.com/dibs/dibs/coupon"
@@ -16,7 +17,11 @@ func (h *handler) showCampaign() error {
 	if err != nil {
 		return err
 	}
-	return h.render(h.campaignPage(sample, rounds, spending))
+	pool, err := h.poolOf(sample.Campaign)
+	if err != nil {
+		return err
+	}
+	return h.render(h.campaignPage(sample, rounds, spending, pool))
 }
 
 func (h *handler) showLiveCampaign() error {
@@ -55,7 +60,7 @@ func (h *handler) announceRound() error {
 	if round.AnnounceAt.IsZero() {
 		done = " is closed, with "
 	}
-	return h.finishAction(err, "Round "+itoa(round.Number)+done+plural(round.Issued, "winner")+".", "")
+	return h.finishAction(err, "Round "+itoa(round.Number)+done+plural(round.Taken(), "winner")+".", "")
 }
 
 // roundsShown is how many rounds a campaign's page lists unless it is asked for all.
@@ -76,6 +81,13 @@ func firstNames(names []string) string {
 	return strings.Join(names[:shown], ", ") + " and " + web.Count(int64(len(names)-shown)) + " more"
 }
 
+func placesText(first, last int64) string {
+	if first == last {
+		return ordinal(first) + " place"
+	}
+	return ordinal(first) + " to " + ordinal(last) + " place"
+}
+
 func termsOf(c *coupon.Campaign, caller coupon.Caller) []option {
 	var terms []option
 	add := func(applies bool, label, value string) {
@@ -88,7 +100,13 @@ func termsOf(c *coupon.Campaign, caller coupon.Caller) []option {
 		limit += " each round"
 	}
 	add(c.Kind.HasSharedCode(), "Code", caller.MaskCode(c.Code))
-	add(true, "Reward", rewardText(c.Reward, c.Currency))
+	var lastPlace int64
+	for _, tier := range c.Tiers {
+		add(true, placesText(lastPlace+1, tier.UpTo), rewardText(tier.Reward, c.Currency))
+		lastPlace = tier.UpTo
+	}
+	add(lastPlace == 0, "Reward", rewardText(c.Reward, c.Currency))
+	add(lastPlace > 0, "Other places", rewardText(c.Reward, c.Currency))
 	add(c.MinOrderAmount > 0, "Minimum order", web.Money(c.MinOrderAmount, c.Currency))
 	to := c.AppliesTo
 	for _, list := range []struct {
@@ -99,7 +117,12 @@ func termsOf(c *coupon.Campaign, caller coupon.Caller) []option {
 	}
 	add(c.Budget > 0, "Budget", web.Money(c.Budget, c.Currency))
 	add(true, limit, limitText(c.Limit))
-	add(c.Kind.HasSharedCode(), "Uses by one user", limitText(c.PerUserLimit))
+	add(c.PerUserLimit != 0, perUserLabel(c.Kind), limitText(c.PerUserLimit))
+	add(c.HasLot(), "Drawn by lot", "Entries in the first "+durationText(time.Duration(c.DrawSeconds)*time.Second))
+	add(c.Waitlist > 0, "Runners-up kept", web.Count(c.Waitlist))
+	add(len(c.Segments) > 0, "Only for segments", firstNames(c.Segments))
+	add(c.Timetable.RepeatOn != 0, "Days", strings.Join(c.Timetable.RepeatOn.Names(), ", "))
+	add(c.Timetable.RepeatAt != "", "Opening times", firstNames(c.Timetable.RepeatAt.List()))
 	add(true, "Valid from", timeText(c.ValidFrom, zone))
 	add(true, "Expires", timeText(c.ValidUntil, zone))
 	add(c.ValidDays > 0, "Each coupon lasts", plural(int64(c.ValidDays), "day"))

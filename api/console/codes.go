@@ -27,7 +27,11 @@ func (h *handler) listCodes() error {
 	if err != nil {
 		return err
 	}
-	return h.render(h.codesPage(campaign, jobs.Items, codes))
+	pool, err := h.poolOf(campaign)
+	if err != nil {
+		return err
+	}
+	return h.render(h.codesPage(campaign, pool, jobs.Items, codes))
 }
 
 func (h *handler) exportCodes() error {

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -48,7 +49,10 @@ func (h *handler) newCampaign() error {
 	}
 	h.form.Values = url.Values{
 		"kind": {string(kind)}, "timeZone": {h.settings.TimeZone}, "reward.type": {string(coupon.DiscountRate)},
-		"reward.quantity": {"1"}, "perUserLimit": {"1"}, idempotencyField: {newIdempotencyKey()},
+		"reward.quantity": {"1"}, idempotencyField: {newIdempotencyKey()},
+	}
+	if kind.HasSharedCode() {
+		h.form.Set("perUserLimit", "1")
 	}
 	// Suggest the newest campaign's currency, since most shops use only one.
 	newest, err := h.Monitor.Overview(h.ctx, "", paging.Request{Size: 1})
@@ -86,7 +90,7 @@ func (h *handler) editorOf(id int64) (e editor, err error) {
 		return e, err
 	}
 	stats, err := h.Campaigns.Counters(h.ctx, e.campaign)
-	e.hasCoupons, e.preview = stats.Issued > 0, preview{plan: e.campaign}
+	e.hasCoupons, e.preview = stats.Issued+stats.Entries > 0, preview{plan: e.campaign}
 	return e, err
 }
 
@@ -166,17 +170,23 @@ func (h *handler) showEditor(e editor) error {
 	return h.render(h.editorPage(e))
 }
 
+var tierPrefix = regexp.MustCompile(`^tiers\[\d+]\.`)
+
 // control describes a field of the campaign form.
 func (e editor) control(name, hint string) field {
 	control := field{name: name, label: labelOf(name), hint: hint, attributes: templ.Attributes{"autocomplete": "off"}}
-	switch name {
+	switch tierPrefix.ReplaceAllString(name, "") {
 	case "reward.maxAmount", "reward.amount", "minOrderAmount", "budget":
 		control.unitFrom, control.attributes["inputmode"] = "currency", "decimal"
 	case "reward.percent":
 		control.unit, control.attributes["inputmode"] = "%", "decimal"
 	case "limit":
 		control.label, control.attributes["inputmode"] = describeKind(e.kind()).limit, "numeric"
-	case "validDays":
+	case "drawSeconds":
+		control.unit, control.attributes["inputmode"] = "sec", "numeric"
+	case "perUserLimit":
+		control.label, control.attributes["inputmode"] = perUserLabel(e.kind()), "numeric"
+	case "validDays", "waitlist", "upTo":
 		control.attributes["inputmode"] = "numeric"
 	case "prefix", "code", "currency", "phoneRegion":
 		control.attributes["class"] = "capitals"
@@ -193,8 +203,11 @@ func (e editor) control(name, hint string) field {
 			control.kind, control.hint = "datetime-local", "Coupons stop working at this time."
 		}
 	}
-	if e.hasCoupons && coupon.IsFrozenTerm(name) {
+	if e.hasCoupons && e.kind().IsFrozenTerm(name) {
 		control.attributes["readonly"], control.hint = true, "Fixed, because coupons have been issued."
+		if e.kind().HasRounds() {
+			control.hint = "Fixed, because people have entered."
+		}
 	}
 	return control
 }
@@ -208,17 +221,17 @@ func (e editor) rewardChoices() []option {
 	if !e.kind().HasSharedCode() {
 		choices = append(choices, option{string(coupon.Balance), "Gift card"})
 	}
+	if e.kind().HasRounds() {
+		choices = append(choices, option{string(coupon.PartnerCode), "Partner's code"})
+	}
 	return choices
 }
 
-// limitsItems reports whether the form names any items, so that their fields must be shown.
-func (e editor) limitsItems() bool {
-	for name := range appliesToLists(new(coupon.AppliesTo)) {
-		if e.Get(name) != "" || e.problemOf(name) != "" {
-			return true
-		}
+func perUserLabel(kind coupon.Kind) string {
+	if kind.HasRounds() {
+		return "Wins by one user"
 	}
-	return false
+	return "Uses by one user"
 }
 
 func (e editor) dailyRoundsStarted() bool {
@@ -231,7 +244,7 @@ func reviewText(f *form, name string) string {
 	if at, err := time.Parse(localLayout, value); err == nil {
 		return at.Format("2 Jan 2006, 15:04")
 	}
-	if name == "reward.type" {
+	if strings.HasSuffix(name, "reward.type") && value != "" {
 		return humanize(value)
 	}
 	return cmp.Or(value, "–")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,15 +31,13 @@ func campaignValues(c *coupon.Campaign) url.Values {
 
 	for name, value := range map[string]string{
 		"kind": string(c.Kind), "name": c.Name, "description": c.Description, "prefix": c.Prefix, "code": c.Code, "currency": c.Currency,
-		"reward.type": string(c.Reward.Type), "reward.sku": c.Reward.SKU, "phoneRegion": c.PhoneRegion,
+		"phoneRegion": c.PhoneRegion, "segments": namesText(c.Segments),
 		"timeZone": c.Timetable.TimeZone, "repeatDailyUntil": c.Timetable.RepeatUntil,
 	} {
 		set(value != "", name, value)
 	}
-	set(c.Reward.Percent > 0, "reward.percent", strconv.FormatFloat(c.Reward.Percent, 'f', -1, 64))
-	set(c.Reward.Quantity > 0, "reward.quantity", web.Count(c.Reward.Quantity))
-	setMoney("reward.maxAmount", c.Reward.MaxAmount)
-	setMoney("reward.amount", c.Reward.Amount)
+	setRewardValues(values, "", c.Reward, c.Currency)
+	setRoundValues(values, c)
 	setMoney("minOrderAmount", c.MinOrderAmount)
 	setMoney("budget", c.Budget)
 	for name, list := range appliesToLists(&c.AppliesTo) {
@@ -60,6 +59,21 @@ func campaignValues(c *coupon.Campaign) url.Values {
 	end := c.ValidUntil.In(zone)
 	set(end.Format(time.TimeOnly) == "00:00:00", "validUntil", end.AddDate(0, 0, -1).Format(time.DateOnly))
 	return values
+}
+
+// setRewardValues fills the fields of the campaign's reward or, with a prefix, of a tier's.
+func setRewardValues(values url.Values, prefix string, reward coupon.Reward, currency string) {
+	set := func(applies bool, name, value string) {
+		if applies {
+			values.Set(prefix+"reward."+name, value)
+		}
+	}
+	set(true, "type", string(reward.Type))
+	set(reward.SKU != "", "sku", reward.SKU)
+	set(reward.Percent > 0, "percent", strconv.FormatFloat(reward.Percent, 'f', -1, 64))
+	set(reward.Quantity > 0, "quantity", web.Count(reward.Quantity))
+	set(reward.MaxAmount > 0, "maxAmount", web.Major(reward.MaxAmount, currency))
+	set(reward.Amount > 0, "amount", web.Major(reward.Amount, currency))
 }
 
 // appliesToLists returns the lists by the names of their fields.
@@ -125,11 +139,11 @@ func (f *form) campaignInput() coupon.CampaignInput {
 	}
 	in := coupon.CampaignInput{
 		Kind: &kind, Name: trimmed("name"), Description: new(strings.ReplaceAll(f.Get("description"), "\r\n", "\n")),
-		Reward: new(f.reward(decimals)), Currency: trimmed("currency"), MinOrderAmount: new(f.number("minOrderAmount", decimals)),
+		Reward: new(f.reward("", decimals)), Currency: trimmed("currency"), MinOrderAmount: new(f.number("minOrderAmount", decimals)),
 		Stackable: new(f.Has("stackable")), EndpointID: new(parseInt(f.Get("fulfilmentEndpointId"))),
 		TimeZone: trimmed("timeZone"), ValidFrom: ifSet("validFrom"), ValidUntil: ifSet("validUntil"),
 	}
-	in.AppliesTo = new(coupon.AppliesTo)
+	in.AppliesTo, in.Segments = new(coupon.AppliesTo), new(coupon.Segments(f.names("segments")))
 	for name, list := range appliesToLists(in.AppliesTo) {
 		*list = f.names(name)
 	}
@@ -139,11 +153,13 @@ func (f *form) campaignInput() coupon.CampaignInput {
 			f.problems.Require(*in.Budget > 0, "budget", "must be above 0, or empty for no budget")
 		}
 	}
-	if kind.HasSharedCode() {
-		in.Code, in.PerUserLimit = trimmed("code"), new(int64(coupon.Unlimited))
-		if ifSet("perUserLimit") != nil {
+	if !kind.TakesCodes() {
+		if in.PerUserLimit = new(int64(coupon.Unlimited)); ifSet("perUserLimit") != nil {
 			in.PerUserLimit = new(f.positive("perUserLimit"))
 		}
+	}
+	if kind.HasSharedCode() {
+		in.Code = trimmed("code")
 	} else {
 		in.Prefix, in.ValidDays = trimmed("prefix"), new(int32(0))
 		if ifSet("validDays") != nil {
@@ -153,6 +169,7 @@ func (f *form) campaignInput() coupon.CampaignInput {
 	if kind.HasRounds() {
 		in.OpensAt, in.ClosesAt, in.AnnounceAt, in.RepeatDailyUntil = ifSet("opensAt"), trimmed("closesAt"), ifSet("announceAt"), trimmed("repeatDailyUntil")
 		in.UniquePhone, in.PhoneRegion = new(f.Has("uniquePhone")), trimmed("phoneRegion")
+		f.readRounds(&in, decimals)
 	}
 	limit := int64(coupon.Unlimited)
 	if !f.Has("unlimited") {
@@ -174,19 +191,21 @@ func (f *form) positive(name string) int64 {
 }
 
 // reward ignores the fields of the other types, which are hidden but still sent.
-func (f *form) reward(decimals int) coupon.Reward {
-	reward := coupon.Reward{Type: coupon.RewardType(f.Get("reward.type"))}
+func (f *form) reward(prefix string, decimals int) coupon.Reward {
+	prefix += "reward."
+	reward := coupon.Reward{Type: coupon.RewardType(f.Get(prefix + "type"))}
 	//exhaustive:enforce
 	switch reward.Type {
 	case coupon.DiscountRate:
-		f.Set("reward.percent", strings.TrimSuffix(strings.TrimSpace(f.Get("reward.percent")), "%"))
-		reward.Percent, reward.MaxAmount = float64(f.number("reward.percent", 2))/100, f.number("reward.maxAmount", decimals)
+		f.Set(prefix+"percent", strings.TrimSuffix(strings.TrimSpace(f.Get(prefix+"percent")), "%"))
+		reward.Percent, reward.MaxAmount = float64(f.number(prefix+"percent", 2))/100, f.number(prefix+"maxAmount", decimals)
 	case coupon.FreeShipping:
-		reward.MaxAmount = f.number("reward.maxAmount", decimals)
+		reward.MaxAmount = f.number(prefix+"maxAmount", decimals)
 	case coupon.DiscountAmount, coupon.Balance:
-		reward.Amount = f.number("reward.amount", decimals)
+		reward.Amount = f.number(prefix+"amount", decimals)
 	case coupon.ItemGift:
-		reward.SKU, reward.Quantity = strings.TrimSpace(f.Get("reward.sku")), f.number("reward.quantity", 0)
+		reward.SKU, reward.Quantity = strings.TrimSpace(f.Get(prefix+"sku")), f.number(prefix+"quantity", 0)
+	case coupon.PartnerCode:
 	}
 	return reward
 }
@@ -202,6 +221,8 @@ func changedFields(original, in coupon.CampaignInput) coupon.CampaignInput {
 		TotalLimit: changed(original.TotalLimit, in.TotalLimit), RoundLimit: changed(original.RoundLimit, in.RoundLimit), PerUserLimit: changed(original.PerUserLimit, in.PerUserLimit),
 		TimeZone: changed(original.TimeZone, in.TimeZone), RepeatDailyUntil: changed(original.RepeatDailyUntil, in.RepeatDailyUntil),
 		ValidDays: changed(original.ValidDays, in.ValidDays), UniquePhone: changed(original.UniquePhone, in.UniquePhone), PhoneRegion: changed(original.PhoneRegion, in.PhoneRegion),
+		DrawSeconds: changed(original.DrawSeconds, in.DrawSeconds), Waitlist: changed(original.Waitlist, in.Waitlist), Tiers: changedList(original.Tiers, in.Tiers),
+		Segments: changedList(original.Segments, in.Segments), RepeatOn: changedList(original.RepeatOn, in.RepeatOn), RepeatAt: changedList(original.RepeatAt, in.RepeatAt),
 	}
 	if changes.Budget = changed(original.Budget, in.Budget); !in.AppliesTo.Equal(*original.AppliesTo) {
 		changes.AppliesTo = in.AppliesTo
@@ -212,9 +233,10 @@ func changedFields(original, in coupon.CampaignInput) coupon.CampaignInput {
 	}
 	changes.ValidFrom, changes.ValidUntil = changed(original.ValidFrom, in.ValidFrom), changed(original.ValidUntil, in.ValidUntil)
 	changes.OpensAt = changed(original.OpensAt, in.OpensAt)
-	// When the opening moves to another date, the server moves omitted times with it. Send them, so
+	// When the opening moves to another date, or at all in a pattern, the server moves omitted times with it. Send them, so
 	// that what is saved is what the form shows.
-	if changes.OpensAt != nil && original.OpensAt != nil && dateOf(*original.OpensAt) != dateOf(*in.OpensAt) {
+	hasPattern := in.RepeatOn != nil && len(*in.RepeatOn)+len(*in.RepeatAt) > 0
+	if changes.OpensAt != nil && original.OpensAt != nil && (hasPattern || dateOf(*original.OpensAt) != dateOf(*in.OpensAt)) {
 		original = coupon.CampaignInput{}
 	}
 	changes.ClosesAt, changes.AnnounceAt = changed(original.ClosesAt, in.ClosesAt), changed(original.AnnounceAt, in.AnnounceAt)
@@ -233,19 +255,28 @@ func changed[Value comparable](original, now *Value) *Value {
 	return now
 }
 
+func changedList[List ~[]Item, Item comparable](original, now *List) *List {
+	if original != nil && now != nil && slices.Equal(*original, *now) {
+		return nil
+	}
+	return now
+}
+
 // campaignLabels lists every field of the campaign form, in the order of the review page.
-var campaignLabels = []option{
+var campaignLabels = slices.Concat([]option{
 	{"name", "Name"}, {"description", "Description"}, {"prefix", "Code prefix"}, {"code", "Code"},
-	{"limit", "Limit"}, {"unlimited", "No limit"}, {"perUserLimit", "Uses by one user"},
-	{"reward.type", "Reward"}, {"reward.percent", "Percentage"}, {"reward.maxAmount", "Largest discount"}, {"reward.amount", "Amount"},
-	{"reward.sku", "Item's SKU"}, {"reward.quantity", "Quantity"}, {"currency", "Currency"}, {"minOrderAmount", "Minimum order"},
+	{"limit", "Limit"}, {"unlimited", "No limit"}, {"perUserLimit", "Most for one user"},
+	{"drawSeconds", "Draw lots among those who enter in the first"}, {"waitlist", "Runners-up to keep"},
+}, rewardLabels, tierLabels(), []option{
+	{"currency", "Currency"}, {"minOrderAmount", "Minimum order"},
 	{"appliesTo.categories", "Only these categories"}, {"appliesTo.skus", "Only these SKUs"},
 	{"appliesTo.excludeCategories", "Never these categories"}, {"appliesTo.excludeSkus", "Never these SKUs"}, {"budget", "Budget"},
 	{"timeZone", "Time zone"}, {"opensAt", "Opens"}, {"closesAt", "Closes"}, {"announceAt", "Results"}, {"repeatDailyUntil", "Repeat daily until"},
-	{"validFrom", "Valid from"}, {"validUntil", "Valid until"}, {"validDays", "Days for each coupon"},
-	{"uniquePhone", "One entry for each phone number"}, {"phoneRegion", "Country of the phones"},
+}, weekdayLabels(), []option{
+	{"repeatAt", "Opening times"}, {"validFrom", "Valid from"}, {"validUntil", "Valid until"}, {"validDays", "Days for each coupon"},
+	{"uniquePhone", "One entry for each phone number"}, {"phoneRegion", "Country of the phones"}, {"segments", "Only these segments of users"},
 	{"stackable", "Can share an order with other coupons"}, {"fulfilmentEndpointId", "Delivered by"},
-}
+})
 
 func labelOf(name string) string {
 	for _, known := range campaignLabels {
@@ -267,7 +298,10 @@ func toFormError(err error) error {
 		labels = append(labels, name, "“"+labelOf(name)+"”")
 	}
 	relabel := strings.NewReplacer(labels...).Replace
-	formFields := map[string]string{"totalLimit": "limit", "roundLimit": "limit", "reward": "reward.type", "appliesTo": "appliesTo.categories"}
+	formFields := map[string]string{
+		"totalLimit": "limit", "roundLimit": "limit", "reward": "reward.type", "appliesTo": "appliesTo.categories",
+		"tiers": tierField(0, "upTo"), "repeatOn": weekdayField(coupon.WeekdayNames[0]),
+	}
 	reworded := &coupon.Error{Reason: refusal.Reason, Detail: relabel(refusal.Detail)}
 	for _, problem := range refusal.Fields {
 		reworded.Fields = append(reworded.Fields, coupon.FieldError{Field: cmp.Or(formFields[problem.Field], problem.Field), Message: relabel(problem.Message)})

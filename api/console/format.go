@@ -79,6 +79,8 @@ func rewardText(reward coupon.Reward, currency string) string {
 		return web.Money(reward.Amount, currency) + " off"
 	case coupon.ItemGift:
 		return fmt.Sprintf("%s × %s", web.Count(reward.Quantity), reward.SKU)
+	case coupon.PartnerCode:
+		return "A partner's code"
 	default:
 		return humanize(reward.Type)
 	}
@@ -107,7 +109,8 @@ var reasonTexts = map[coupon.Reason]string{
 	coupon.CouponUsed:           "Coupon already used",
 	coupon.CouponBusy:           "Another order was using the code",
 	coupon.TooManyAttempts:      "Too many wrong codes",
-	coupon.UserLimitReached:     "User has no uses left",
+	coupon.UserLimitReached:     "User has reached the limit",
+	coupon.NotEligible:          "User is not in the segments",
 	coupon.MinOrderNotMet:       "Order below the minimum",
 	coupon.CurrencyMismatch:     "Wrong currency",
 	coupon.NotStackable:         "Coupons cannot be combined",

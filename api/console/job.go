@@ -44,6 +44,8 @@ func jobTitle(job *coupon.Job) string {
 		return "Check " + cmp.Or(job.FileName, "a file")
 	case job.Kind == coupon.Grant:
 		return "Grant to the users of " + cmp.Or(job.FileName, "a file")
+	case job.Kind == coupon.FillPool:
+		return "Add " + cmp.Or(job.FileName, "a file") + " to the pool"
 	default:
 		return "Import " + cmp.Or(job.FileName, "a file")
 	}

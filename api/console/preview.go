@@ -3,6 +3,8 @@ package console
 import (
 	"cmp"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/dibs/dibs/coupon"
@@ -38,8 +40,10 @@ func previewOfNew(typed url.Values) preview {
 	sample := form{Values: url.Values{
 		"name": {"-"}, "prefix": {"A"}, "currency": {"USD"}, "limit": {"1"}, "reward.type": {string(coupon.DiscountRate)}, "reward.percent": {"1"},
 	}}
-	for _, name := range []string{"kind", "timeZone", "validFrom", "opensAt", "closesAt", "announceAt", "repeatDailyUntil"} {
-		sample.Set(name, typed.Get(name))
+	for name, values := range typed {
+		if strings.HasPrefix(name, "repeat") || slices.Contains([]string{"kind", "timeZone", "validFrom", "opensAt", "closesAt", "announceAt"}, name) {
+			sample.Values[name] = values
+		}
 	}
 	sample.Set("validUntil", cmp.Or(typed.Get("validUntil"), placeholderEnd))
 	plan, err := coupon.NewCampaign(sample.campaignInput(), "", clock.Now())
@@ -60,7 +64,7 @@ func (p preview) openEnded(round coupon.Round) bool {
 	return round.ClosesAt.In(p.plan.Timetable.Zone()).Format(time.DateOnly) >= placeholderEnd
 }
 
-// shownRounds returns the current round, the next two, the last, and each that differs from the one before it.
+// shownRounds returns a day's rounds from the current one, the next two, the last, and each that differs from the day before.
 func (p preview) shownRounds() (shown []coupon.Round) {
 	zone, rounds := p.plan.Timetable.Zone(), p.plan.Rounds
 	rounds = rounds[p.plan.CurrentRound(clock.Now()).Number-1:]
@@ -68,8 +72,9 @@ func (p preview) shownRounds() (shown []coupon.Round) {
 	alike := func(a, b coupon.Round) bool {
 		return a.Limit == b.Limit && sameHour(a.OpensAt, b.OpensAt) && sameHour(a.ClosesAt, b.ClosesAt) && sameHour(a.AnnounceAt, b.AnnounceAt)
 	}
+	perDay := max(len(p.plan.Timetable.RepeatAt.List()), 1)
 	for i, round := range rounds {
-		if i < 3 || i == len(rounds)-1 || !alike(rounds[i-1], round) {
+		if i < perDay+2 || i == len(rounds)-1 || !alike(rounds[i-perDay], round) {
 			shown = append(shown, round)
 		}
 	}

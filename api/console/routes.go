@@ -55,6 +55,7 @@ var routes = []route{
 	{post, "/campaigns/:id/generate", admins, (*handler).generateCodes},
 	{post, "/campaigns/:id/import", admins, (*handler).importFile},
 	{post, "/campaigns/:id/import/preview", admins, (*handler).previewFile},
+	{post, "/campaigns/:id/pool/release", admins, (*handler).releasePool},
 	{get, "/jobs/:id", staff, (*handler).showJob},
 	{get, "/jobs/:id/live", staff, (*handler).showLiveJob},
 	{post, "/jobs/:id/cancel", admins, (*handler).cancelJob},

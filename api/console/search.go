@@ -48,8 +48,15 @@ func (h *handler) grantCoupon() error {
 }
 
 func (h *handler) revokeCoupon() error {
-	_, err := h.Coupons.Revoke(h.ctx, h.form.Get("code"))
-	return h.finishAction(err, "The coupon is revoked.", "")
+	revoked, err := h.Coupons.Revoke(h.ctx, h.form.Get("code"), h.form.Get("reason"))
+	if err != nil || revoked.Campaign.Waitlist == 0 {
+		return h.finishAction(err, "The coupon is revoked.", "")
+	}
+	successor, err := h.Entrants.Successor(h.ctx, revoked)
+	if successor == "" {
+		return h.finishAction(err, "The coupon is revoked. No runner-up can take its place for now.", "")
+	}
+	return h.finishAction(err, "The coupon is revoked, and "+successor+" has moved up from the waitlist.", "")
 }
 
 func (h *handler) eraseUser() error {

@@ -31,7 +31,7 @@ func (h *handler) uploadRequest() (request codes.ImportRequest, err error) {
 		return request, errBadForm
 	}
 	request = codes.ImportRequest{
-		CampaignID: h.id(), Grant: h.form.Get("holds") == "users", SkipInvalid: h.form.Has("skipInvalid"),
+		CampaignID: h.id(), Grant: h.form.Get("holds") == "users", Pool: h.form.Get("holds") == "pool", SkipInvalid: h.form.Has("skipInvalid"),
 		Encoding: strings.TrimSpace(h.form.Get("encoding")), Sheet: h.form.Get("sheet"), FileName: h.form.Get("fileName"),
 	}
 	for _, choice := range h.form.Values[choiceField] {
@@ -74,9 +74,9 @@ func (h *handler) importFile() error {
 }
 
 // columnOptions lists the uses that a column can be given. The first keeps the one guessed from its heading.
-func (h *handler) columnOptions(column coupon.Column, users bool) (options []option, selected string) {
+func (h *handler) columnOptions(column coupon.Column, kind coupon.JobKind) (options []option, selected string) {
 	options = []option{{"", useLabels[column.Use]}}
-	for _, use := range append(coupon.MappableFields(users), coupon.IgnoredColumn) {
+	for _, use := range append(kind.Fields(), coupon.IgnoredColumn) {
 		choice := option{string(use) + ":" + column.Heading, useLabels[use]}
 		if slices.Contains(h.form.Values[choiceField], choice.value) {
 			selected, options[0].label = choice.value, "Undo the choice"
@@ -89,7 +89,7 @@ func (h *handler) columnOptions(column coupon.Column, users bool) (options []opt
 }
 
 // fileErrorText rewords a file's error for the preview, which has select lists in place of the API's parameters.
-func fileErrorText(preview codes.FilePreview, users bool) string {
+func fileErrorText(preview codes.FilePreview, kind coupon.JobKind) string {
 	refusal := usecase.Explain(preview.Refusal)
 	switch {
 	case len(refusal.Sheets) > 0:
@@ -100,7 +100,7 @@ func fileErrorText(preview codes.FilePreview, users bool) string {
 		return sentence(refusal.Detail)
 	}
 	var sentences []string
-	key := coupon.MappableFields(users)[0]
+	key := kind.Fields()[0]
 	if !slices.ContainsFunc(refusal.Columns, func(c coupon.Column) bool { return c.Use == key }) {
 		sentences = append(sentences, "Choose “"+useLabels[key]+"” for one of the columns.")
 	}

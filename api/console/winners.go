@@ -8,6 +8,24 @@ import (
 	"github.com/dibs/dibs/internal/paging"
 )
 
+const runnersUpShown = 20
+
+// winners is the data of a round's page.
+type winners struct {
+	paging.Page[coupon.Winner]
+	campaign  *coupon.Campaign
+	round     coupon.Round
+	runnersUp []coupon.RunnerUp
+	draw      coupon.Draw
+}
+
+func (w winners) whyNone() string {
+	if w.campaign.SelectsAtClosing() && !w.round.Final() {
+		return "They are selected when the round closes, on " + timeText(w.round.ClosesAt, w.campaign.Timetable.Zone()) + "."
+	}
+	return "They appear here in the order in which they came."
+}
+
 func (h *handler) listWinners() error {
 	campaign, err := h.Campaigns.Get(h.ctx, h.id())
 	if err != nil {
@@ -23,7 +41,20 @@ func (h *handler) listWinners() error {
 	if err != nil {
 		return err
 	}
-	return h.render(h.winnersPage(campaign, round.Number, page))
+	shown := winners{campaign: campaign, round: campaign.Rounds[round.Number-1], Page: page}
+	if shown.round.Waiting > 0 {
+		waitlist, err := h.Entrants.Waitlist(h.ctx, round, paging.Request{Size: runnersUpShown})
+		if err != nil {
+			return err
+		}
+		shown.runnersUp = waitlist.Items
+	}
+	if campaign.HasLot() {
+		if shown.draw, err = h.Results.Draw(campaign, round.Number); err != nil {
+			return err
+		}
+	}
+	return h.render(h.winnersPage(shown))
 }
 
 func (h *handler) exportWinners() error {

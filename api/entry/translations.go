@@ -98,6 +98,8 @@ func (t *translation) reward(c *coupon.Campaign) string {
 		return t.freeShipping
 	case coupon.Balance:
 		return fmt.Sprintf(t.giftCard, t.money(c.Reward.Amount, c.Currency))
+	case coupon.PartnerCode:
+		return t.gift
 	default:
 		return string(c.Reward.Type)
 	}

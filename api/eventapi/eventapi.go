@@ -111,7 +111,8 @@ func (h *Handlers) ApplyForEvent(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	outcome, err := h.services.Claims.Claim(c.UserContext(), web.Caller(c), event, coupon.Claimant{UserID: string(input.UserID), Name: input.Name, Phone: input.Phone})
+	claimant := coupon.Claimant{UserID: string(input.UserID), Name: input.Name, Phone: input.Phone, Segments: web.Segments(input.Segments)}
+	outcome, err := h.services.Claims.Claim(c.UserContext(), web.Caller(c), event, claimant)
 	if err != nil {
 		return err
 	}

@@ -60,6 +60,8 @@ var korean = messages{
 		coupon.Closed:              "응모가 마감되었습니다.",
 		coupon.CampaignPaused:      "이벤트가 잠시 중단되었습니다.",
 		coupon.CampaignEnded:       "종료된 이벤트입니다.",
+		coupon.NotEligible:         "이 이벤트의 참여 대상이 아닙니다.",
+		coupon.UserLimitReached:    "당첨 가능한 횟수를 모두 채우셨습니다.",
 		coupon.PhoneTaken:          "이미 응모에 사용된 전화번호입니다.",
 	},
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"github.com/dibs/dibs/api/wire"
 	"github.com/dibs/dibs/coupon"
 )
 
@@ -43,3 +44,11 @@ func RequestID(c *fiber.Ctx) string {
 
 // Route names a request in logs and traces. They must not have its path or query, which may hold a code or a user's id.
 func Route(c *fiber.Ctx) string { return c.Method() + " " + c.Route().Path }
+
+// Segments converts those that a request names.
+func Segments(sent []wire.ExternalID) (segments coupon.Segments) {
+	for _, name := range sent {
+		segments = append(segments, string(name))
+	}
+	return segments
+}

@@ -42,5 +42,6 @@ func (s *Services) CampaignState(campaign *coupon.Campaign) *wire.CampaignState 
 	return &wire.CampaignState{
 		Name: campaign.Name, Round: round.Number, State: wire.PublicState(state), ServerTime: now.UTC(),
 		OpensAt: round.OpensAt.UTC(), ClosesAt: round.ClosesAt.UTC(), AnnounceAt: wire.TimeOrNil(round.AnnounceAt),
+		DrawCommitment: s.Results.Commitment(campaign, round),
 	}
 }

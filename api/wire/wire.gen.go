@@ -28,6 +28,7 @@ const (
 	AuditActionJobRevoke             AuditAction = "job.revoke"
 	AuditActionKeyCreate             AuditAction = "key.create"
 	AuditActionKeyRevoke             AuditAction = "key.revoke"
+	AuditActionPoolRelease           AuditAction = "pool.release"
 	AuditActionRedemptionCancel      AuditAction = "redemption.cancel"
 	AuditActionRedemptionExtend      AuditAction = "redemption.extend"
 	AuditActionRedemptionForceCancel AuditAction = "redemption.force_cancel"
@@ -72,6 +73,8 @@ func (e AuditAction) Valid() bool {
 	case AuditActionKeyCreate:
 		return true
 	case AuditActionKeyRevoke:
+		return true
+	case AuditActionPoolRelease:
 		return true
 	case AuditActionRedemptionCancel:
 		return true
@@ -331,6 +334,7 @@ const (
 	JobKindGENERATE JobKind = "GENERATE"
 	JobKindGRANT    JobKind = "GRANT"
 	JobKindIMPORT   JobKind = "IMPORT"
+	JobKindPOOL     JobKind = "POOL"
 )
 
 // Valid indicates whether the value is a known member of the JobKind enum.
@@ -341,6 +345,8 @@ func (e JobKind) Valid() bool {
 	case JobKindGRANT:
 		return true
 	case JobKindIMPORT:
+		return true
+	case JobKindPOOL:
 		return true
 	default:
 		return false
@@ -522,6 +528,7 @@ const (
 	RewardTypeDISCOUNTRATE   RewardType = "DISCOUNT_RATE"
 	RewardTypeFREESHIPPING   RewardType = "FREE_SHIPPING"
 	RewardTypeITEMGIFT       RewardType = "ITEM_GIFT"
+	RewardTypePARTNERCODE    RewardType = "PARTNER_CODE"
 )
 
 // Valid indicates whether the value is a known member of the RewardType enum.
@@ -536,6 +543,8 @@ func (e RewardType) Valid() bool {
 	case RewardTypeFREESHIPPING:
 		return true
 	case RewardTypeITEMGIFT:
+		return true
+	case RewardTypePARTNERCODE:
 		return true
 	default:
 		return false
@@ -632,6 +641,9 @@ type ApplyInput struct {
 	// Phone 7 to 15 digits; with `uniquePhone`, a number that can be put in E.164.
 	Phone string `json:"phone"`
 
+	// Segments The user's segments, for campaigns that name some. Only a key's count. A participant's come from the token's `segments` claim.
+	Segments UserSegments `json:"segments,omitempty"`
+
 	// UserID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
 	UserID ExternalID `json:"userId,omitempty"`
@@ -710,6 +722,7 @@ type Campaign struct {
 	CreatedAt            time.Time     `json:"createdAt"`
 	Currency             string        `json:"currency"`
 	Description          string        `json:"description,omitempty"`
+	DrawSeconds          int64         `json:"drawSeconds,omitempty"`
 	FulfilmentEndpointID int64         `json:"fulfilmentEndpointId,omitempty"`
 	ID                   int64         `json:"id"`
 
@@ -724,21 +737,25 @@ type Campaign struct {
 	PerUserLimit int64         `json:"perUserLimit,omitempty"`
 	PhoneRegion  string        `json:"phoneRegion,omitempty"`
 	Prefix       string        `json:"prefix,omitempty"`
+	RepeatAt     []string      `json:"repeatAt,omitempty"`
 
 	// RepeatDailyUntil A date in `timeZone`.
-	RepeatDailyUntil string `json:"repeatDailyUntil,omitempty"`
+	RepeatDailyUntil string   `json:"repeatDailyUntil,omitempty"`
+	RepeatOn         []string `json:"repeatOn,omitempty"`
 
 	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
 	Reward     Reward `json:"reward"`
 	RoundLimit int64  `json:"roundLimit,omitempty"`
 
 	// Rounds In a dry run only.
-	Rounds    []Round `json:"rounds,omitempty"`
-	Stackable bool    `json:"stackable"`
+	Rounds    []Round  `json:"rounds,omitempty"`
+	Segments  []string `json:"segments,omitempty"`
+	Stackable bool     `json:"stackable"`
 
 	// Status Only an `ACTIVE` campaign, the default, accepts claims and redemptions. `ENDED` also takes it off the public
 	// lists. You can change from any status to any other.
 	Status      CampaignStatus `json:"status"`
+	Tiers       []Tier         `json:"tiers,omitempty"`
 	TimeZone    string         `json:"timeZone"`
 	TotalLimit  int64          `json:"totalLimit,omitempty"`
 	UniquePhone bool           `json:"uniquePhone"`
@@ -748,7 +765,8 @@ type Campaign struct {
 	ValidUntil  time.Time      `json:"validUntil"`
 
 	// Version Rises with every change.
-	Version int64 `json:"version"`
+	Version  int64 `json:"version"`
+	Waitlist int64 `json:"waitlist,omitempty"`
 }
 
 // CampaignInput A new campaign, or changes to one. Creating requires `kind`, `name`, `reward`, `currency`, `validUntil` and
@@ -779,6 +797,9 @@ type CampaignInput struct {
 	Currency    *string `json:"currency,omitempty"`
 	Description *string `json:"description,omitempty"`
 
+	// DrawSeconds For `event`: whoever enters in a round's first so many seconds is ranked by lot, ahead of all later entrants. By default 0.
+	DrawSeconds *int64 `json:"drawSeconds,omitempty"`
+
 	// FulfilmentEndpointID The endpoint that delivers the reward.
 	FulfilmentEndpointID nullable.Nullable[int64] `json:"fulfilmentEndpointId,omitempty"`
 	Kind                 *CampaignKind            `json:"kind,omitempty"`
@@ -790,7 +811,7 @@ type CampaignInput struct {
 	// OpensAt When round 1 opens, by default `validFrom`. After you change a daily campaign's times, it is the first opening at the new time.
 	OpensAt *LocalTime `json:"opensAt,omitempty"`
 
-	// PerUserLimit For `shared` only: uses per user. By default 1.
+	// PerUserLimit For `shared`: uses per user, by default 1. For `event` and `drop`: wins in all rounds together, by default any number. -1 is no limit.
 	PerUserLimit *int64 `json:"perUserLimit,omitempty"`
 
 	// PhoneRegion The region, such as `KR`, of phone numbers that have no country code.
@@ -799,16 +820,29 @@ type CampaignInput struct {
 	// Prefix Starts every generated code. 1 to 5 of A-Z and 0-9, unique among campaigns.
 	Prefix *string `json:"prefix,omitempty"`
 
+	// RepeatAt With `repeatDailyUntil`: the local times, such as `10:00`, at which rounds open in each day, from `opensAt` on. With this or
+	// `repeatOn`, each round closes and is announced as long after its opening as round 1, and closes by the next opening at the latest.
+	RepeatAt nullable.Nullable[[]string] `json:"repeatAt,omitempty"`
+
 	// RepeatDailyUntil The last date (`2027-01-10`) on which a round opens. Every round keeps the same local times.
 	RepeatDailyUntil nullable.Nullable[string] `json:"repeatDailyUntil,omitempty"`
-	Reward           *Reward                   `json:"reward,omitempty"`
+
+	// RepeatOn With `repeatDailyUntil`: the local weekdays on which rounds open, from `MON` to `SUN`. By default all.
+	RepeatOn nullable.Nullable[[]string] `json:"repeatOn,omitempty"`
+	Reward   *Reward                     `json:"reward,omitempty"`
 
 	// RoundLimit Winners in each round of a repeating campaign, in place of `totalLimit`.
 	RoundLimit *int64 `json:"roundLimit,omitempty"`
 
+	// Segments Only users in one of these may claim an event or a drop, or redeem a `shared` or `codes` coupon. Case does not matter.
+	Segments nullable.Nullable[[]ExternalID] `json:"segments,omitempty"`
+
 	// Stackable Lets its coupons share an order with other campaigns' coupons. By default false.
 	Stackable *bool           `json:"stackable,omitempty"`
 	Status    *CampaignStatus `json:"status,omitempty"`
+
+	// Tiers For `event` and `drop`: other rewards for each round's first places. The rest get `reward`.
+	Tiers nullable.Nullable[[]Tier] `json:"tiers,omitempty"`
 
 	// TimeZone The IANA zone of local times and daily rounds. By default the server's `DIBS_TIME_ZONE`.
 	TimeZone *string `json:"timeZone,omitempty"`
@@ -828,6 +862,9 @@ type CampaignInput struct {
 
 	// ValidUntil When coupons expire.
 	ValidUntil *LocalTime `json:"validUntil,omitempty"`
+
+	// Waitlist For `event`: how many runners-up each round keeps, to take the places of coupons that are revoked or lapse. By default 0.
+	Waitlist *int64 `json:"waitlist,omitempty"`
 }
 
 // CampaignKind `event`: the first entrants win and learn it at `announceAt`. `drop`: the first claims get a coupon at once.
@@ -847,9 +884,12 @@ type CampaignState struct {
 	// AnnounceAt A time that is absent where it does not apply.
 	AnnounceAt *OptionalTime `json:"announceAt,omitempty"`
 	ClosesAt   time.Time     `json:"closesAt"`
-	Name       string        `json:"name"`
-	OpensAt    time.Time     `json:"opensAt"`
-	Round      int32         `json:"round"`
+
+	// DrawCommitment For a round with a lot: the SHA-256 of its seed, in hex.
+	DrawCommitment string    `json:"drawCommitment,omitempty"`
+	Name           string    `json:"name"`
+	OpensAt        time.Time `json:"opensAt"`
+	Round          int32     `json:"round"`
 
 	// ServerTime For a countdown that does not trust the device's clock.
 	ServerTime time.Time `json:"serverTime"`
@@ -907,6 +947,9 @@ type ClaimInput struct {
 	// Phone 7 to 15 digits; with `uniquePhone`, a whole number with its area code.
 	Phone string `json:"phone,omitempty"`
 
+	// Segments The user's segments, for campaigns that name some. Only a key's count. A participant's come from the token's `segments` claim.
+	Segments UserSegments `json:"segments,omitempty"`
+
 	// UserID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
 	UserID ExternalID `json:"userId,omitempty"`
@@ -934,6 +977,9 @@ type Coupon struct {
 	JobID          int64 `json:"jobId,omitempty"`
 	MinOrderAmount int64 `json:"minOrderAmount"`
 
+	// PartnerCode For the reward `PARTNER_CODE`. Once the coupon is revoked, only an admin gets it.
+	PartnerCode string `json:"partnerCode,omitempty"`
+
 	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
 	Reward Reward `json:"reward"`
 
@@ -955,7 +1001,7 @@ type Coupon struct {
 	ValidUntil time.Time `json:"validUntil"`
 }
 
-// CouponIssuedData A user has won a drop, an event's winner has been announced, or a coupon was issued or granted to a user.
+// CouponIssuedData A user has won a drop, an event's winner has been announced or promoted, or a coupon was issued or granted to a user.
 type CouponIssuedData struct {
 	CampaignID int64  `json:"campaignId"`
 	Code       string `json:"code"`
@@ -963,13 +1009,20 @@ type CouponIssuedData struct {
 	// Name The winner's name, unless it has been erased. The delivery log leaves it out.
 	Name string `json:"name,omitempty"`
 
+	// PartnerCode The delivery log leaves it out.
+	PartnerCode string `json:"partnerCode,omitempty"`
+
 	// Phone The winner's phone. The same rules apply as for `name`.
 	Phone string `json:"phone,omitempty"`
-	Rank  int64  `json:"rank,omitempty"`
+
+	// Promoted True for a winner from the waitlist.
+	Promoted bool  `json:"promoted,omitempty"`
+	Rank     int64 `json:"rank,omitempty"`
 
 	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
 	Reward     Reward    `json:"reward"`
 	Round      int32     `json:"round,omitempty"`
+	Tier       int       `json:"tier,omitempty"`
 	UserID     string    `json:"userId"`
 	ValidFrom  time.Time `json:"validFrom"`
 	ValidUntil time.Time `json:"validUntil"`
@@ -995,6 +1048,29 @@ type Dependencies struct {
 	Postgres HealthStatus `json:"postgres"`
 	Redis    HealthStatus `json:"redis"`
 	Temporal HealthStatus `json:"temporal"`
+}
+
+// Draw A user's ticket is the HMAC-SHA256 of their id under the seed's 32 bytes, in hex. A user who entered before `endsAt` has won if
+// their ticket is at most `lastWinningTicket` or is in `promoted`, and is not in `passedOver`. Those fields and `seed` appear with the announcement.
+type Draw struct {
+	// Commitment The SHA-256 of the seed's bytes, in hex.
+	Commitment string `json:"commitment"`
+
+	// EndsAt Later entrants are ranked by arrival.
+	EndsAt   time.Time `json:"endsAt"`
+	Entrants int64     `json:"entrants"`
+
+	// LastWinningTicket Absent if nobody in the lot won at the closing.
+	LastWinningTicket string `json:"lastWinningTicket,omitempty"`
+
+	// PassedOver The tickets that were good enough and have not won: their users were at the win cap or shared a phone, or were revoked.
+	PassedOver *[]string `json:"passedOver,omitempty"`
+
+	// Promoted The tickets that have won from the waitlist.
+	Promoted *[]string `json:"promoted,omitempty"`
+
+	// Seed In hex.
+	Seed string `json:"seed,omitempty"`
 }
 
 // Endpoint defines model for Endpoint.
@@ -1034,9 +1110,12 @@ type EndpointPage struct {
 type Entry struct {
 	EnteredAt time.Time `json:"enteredAt"`
 
-	// Rank The order of arrival, counted from 1.
-	Rank   int64  `json:"rank"`
-	Round  int32  `json:"round"`
+	// Rank As a winner's. With a lot it is 0 until the closing, and stays 0 unless the user has won, waits or was passed over.
+	Rank  int64 `json:"rank"`
+	Round int32 `json:"round"`
+
+	// Ticket For an entry in a lot, from the announcement on.
+	Ticket string `json:"ticket,omitempty"`
 	UserID string `json:"userId"`
 
 	// Won It becomes false if the coupon is revoked.
@@ -1382,6 +1461,19 @@ type PageInfo struct {
 	TotalPages    int64 `json:"totalPages"`
 }
 
+// Pool defines model for Pool.
+type Pool struct {
+	Discarded int64 `json:"discarded"`
+	Given     int64 `json:"given"`
+
+	// Held True if Postgres has lost commits, so that some of the unused codes may have been given. The pool gives none until it is released.
+	Held bool `json:"held"`
+
+	// Needed How many codes the rounds that are not final would still take if they all filled up, or -1 without a limit.
+	Needed int64 `json:"needed"`
+	Unused int64 `json:"unused"`
+}
+
 // Preview defines model for Preview.
 type Preview struct {
 	Coupons  []AppliedCoupon `json:"coupons"`
@@ -1567,6 +1659,9 @@ type RedemptionInput struct {
 	// not start or end with a space or an invisible character.
 	OrderID ExternalID `json:"orderId,omitempty"`
 
+	// Segments The user's segments, for campaigns that name some. Only a key's count. A participant's come from the token's `segments` claim.
+	Segments UserSegments `json:"segments,omitempty"`
+
 	// Shipping What shipping costs. It is outside `amount`.
 	Shipping int64 `json:"shipping,omitempty"`
 
@@ -1585,6 +1680,12 @@ type RedemptionPage struct {
 
 // RedemptionStatus defines model for RedemptionStatus.
 type RedemptionStatus string
+
+// ReleaseInput defines model for ReleaseInput.
+type ReleaseInput struct {
+	// Discard How many of the oldest unused codes are never to be given.
+	Discard *int64 `json:"discard"`
+}
 
 // Replay defines model for Replay.
 type Replay struct {
@@ -1636,6 +1737,9 @@ type Result struct {
 	CouponCode string       `json:"couponCode,omitempty"`
 	Round      int32        `json:"round"`
 	Status     ResultStatus `json:"status"`
+
+	// WaitlistPosition For a runner-up, with `NOT_WON`. The next to be promoted has 1.
+	WaitlistPosition int64 `json:"waitlistPosition,omitempty"`
 }
 
 // ResultStatus defines model for ResultStatus.
@@ -1696,11 +1800,13 @@ type Reward struct {
 
 	// Type `FREE_SHIPPING` takes off the order's `shipping`. `BALANCE` is a gift card, which is not for `shared`: it pays what the
 	// other coupons have left, shipping too, combines with any coupon, and can be spent over several orders.
+	// `PARTNER_CODE`, for events and drops, gives each winner another company's code from the campaign's pool.
 	Type RewardType `json:"type"`
 }
 
 // RewardType `FREE_SHIPPING` takes off the order's `shipping`. `BALANCE` is a gift card, which is not for `shared`: it pays what the
 // other coupons have left, shipping too, combines with any coupon, and can be spent over several orders.
+// `PARTNER_CODE`, for events and drops, gives each winner another company's code from the campaign's pool.
 type RewardType string
 
 // Role `admin` may do everything. `service` is for the shop's backend: claims, results, wallets, coupon look-up and
@@ -1713,11 +1819,16 @@ type Round struct {
 	AnnounceAt *OptionalTime `json:"announceAt,omitempty"`
 	ClosesAt   time.Time     `json:"closesAt"`
 	Entries    int64         `json:"entries"`
-	Issued     int64         `json:"issued"`
+
+	// Issued The coupons, with those of promotions.
+	Issued int64 `json:"issued"`
 
 	// Limit How many can win; -1 is no limit.
 	Limit   int64     `json:"limit"`
 	OpensAt time.Time `json:"opensAt"`
+
+	// Promoted The runners-up who have taken a place that fell free.
+	Promoted int64 `json:"promoted,omitempty"`
 
 	// RebuiltAt When the round was last rebuilt after a restart or loss of Redis, while it could still take winners.
 	// Entries from before then may be missing.
@@ -1728,6 +1839,9 @@ type Round struct {
 
 	// State A round is `FINAL` when nobody else can win and all its winners are in Postgres. It is `ANNOUNCED` when its results can be read.
 	State RoundState `json:"state"`
+
+	// Waiting The runners-up who are on the waitlist.
+	Waiting int64 `json:"waiting,omitempty"`
 }
 
 // RoundAnnouncedData The results of an event's round can be read.
@@ -1757,6 +1871,22 @@ type RoundRebuiltData struct {
 
 // RoundState A round is `FINAL` when nobody else can win and all its winners are in Postgres. It is `ANNOUNCED` when its results can be read.
 type RoundState string
+
+// RunnerUp defines model for RunnerUp.
+type RunnerUp struct {
+	Name     string `json:"name,omitempty"`
+	Phone    string `json:"phone,omitempty"`
+	Position int64  `json:"position"`
+	UserID   string `json:"userId"`
+}
+
+// RunnerUpPage defines model for RunnerUpPage.
+type RunnerUpPage struct {
+	Items []RunnerUp `json:"items"`
+
+	// NextCursor The `cursor` of the next page; absent on the last.
+	NextCursor NextCursor `json:"nextCursor,omitempty"`
+}
 
 // SkippedCoupon A coupon that was sent and is not spent.
 type SkippedCoupon struct {
@@ -1800,8 +1930,11 @@ type SuggestInput struct {
 
 	// OrderID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
-	OrderID  ExternalID `json:"orderId,omitempty"`
-	Shipping int64      `json:"shipping,omitempty"`
+	OrderID ExternalID `json:"orderId,omitempty"`
+
+	// Segments The user's segments, for campaigns that name some. Only a key's count. A participant's come from the token's `segments` claim.
+	Segments UserSegments `json:"segments,omitempty"`
+	Shipping int64        `json:"shipping,omitempty"`
 
 	// UserID The shop's own id for a user, an order, a line, a product, a category or a return, 1 to 128 bytes. An integer is taken as its exact digits. A new one may
 	// not start or end with a space or an invisible character.
@@ -1825,6 +1958,16 @@ type Suggestion struct {
 	Coupons []SuggestedCoupon `json:"coupons"`
 }
 
+// Tier The reward of a round's places up to `upTo`, after those of the tiers before it.
+type Tier struct {
+	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
+	Reward Reward `json:"reward"`
+	UpTo   int64  `json:"upTo"`
+}
+
+// UserSegments The user's segments, for campaigns that name some. Only a key's count. A participant's come from the token's `segments` claim.
+type UserSegments = []ExternalID
+
 // WebhookData defines model for WebhookData.
 type WebhookData = json.RawMessage
 
@@ -1835,10 +1978,23 @@ type Winner struct {
 	// CouponStatus An unused coupon is `EXPIRED` from the moment of its `validUntil`.
 	CouponStatus CouponStatus `json:"couponStatus"`
 	Name         string       `json:"name,omitempty"`
-	Phone        string       `json:"phone,omitempty"`
+	PartnerCode  string       `json:"partnerCode,omitempty"`
 
-	// Rank The order of arrival, counted from 1.
-	Rank   int64  `json:"rank"`
+	// PassedOn True once this winner's place has gone to a runner-up.
+	PassedOn bool   `json:"passedOn,omitempty"`
+	Phone    string `json:"phone,omitempty"`
+
+	// Rank The order of arrival or, with a lot, of the tickets, counted from 1.
+	Rank int64 `json:"rank"`
+
+	// Replaces For a winner from the waitlist: the user whose place fell free.
+	Replaces string `json:"replaces,omitempty"`
+
+	// RevokeReason What the operator who disqualified the winner gave as the reason.
+	RevokeReason string `json:"revokeReason,omitempty"`
+
+	// Tier Which of the campaign's `tiers` the prize is from, counted from 1. Absent for its own `reward`.
+	Tier   int    `json:"tier,omitempty"`
 	UserID string `json:"userId"`
 }
 
@@ -1908,6 +2064,9 @@ type OrderFilter = string
 // RedemptionID defines model for RedemptionId.
 type RedemptionID = string
 
+// RoundNumber defines model for RoundNumber.
+type RoundNumber = int32
+
 // RoundQuery defines model for RoundQuery.
 type RoundQuery = int32
 
@@ -1939,6 +2098,9 @@ type OneEndpoint = Endpoint
 
 // OneJob Background work that generates, imports or grants codes. It is `SUCCEEDED` only once all of them are stored.
 type OneJob = Job
+
+// OnePool defines model for OnePool.
+type OnePool = Pool
 
 // OneRedemption Example: {"amount":3490,"coupons":[{"campaignId":2,"code":"SPRING7","discount":524,"reward":{"percent":15,"type":"DISCOUNT_RATE"}}],"createdAt":"2027-03-01T09:00:00Z","currency":"EUR","discount":524,"holdExpiresAt":"2027-03-01T09:15:00Z","id":"0b9d6c1e-52a7-4f38-9c44-7e1a2d8f6b03","orderId":"o-77031","status":"HELD","total":2966,"userId":"u-1042"}
 type OneRedemption = Redemption
@@ -2129,6 +2291,36 @@ type ListJobsParams struct {
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 }
 
+// FillPoolParams defines parameters for FillPool.
+type FillPoolParams struct {
+	// DryRun Checks the file and returns the report without adding anything.
+	DryRun bool `form:"dryRun,omitempty" json:"dryRun,omitempty"`
+
+	// SkipInvalid Adds the valid rows and skips the rest.
+	SkipInvalid bool `form:"skipInvalid,omitempty" json:"skipInvalid,omitempty"`
+
+	// Encoding As for an import.
+	Encoding string `form:"encoding,omitempty" json:"encoding,omitempty"`
+
+	// Sheet The sheet of a workbook. It is needed if several hold rows.
+	Sheet Sheet `form:"sheet,omitempty" json:"sheet,omitempty"`
+
+	// Map `Heading:field` reads the column with that heading as that field. `FileColumn` lists the fields.
+	Map ColumnMap `form:"map,omitempty" json:"map,omitempty"`
+
+	// Ignore The heading of a column to leave out, or `*` for all that are not understood.
+	Ignore IgnoredColumns `form:"ignore,omitempty" json:"ignore,omitempty"`
+
+	// FileName Kept with the job.
+	FileName FileName `form:"fileName,omitempty" json:"fileName,omitempty"`
+
+	// IdempotencyKey Repeating a request with the same key returns the first answer's HTTP status and resource, with
+	// `Idempotent-Replayed: true` and without any secret. A different request with that key gets 422
+	// `idempotency_mismatch`. Dibs remembers a key for as long as the resource exists. A key is the same with and
+	// without double quotes around it.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // GetCampaignReportParams defines parameters for GetCampaignReport.
 type GetCampaignReportParams struct {
 	// From The first date, such as `2027-03-01`. By default the day of the campaign's creation.
@@ -2147,6 +2339,18 @@ type GetResultParams struct {
 
 // ListRoundsParams defines parameters for ListRounds.
 type ListRoundsParams struct {
+	// Limit The number of items on a page.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The previous page's `nextCursor`.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// ListWaitlistParams defines parameters for ListWaitlist.
+type ListWaitlistParams struct {
+	// Round By default, the latest round whose announcement time has passed, or round 1 if there is none.
+	Round *RoundQuery `form:"round,omitempty" json:"round,omitempty"`
+
 	// Limit The number of items on a page.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
@@ -2296,6 +2500,9 @@ type IssueCouponJSONRequestBody = OwnerInput
 // GenerateCouponsJSONRequestBody defines body for GenerateCoupons for application/json ContentType.
 type GenerateCouponsJSONRequestBody = GenerateInput
 
+// ReleasePoolJSONRequestBody defines body for ReleasePool for application/json ContentType.
+type ReleasePoolJSONRequestBody = ReleaseInput
+
 // AssignCouponJSONRequestBody defines body for AssignCoupon for application/json ContentType.
 type AssignCouponJSONRequestBody = OwnerInput
 
@@ -2394,6 +2601,15 @@ type ServerInterface interface {
 	// ListJobs List a campaign's jobs
 	// (GET /v1/campaigns/{id}/jobs)
 	ListJobs(c *fiber.Ctx, id CampaignID, params ListJobsParams) error
+	// GetPool Count a campaign's partner codes
+	// (GET /v1/campaigns/{id}/pool)
+	GetPool(c *fiber.Ctx, id CampaignID) error
+	// FillPool Add a partner's codes to a campaign's pool
+	// (POST /v1/campaigns/{id}/pool)
+	FillPool(c *fiber.Ctx, id CampaignID, params FillPoolParams) error
+	// ReleasePool Let a held pool give codes again
+	// (POST /v1/campaigns/{id}/pool/release)
+	ReleasePool(c *fiber.Ctx, id CampaignID) error
 	// GetCampaignReport Count what happened in a campaign on each day
 	// (GET /v1/campaigns/{id}/report)
 	GetCampaignReport(c *fiber.Ctx, id CampaignID, params GetCampaignReportParams) error
@@ -2405,13 +2621,19 @@ type ServerInterface interface {
 	ListRounds(c *fiber.Ctx, id CampaignID, params ListRoundsParams) error
 	// AnnounceRound Close a round and announce it now
 	// (POST /v1/campaigns/{id}/rounds/{n}/announce)
-	AnnounceRound(c *fiber.Ctx, id CampaignID, n int32) error
+	AnnounceRound(c *fiber.Ctx, id CampaignID, n RoundNumber) error
+	// GetDraw Read the public record of a round's lot
+	// (GET /v1/campaigns/{id}/rounds/{n}/draw)
+	GetDraw(c *fiber.Ctx, id CampaignID, n RoundNumber) error
 	// GetCampaignState Read whether an event or drop is open
 	// (GET /v1/campaigns/{id}/state)
 	GetCampaignState(c *fiber.Ctx, id CampaignID) error
 	// GetCampaignStats Count a campaign's entries and coupons
 	// (GET /v1/campaigns/{id}/stats)
 	GetCampaignStats(c *fiber.Ctx, id CampaignID) error
+	// ListWaitlist List a round's runners-up
+	// (GET /v1/campaigns/{id}/waitlist)
+	ListWaitlist(c *fiber.Ctx, id CampaignID, params ListWaitlistParams) error
 	// ListWinners List or export a round's winners
 	// (GET /v1/campaigns/{id}/winners)
 	ListWinners(c *fiber.Ctx, id CampaignID, params ListWinnersParams) error
@@ -2818,7 +3040,7 @@ func Operations(server ServerInterface) []Operation {
 			Handle: func(c *fiber.Ctx) error {
 				sent := parameters{c: c}
 				id := asInteger[CampaignID](sent.path("id"))
-				n := asInteger[int32](sent.path("n"))
+				n := asInteger[RoundNumber](sent.path("n"))
 				if err := sent.problems.Err(); err != nil {
 					return err
 				}
@@ -2842,6 +3064,84 @@ func Operations(server ServerInterface) []Operation {
 					return err
 				}
 				return server.ListWinners(c, id, params)
+			},
+		},
+		{
+			ID: "getDraw", Method: "GET", Route: "/v1/campaigns/:id/rounds/:n/draw",
+			Roles: []string{"public"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				n := asInteger[RoundNumber](sent.path("n"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.GetDraw(c, id, n)
+			},
+		},
+		{
+			ID: "listWaitlist", Method: "GET", Route: "/v1/campaigns/:id/waitlist",
+			Roles: []string{"admin", "viewer"},
+			Query: []string{"round", "limit", "cursor"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				params := ListWaitlistParams{
+					Round:  optionalInteger[RoundQuery](sent.query("round")),
+					Limit:  optionalInteger[Limit](sent.query("limit")),
+					Cursor: asString[Cursor](sent.query("cursor")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ListWaitlist(c, id, params)
+			},
+		},
+		{
+			ID: "getPool", Method: "GET", Route: "/v1/campaigns/:id/pool",
+			Roles: []string{"admin", "viewer"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.GetPool(c, id)
+			},
+		},
+		{
+			ID: "fillPool", Method: "POST", Route: "/v1/campaigns/:id/pool",
+			Roles: []string{"admin"},
+			Query: []string{"dryRun", "skipInvalid", "encoding", "sheet", "map", "ignore", "fileName"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				params := FillPoolParams{
+					DryRun:         asBoolean[bool](sent.query("dryRun")),
+					SkipInvalid:    asBoolean[bool](sent.query("skipInvalid")),
+					Encoding:       asString[string](sent.query("encoding")),
+					Sheet:          asString[Sheet](sent.query("sheet")),
+					Map:            sent.queryList("map"),
+					Ignore:         sent.queryList("ignore"),
+					FileName:       asString[FileName](sent.query("fileName")),
+					IdempotencyKey: asString[IdempotencyKey](sent.header("Idempotency-Key")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.FillPool(c, id, params)
+			},
+		},
+		{
+			ID: "releasePool", Method: "POST", Route: "/v1/campaigns/:id/pool/release",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ReleasePool(c, id)
 			},
 		},
 		{

@@ -33,7 +33,7 @@ func newServices(stores *connections, config Config) *services {
 		guard       = redemption.NewGuard(env)
 		redemptions = redemption.NewService(env, guard, stores.engine, live, redemption.Settings{SurgeAfter: config.SurgeAfter, Queue: config.RedemptionQueue})
 		coupons     = codes.NewCoupons(env, guard, cache)
-		jobs        = codes.NewJobs(env, stores.engine)
+		jobs        = codes.NewJobs(env, stores.engine, rounds)
 		sender      = webhook.NewSender(config.AllowPrivateURLs)
 		outbox      = webhook.NewOutbox(env, sender, stores.engine, rounds, config.WebhookLogDays)
 		keys        = auth.NewKeys(env, config.AdminKey)

@@ -147,6 +147,7 @@ func (s *session) showCampaign(got apiResponse, err error) error {
 		{"Prefix", c.Prefix},
 		{"Code", c.Code},
 		{"Reward", rewardText(c.Reward, c.Currency)},
+		{"Tiers", tiersText(c)},
 		{"Currency", c.Currency},
 		{"Smallest order", onlyIf(c.MinOrderAmount > 0, moneyText(c.MinOrderAmount, c.Currency))},
 		{"Only SKUs", strings.Join(to.SKUs, ", ")},
@@ -157,7 +158,11 @@ func (s *session) showCampaign(got apiResponse, err error) error {
 		{"Stackable", onlyIf(c.Stackable, "yes")},
 		{"Delivered by", onlyIf(c.FulfilmentEndpointID != 0, "endpoint "+idText(c.FulfilmentEndpointID))},
 		{"Limit", campaignLimitText(c)},
-		{"Uses per user", limitText(c.PerUserLimit)},
+		{"Uses per user", onlyIf(c.Code != "", limitText(c.PerUserLimit))},
+		{"Wins per user", onlyIf(c.Code == "", limitText(c.PerUserLimit))},
+		{"By lot", onlyIf(c.DrawSeconds > 0, "the first "+web.Count(c.DrawSeconds)+" s")},
+		{"Waitlist", limitText(c.Waitlist)},
+		{"Segments", strings.Join(c.Segments, ", ")},
 		{"Unique phone", onlyIf(c.UniquePhone, "yes")},
 		{"Phone region", c.PhoneRegion},
 		{"Time zone", c.TimeZone},
@@ -165,6 +170,8 @@ func (s *session) showCampaign(got apiResponse, err error) error {
 		{"Closes", timeText(c.ClosesAt, zone)},
 		{"Announced", timeText(c.AnnounceAt, zone)},
 		{"Daily until", c.RepeatDailyUntil},
+		{"Days", strings.Join(c.RepeatOn, ", ")},
+		{"Openings", strings.Join(c.RepeatAt, ", ")},
 		{"Valid from", timeText(&c.ValidFrom, zone)},
 		{"Expires", timeText(&c.ValidUntil, zone)},
 		{"Valid days", onlyIf(c.ValidDays > 0, fmt.Sprint(c.ValidDays))},
@@ -173,6 +180,14 @@ func (s *session) showCampaign(got apiResponse, err error) error {
 		tables = append(tables, roundTable(c, c.Rounds...))
 	}
 	return show(s, c, tables...)
+}
+
+func tiersText(c client.Campaign) string {
+	var tiers []string
+	for _, tier := range c.Tiers {
+		tiers = append(tiers, "up to place "+web.Count(tier.UpTo)+", "+rewardText(tier.Reward, c.Currency))
+	}
+	return strings.Join(tiers, "; ")
 }
 
 func statusText(c client.Campaign) string {

@@ -19,6 +19,7 @@ type commands struct {
 	Campaign   campaignCommands   `cmd:"" group:"Use it" help:"Create, change and watch campaigns."`
 	Codes      codesCommands      `cmd:"" group:"Use it" help:"Generate, import and export codes."`
 	Winners    winnersCommands    `cmd:"" group:"Use it" help:"List and export winners."`
+	Draw       drawCommands       `cmd:"" group:"Use it" help:"Check a round's lot, with no key."`
 	Coupon     couponCommands     `cmd:"" group:"Use it" help:"Look up, hand out and revoke single coupons."`
 	Redemption redemptionCommands `cmd:"" group:"Use it" help:"Look up, confirm, extend and cancel redemptions."`
 	Key        keyCommands        `cmd:"" group:"Use it" help:"Create and revoke API keys."`

@@ -12,6 +12,7 @@ type codesCommands struct {
 	Generate    codesGenerate `cmd:"" help:"Generate codes, and wait for them."`
 	Import      codesImport   `cmd:"" help:"Import a CSV, TSV, plain list or xlsx file, and wait for it."`
 	Grant       codesGrant    `cmd:"" help:"Give a new coupon to each user of a file, and wait for it."`
+	Pool        poolCommands  `cmd:"" help:"Add a partner's codes to the pool of an event or a drop, count them, or release the pool."`
 	Export      codesExport   `cmd:"" help:"Write a campaign's codes to standard output."`
 	Job         jobCommands   `cmd:"" help:"Follow, cancel or revoke the job of a generate, an import or a grant."`
 }

@@ -25,6 +25,7 @@ type uploadFlags struct {
 	Sheet       string   `placeholder:"NAME" help:"The sheet of a workbook, if several hold rows."`
 	Encoding    string   `placeholder:"NAME" help:"The encoding, such as euc-kr, of a file that is neither UTF-8 nor marked."`
 	jobFlags    `embed:""`
+	toPool      bool
 }
 
 const fileType = "application/octet-stream"
@@ -91,7 +92,9 @@ func (u *uploadFlags) upload(ctx context.Context, s *session, send sendFile) (cl
 	}
 	if campaign, err := s.campaign(ctx, u.Campaign); err != nil {
 		return client.Job{}, err
-	} else if campaign.Kind != client.CampaignKindCodes {
+	} else if u.toPool && campaign.Kind != client.CampaignKindEvent && campaign.Kind != client.CampaignKindDrop {
+		return client.Job{}, fmt.Errorf("wrong_kind: campaign %d is of kind %s, and only an event or a drop has a pool", u.Campaign, campaign.Kind)
+	} else if !u.toPool && campaign.Kind != client.CampaignKindCodes {
 		return client.Job{}, fmt.Errorf("wrong_kind: campaign %d is of kind %s, and only one of kind codes takes a file", u.Campaign, campaign.Kind)
 	}
 	bar := s.byteBar("Uploading", info.Size())

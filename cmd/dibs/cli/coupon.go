@@ -157,6 +157,7 @@ func (d couponDetails) summary() table {
 		{"Campaign", fmt.Sprintf("%d, %s (%s, %s)", coupon.CampaignID, d.Campaign.Name, d.Campaign.Kind, d.Campaign.Status)},
 		{"Job", idText(coupon.JobID)},
 		{"Reward", rewardText(coupon.Reward, d.Campaign.Currency)},
+		{"Partner's code", coupon.PartnerCode},
 		{"Valid from", timeText(&coupon.ValidFrom, zone)},
 		{"Expires", timeText(&coupon.ValidUntil, zone)},
 		{"Used", timeText(coupon.UsedAt, zone)},

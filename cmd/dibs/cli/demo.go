@@ -33,7 +33,7 @@ type demoCommand struct {
 }
 
 func (demoCommand) Help() string {
-	return "It needs an admin key, and leaves two campaigns behind. It fails if an outcome is wrong.\n\n" +
+	return "It needs an admin key, and leaves three campaigns behind. It fails if an outcome is wrong.\n\n" +
 		examples("dibs demo", "DIBS_URL=http://127.0.0.1:8080 DIBS_API_KEY=$DIBS_ADMIN_KEY dibs demo")
 }
 
@@ -46,6 +46,7 @@ type demo struct {
 	event  client.Campaign
 	winner client.Winner
 	order  client.Redemption
+	lot    client.Campaign
 }
 
 func (c *demoCommand) Run(ctx context.Context, t terminal) error {
@@ -69,6 +70,8 @@ func (c *demoCommand) Run(ctx context.Context, t terminal) error {
 		{"The same coupon is tried on another order", d.redeemAgain},
 		{"The first order is cancelled", d.cancel},
 		{"A gift cannot be delivered", d.failDelivery},
+		{"The same users enter a lot for " + web.Count(demoLotPlaces) + " places", d.drawLot},
+		{"A winner is disqualified", d.promote},
 	} {
 		d.printLine("%d. %s", i+1, step.title)
 		if err := step.run(ctx); err != nil {
@@ -134,8 +137,8 @@ func countUsers(ctx context.Context, check func(ctx context.Context, number int)
 	return count.Load(), err
 }
 
-func (d *demo) enter(ctx context.Context, number int) (client.Claim, error) {
-	return decode[client.Claim](d.api.CreateClaimWithResponse(ctx, d.event.ID, client.ClaimInput{
+func (d *demo) enter(ctx context.Context, event client.Campaign, number int) (client.Claim, error) {
+	return decode[client.Claim](d.api.CreateClaimWithResponse(ctx, event.ID, client.ClaimInput{
 		UserID: demoUser(number), Name: fmt.Sprint("Demo User ", number), Phone: fmt.Sprintf("010-0000-%04d", number),
 	}))
 }
@@ -157,14 +160,14 @@ func (d *demo) race(ctx context.Context) (err error) {
 	start := time.Now()
 	entered, err := countUsers(ctx, func(ctx context.Context, number int) (bool, error) {
 		// An entry that was sent again after a 503 may have counted the first time.
-		claim, err := d.enter(ctx, number)
+		claim, err := d.enter(ctx, d.event, number)
 		return claim.Status == client.ClaimStatusENTERED || claim.Status == client.ClaimStatusALREADYENTERED, err
 	})
 	if err != nil {
 		return err
 	}
 	took := time.Since(start).Round(time.Millisecond)
-	again, againErr := d.enter(ctx, 1)
+	again, againErr := d.enter(ctx, d.event, 1)
 	early, earlyErr := decode[client.Result](d.result(ctx, demoUser(1)))
 	if err := errors.Join(againErr, earlyErr); err != nil {
 		return err

@@ -62,6 +62,8 @@ func rewardText(reward client.Reward, currency string) string {
 		return moneyText(reward.Amount, currency) + " off"
 	case client.RewardTypeITEMGIFT:
 		return fmt.Sprintf("%d x %s", reward.Quantity, reward.SKU)
+	case client.RewardTypePARTNERCODE:
+		return "a partner's code"
 	default:
 		return string(reward.Type)
 	}

@@ -1,0 +1,96 @@
+package console
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/dibs/dibs/api/web"
+	"github.com/dibs/dibs/coupon"
+)
+
+// The form always has a free row for a tier, up to as many as a campaign can have.
+const minTierRows = 2
+
+// tierField is named as in the API, so that an error is shown beside it.
+func tierField(row int, name string) string { return fmt.Sprintf("tiers[%d].%s", row, name) }
+
+func weekdayField(day string) string { return "repeatOn." + day }
+
+var rewardLabels = []option{
+	{"reward.type", "Reward"}, {"reward.percent", "Percentage"}, {"reward.maxAmount", "Largest discount"}, {"reward.amount", "Amount"},
+	{"reward.sku", "Item's SKU"}, {"reward.quantity", "Quantity"},
+}
+
+func tierLabels() (labels []option) {
+	for row := range coupon.MaxTiers {
+		for _, field := range append([]option{{"upTo", "Up to place"}}, rewardLabels...) {
+			labels = append(labels, option{tierField(row, field.value), fmt.Sprintf("Prize %d: %s", row+1, strings.ToLower(field.label[:1])+field.label[1:])})
+		}
+	}
+	return labels
+}
+
+func weekdayLabels() (labels []option) {
+	for _, day := range coupon.WeekdayNames {
+		labels = append(labels, option{weekdayField(day), humanize(day)})
+	}
+	return labels
+}
+
+// setRoundValues fills the fields that say who wins what in a round, and on which days.
+func setRoundValues(values url.Values, c *coupon.Campaign) {
+	for name, count := range map[string]int64{"drawSeconds": c.DrawSeconds, "waitlist": c.Waitlist} {
+		if count > 0 {
+			values.Set(name, web.Count(count))
+		}
+	}
+	for row, tier := range c.Tiers {
+		values.Set(tierField(row, "upTo"), web.Count(tier.UpTo))
+		setRewardValues(values, tierField(row, ""), tier.Reward, c.Currency)
+	}
+	for _, day := range c.Timetable.RepeatOn.Names() {
+		values.Set(weekdayField(day), "yes")
+	}
+	if times := c.Timetable.RepeatAt.List(); times != nil {
+		values.Set("repeatAt", strings.Join(times, ", "))
+	}
+}
+
+// readRounds reads the fields that only events and drops have.
+func (f *form) readRounds(in *coupon.CampaignInput, decimals int) {
+	in.RepeatOn, in.RepeatAt, in.Tiers = new([]string), new(f.names("repeatAt")), new(coupon.Tiers)
+	for _, day := range coupon.WeekdayNames {
+		if f.Has(weekdayField(day)) {
+			*in.RepeatOn = append(*in.RepeatOn, day)
+		}
+	}
+	for row := range f.filledTiers() {
+		f.problems.Require(f.Get(tierField(row, "reward.type")) != "", tierField(row, "reward.type"), "is required")
+		*in.Tiers = append(*in.Tiers, coupon.Tier{UpTo: f.positive(tierField(row, "upTo")), Reward: f.reward(tierField(row, ""), decimals)})
+	}
+	if f.kind().AnnouncesLater() {
+		in.DrawSeconds, in.Waitlist = new(f.number("drawSeconds", 0)), new(f.number("waitlist", 0))
+	}
+}
+
+// filledTiers counts the rows up to the last that has a place or a type of reward.
+func (f *form) filledTiers() (count int) {
+	for row := range coupon.MaxTiers {
+		if strings.TrimSpace(f.Get(tierField(row, "upTo"))+f.Get(tierField(row, "reward.type"))) != "" {
+			count = row + 1
+		}
+	}
+	return count
+}
+
+func (f *form) tierRows() int { return min(max(f.filledTiers()+1, minTierRows), coupon.MaxTiers) }
+
+// anyFilled reports whether a field whose name starts so has a value or a problem, and so must be shown.
+func (f *form) anyFilled(prefixes ...string) bool {
+	return slices.ContainsFunc(campaignLabels, func(field option) bool {
+		named := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(field.value, prefix) })
+		return named && (f.Get(field.value) != "" || f.problemOf(field.value) != "")
+	})
+}
