@@ -29,3 +29,5 @@ sql:
           - {column: coupon_campaign.applies_to, go_type: github.com/dibs/dibs/coupon.AppliesTo}
           - {column: redemption.skipped, go_type: github.com/dibs/dibs/coupon.Skips}
           - {column: redemption.blame, go_type: github.com/dibs/dibs/coupon.RefusalCause}
+          - {column: coupon_campaign.tiers, nullable: true, go_type: github.com/dibs/dibs/coupon.Tiers}
+          - {column: redemption.segments, nullable: true, go_type: github.com/dibs/dibs/coupon.Segments}

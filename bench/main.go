@@ -21,18 +21,19 @@ type options struct {
 	Each     time.Duration `default:"1s" help:"How long one contender runs in one round, in whole seconds. Slow work gets longer and fewer rounds."`
 	Minutes  int           `default:"10" help:"How long the owner's load lasts. The steady checkout lasts half as long."`
 	Pairs    int           `default:"1000" help:"How many holds a second the steady checkout makes."`
-	Entrants int           `default:"1000000" help:"How many entrants persist-entries moves."`
+	Entrants int           `default:"1000000" help:"How many entrants persist-entries moves, and a lot gets at least."`
 	Against  []string      `type:"existingfile" placeholder:"DIBS" help:"Run each of Dibs's rows on this other build too, in turn and on the same stores."`
 	Temporal string        `default:"dev" enum:"dev,postgres" help:"Temporal's dev server, or the compose file's server on Postgres, which is built on first use."`
 	Chart    string        `type:"path" placeholder:"FILE" help:"Draw the ratios as an SVG."`
 	Profiles string        `type:"existingdir" placeholder:"DIR" help:"Keep a CPU profile of the server for each row."`
 }
 
-const partNames = "claims,reads,redemptions,checkout,carts,steady,expiry,catch-up,owner,connections,cold,persist,overload"
+const partNames = "claims,reads,redemptions,checkout,carts,lot,steady,expiry,catch-up,owner,connections,cold,persist,overload"
 
 var parts = map[string]func(*bench){
 	"claims": (*bench).claims, "reads": (*bench).reads, "redemptions": (*bench).redemptions,
-	"checkout": (*bench).checkout, "carts": (*bench).carts, "steady": (*bench).steady, "expiry": (*bench).expiry, "catch-up": (*bench).catchUp,
+	"checkout": (*bench).checkout, "carts": (*bench).carts, "lot": (*bench).lot,
+	"steady": (*bench).steady, "expiry": (*bench).expiry, "catch-up": (*bench).catchUp,
 	"owner": (*bench).owner, "connections": (*bench).connections, "cold": (*bench).cold,
 	"persist": (*bench).persist, "overload": (*bench).overload,
 }

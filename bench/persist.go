@@ -38,18 +38,22 @@ func (b *bench) persist() {
 	must.Get(grouped.Printf("persist-entries moved %d in %s; the server's memory peaked at %d MB.\n", persisted, took, b.restart()))
 }
 
-// enterDirectly runs the claim script without HTTP, which would take minutes longer and leave Redis the same.
-func (b *bench) enterDirectly(eventID int64, count int) {
+func (b *bench) openRedis() *redisstore.Client {
 	var id, secret string
 	must.Do(b.postgres.QueryRow(b.ctx, "SELECT id, secret FROM installation").Scan(&id, &secret))
-	scripts := must.Get(redisstore.Open(redisstore.Target{URL: b.stage.RedisURL, Mode: redisstore.Single}, id, secret))
+	return must.Get(redisstore.Open(redisstore.Target{URL: b.stage.RedisURL, Mode: redisstore.Single}, id, secret))
+}
+
+// enterDirectly runs the claim script without HTTP, which would take minutes longer and leave Redis the same.
+func (b *bench) enterDirectly(eventID int64, count int) {
+	scripts := b.openRedis()
 	defer scripts.Close()
 	for sent := 0; sent < count; sent += redisstore.MaxClaimsPerCall {
 		claims := make([]redisstore.Claim, min(redisstore.MaxClaimsPerCall, count-sent))
 		for i := range claims {
 			claims[i].UserID = rand.Text()[:userChars] // in no order, which is the worst case for an index
 		}
-		must.Get(scripts.Claim(b.ctx, coupon.RoundID{Campaign: eventID, Number: 1}, claims))
+		must.Get(scripts.Claim(b.ctx, coupon.RoundID{Campaign: eventID, Number: 1}, nil, claims))
 	}
 }
 

@@ -67,7 +67,7 @@ func (b *bench) lines(header string, line func(row) string) *os.File {
 
 // timeLoad gives every load the same start, an empty table and a fresh checkpoint, and counts what it stored.
 func (b *bench) timeLoad(load func()) time.Duration {
-	b.exec("TRUNCATE coupon; UPDATE campaign_tally SET minted = 0, used_before = 0, revoked = 0")
+	b.exec("TRUNCATE coupon, campaign_activity; UPDATE campaign_tally SET minted = 0, used_before = 0, revoked = 0")
 	b.exec("CHECKPOINT")
 	took := timed(load)
 	if stored := selectOne[int64](b, "SELECT count(*) FROM coupon"); stored != b.count {

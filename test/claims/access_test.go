@@ -52,6 +52,7 @@ func routesOf(t *testing.T, node rig.Caller) (routes []route) {
 var (
 	publicRoutes = []string{
 		"GET /api/events", "GET /api/events/{id}", "GET /v1/campaigns/{id}/state", "GET /healthz", "GET /readyz", "GET /openapi.yaml",
+		"GET /v1/campaigns/{id}/rounds/{n}/draw",
 	}
 	resultRoutes      = []string{"GET /v1/campaigns/{id}/results/{userId}", "GET /api/coupons/winners/check", "GET /v1/users/{userId}/coupons"}
 	participantRoutes = slices.Concat(resultRoutes, []string{

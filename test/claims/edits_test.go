@@ -173,7 +173,7 @@ func TestEditingCampaigns(t *testing.T) {
 		require.Equal(t, plan.Rounds, roundsOf(t, a, last.ID+1))
 		require.Equal(t, "409 prefix_taken", a.Post("/v1/campaigns?dryRun=true", rig.JSON(input)).Outcome())
 
-		input.PerUserLimit = new(int64(1))
+		input.PerUserLimit = new(int64(0))
 		require.Equal(t, "perUserLimit", fieldsOf(t, a.Post("/v1/campaigns", rig.JSON(input))))
 	})
 

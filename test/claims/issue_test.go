@@ -54,7 +54,7 @@ func TestABatchOfWinnersIsCheckedByPostgresAlone(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			places := placesIn(t, tc.users...)
-			coupons, err := store.IssueCoupons(t.Context(), places)
+			coupons, err := store.RecordPlaces(t.Context(), places)
 			require.NoError(t, err)
 			requireIssued(t, places, coupons, tc.want...)
 		})
@@ -64,7 +64,7 @@ func TestABatchOfWinnersIsCheckedByPostgresAlone(t *testing.T) {
 		places := placesIn(t, 1)
 		prefix := places.Campaign.Prefix
 		places.Campaign.Prefix = "OLD"
-		coupons, err := store.IssueCoupons(t.Context(), places)
+		coupons, err := store.RecordPlaces(t.Context(), places)
 		require.NoError(t, err)
 		require.True(t, strings.HasPrefix(coupons[user(1)].Code, prefix), coupons)
 	})
@@ -93,7 +93,7 @@ func TestABatchOfWinnersIsCheckedByPostgresAlone(t *testing.T) {
 			done := make(chan error, 1)
 			go func() {
 				var err error
-				coupons, err = store.IssueCoupons(t.Context(), places)
+				coupons, err = store.RecordPlaces(t.Context(), places)
 				done <- err
 			}()
 			rig.Await(t, "the batch waits", func() bool {

@@ -25,7 +25,7 @@ type traces struct {
 // useEverything wins, imports and redeems a code of each kind, and is refused a few times.
 func useEverything(t *testing.T, admin rig.Caller) traces {
 	t.Helper()
-	const name, phone, imported, mistyped = "Privatename", "010-7531-8642", "IMPORTEDCODE1", "MISTYPEDCODE1"
+	const name, phone, imported, mistyped, partners = "Privatename", "010-7531-8642", "IMPORTEDCODE1", "MISTYPEDCODE1", "PARTNERSCODE1"
 	eventID, dropID := admin.Create(t, rig.Campaign(event, 1)).ID, admin.Create(t, rig.Campaign(drop, 1)).ID
 	codesID, shared := admin.Create(t, rig.Campaign(client.CampaignKindCodes, 10)).ID, admin.Create(t, rig.Campaign(client.CampaignKindShared, 10))
 
@@ -36,12 +36,16 @@ func useEverything(t *testing.T, admin rig.Caller) traces {
 	require.Equal(t, "userId", fieldsOf(t, admin.Post(rig.Path(eventID, "/claims"), rig.JSON(client.ClaimInput{Name: name, Phone: phone}))))
 	admin.Announce(t, eventID, 1)
 
+	poolID := admin.Create(t, givingPartnerCodes(rig.Campaign(drop, 1))).ID
+	admin.FillPool(t, poolID, partners+"\n")
+	admin.Win(t, poolID, "u")
+
 	file := "code\n" + imported + "\n" + imported + "\n"
 	job := rig.Expect[client.Job](t, admin.Post(rig.Path(codesID, "/coupons/import?skipInvalid=true"), file), http.StatusAccepted)
 	rig.Await(t, "the import is done", func() bool { return admin.Get(fmt.Sprint("/v1/jobs/", job.ID)).Outcome() == "200 SUCCEEDED" })
 
 	codes := []string{resultOf(t, admin, eventID, "u").CouponCode, resultOf(t, admin, dropID, "u").CouponCode, imported, shared.Code}
-	ids := []string{fmt.Sprint(eventID), fmt.Sprint(dropID), fmt.Sprint(codesID), fmt.Sprint(shared.ID), fmt.Sprint(job.ID)}
+	ids := []string{fmt.Sprint(eventID), fmt.Sprint(dropID), fmt.Sprint(codesID), fmt.Sprint(shared.ID), fmt.Sprint(poolID), fmt.Sprint(job.ID)}
 	for i, code := range codes {
 		order := rig.Order("u", fmt.Sprint("order-", i), code)
 		rig.Await(t, "the redemption is done", func() bool { return admin.Redeem(order).Outcome() == "200 COMPLETED" })
@@ -49,7 +53,7 @@ func useEverything(t *testing.T, admin rig.Caller) traces {
 	}
 	require.Equal(t, "404 coupon_not_found", rig.Settled(func() rig.Answer { return admin.Redeem(rig.Order("u", "slip", mistyped)) }).Outcome())
 	return traces{
-		private: slices.Concat(codes, []string{name, phone, mistyped}),
+		private: slices.Concat(codes, []string{name, phone, mistyped, partners}),
 		values:  map[string][]string{"{id}": ids, "{code}": codes, "{userId}": {"u"}},
 	}
 }

@@ -67,7 +67,7 @@ func TestRepairAfterRestoringAnOlderDatabase(t *testing.T) {
 	site.Stores.DatabaseURL = backup
 	status, output := verify(t, site)
 	require.Equal(t, 1, status)
-	require.Contains(t, output, fmt.Sprintf("campaign %d round 1: Redis has given 10 places, 0 of them still journaled, and Postgres has 4 coupons", dropID))
+	require.Contains(t, output, fmt.Sprintf("campaign %d round 1: Redis has given 10 places, 0 of them still journaled, and Postgres has 4", dropID))
 	require.Contains(t, output, fmt.Sprintf("campaign %d: Redis has it, and Postgres does not", lostID))
 	status, output = verify(t, site, "--repair")
 	require.Equal(t, "Every promise holds.\n", output)

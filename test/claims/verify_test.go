@@ -83,3 +83,34 @@ func TestVerifyNamesDamage(t *testing.T) {
 		})
 	}
 }
+
+func TestVerifyRecountsLotsCapsAndPools(t *testing.T) {
+	t.Parallel()
+	site := rig.NewSite(t)
+	node := site.StartAPI(t).Caller
+	input := givingPartnerCodes(lotOf(2, 1))
+	input.PerUserLimit = new(int64(1))
+	id := node.Create(t, input).ID
+	node.FillPool(t, id, numbered("gift", 3))
+	queueUp(t, node, id, 1, 40)
+	node.Announce(t, id, 1)
+	site.RequirePromisesHold(t)
+
+	const swap = "UPDATE round_contender c SET priority = o.priority FROM round_contender o WHERE c.position IN (2, 3) AND o.position = 5 - c.position"
+	const hide = "UPDATE round_contender SET round = 3 - round WHERE position = 1"
+	for finding, c := range map[string]struct{ damage, undo string }{
+		"2 contenders are not ranked by their own ticket":       {swap, swap},
+		"1 winners come after a contender who has not won":      {swap, swap},
+		"1 entrants have a lower ticket than a winner":          {hide, hide},
+		"0 were promoted and 1 wait, with counts of .* 0 and 0": {"UPDATE campaign_round SET waiting = 0", "UPDATE campaign_round SET waiting = 1"},
+		"a user has won 1 times, with a limit of 0":             {"UPDATE coupon_campaign SET per_user_limit = 0", "UPDATE coupon_campaign SET per_user_limit = 1"},
+		"its pool has 2 unused and 1 given codes, of which winners have 2": {
+			"UPDATE partner_code SET state = 'UNUSED' WHERE code = 'gift-0001'", "UPDATE partner_code SET state = 'GIVEN' WHERE code = 'gift-0001'"},
+	} {
+		execute(t, site, c.damage)
+		findings, err := app.Verify(t.Context(), site.Stores, false)
+		require.NoError(t, err)
+		require.Regexp(t, finding, findings)
+		execute(t, site, c.undo)
+	}
+}

@@ -25,7 +25,10 @@ func TestDemo(t *testing.T) {
 
 	t.Run("tells the whole story, and names workflows that exist", func(t *testing.T) {
 		told := user.ok(t, "demo")
-		for _, line := range []string{"Users who are told WON: 100", "27,000 KRW", "coupon_used", "CANCELLED", "fulfilment_failed", "USE, then CANCEL_USE"} {
+		for _, line := range []string{
+			"Users who are told WON: 100", "27,000 KRW", "coupon_used", "CANCELLED", "fulfilment_failed", "USE, then CANCEL_USE",
+			"their own ticket says: 1000", "runner-up moves up: demo-user",
+		} {
 			require.Contains(t, told, line)
 		}
 		workflows := regexp.MustCompile(`Workflow: (\S+)`).FindAllStringSubmatch(told, -1)

@@ -67,7 +67,7 @@ func TestLiveFigures(t *testing.T) {
 		live, order := fmt.Sprint("/campaigns/", shared.ID, "/live"), rig.Order("shopper", "order-1", shared.Code)
 		rig.Await(t, "the code is used", func() bool { return busy.Redeem(order).Outcome() == "200 COMPLETED" })
 		require.Equal(t, "409 user_limit_reached", busy.Redeem(rig.Order("shopper", "order-2", shared.Code)).Outcome())
-		admin.awaitText(t, live, "Stock left 9 of 10", "Discounts given 1,000 KRW", "User has no uses left at checkout 1")
+		admin.awaitText(t, live, "Stock left 9 of 10", "Discounts given 1,000 KRW", "User has reached the limit at checkout 1")
 		id := rig.Expect[client.Redemption](t, busy.Redeem(order), http.StatusOK).ID
 		require.Equal(t, http.StatusSeeOther, admin.at(busy).post("/redemptions/"+id+"/cancel", url.Values{"reason": {"returned"}}).Status)
 		admin.awaitText(t, live, "Stock left 10 of 10")

@@ -132,7 +132,7 @@ func TestAJournaledWinnerCannotBringErasedDataBack(t *testing.T) {
 	require.NoError(t, err)
 	defer store.Close()
 	late := coupon.Winner{Place: coupon.Place{UserID: "leaves", Rank: 1}, Name: "Erased Name", Phone: "010-2345-2222"}
-	coupons, err := store.IssueCoupons(t.Context(), db.Places{Round: coupon.RoundID{Campaign: event.ID, Number: 1}, Epoch: 1, Winners: []coupon.Winner{late}})
+	coupons, err := store.RecordPlaces(t.Context(), db.Places{Round: coupon.RoundID{Campaign: event.ID, Number: 1}, Epoch: 1, Winners: []coupon.Winner{late}})
 	require.NoError(t, err)
 
 	require.Empty(t, holders(t, site, "Erased Name"))

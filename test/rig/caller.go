@@ -33,9 +33,12 @@ func (c Caller) As(credential string) Caller {
 }
 
 // AsUser returns a caller with a participant's token.
-func (c Caller) AsUser(t testing.TB, userID string) Caller {
+func (c Caller) AsUser(t testing.TB, userID string, segments ...string) Caller {
 	t.Helper()
-	claims := jwt.RegisteredClaims{Subject: userID, ExpiresAt: jwt.NewNumericDate(time.Now().Add(time.Hour))}
+	claims := struct {
+		jwt.RegisteredClaims
+		Segments []string `json:"segments,omitempty"`
+	}{jwt.RegisteredClaims{Subject: userID, ExpiresAt: jwt.NewNumericDate(time.Now().Add(time.Hour))}, segments}
 	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(JWTSecret))
 	require.NoError(t, err)
 	return c.As(token)

@@ -113,3 +113,25 @@ func Order(userID, orderID string, codes ...string) client.RedemptionInput {
 func (c Caller) Redeem(order client.RedemptionInput) Answer {
 	return c.Post("/v1/redemptions", JSON(order))
 }
+
+// FillPool adds a file of a partner's codes.
+func (c Caller) FillPool(t testing.TB, campaignID int64, file string) client.Job {
+	t.Helper()
+	return Expect[client.Job](t, c.With("Content-Type", "application/octet-stream").Post(Path(campaignID, "/pool"), file), http.StatusAccepted)
+}
+
+// OpenRound opens a later round of a daily campaign now, and closes the one before it.
+func (s *Site) OpenRound(t testing.TB, node Caller, campaignID int64, round int) {
+	t.Helper()
+	_, err := s.Postgres.Exec(t.Context(), `UPDATE campaign_round SET
+		opens_at = CASE WHEN number = $2 THEN date_trunc('milliseconds', now()) ELSE opens_at END,
+		closes_at = CASE WHEN number < $2 THEN least(closes_at, date_trunc('milliseconds', now())) ELSE closes_at END
+		WHERE campaign_id = $1`, campaignID, round)
+	require.NoError(t, err)
+	// An edit gives the campaign a new version, and passes it on to Redis.
+	Expect[client.Campaign](t, node.Patch(Path(campaignID, ""), JSON(client.CampaignInput{Description: new(rand.Text())})), http.StatusOK)
+	Await(t, "the round is open", func() bool {
+		state := Expect[client.CampaignState](t, node.Get(Path(campaignID, "/state")), http.StatusOK)
+		return int(state.Round) == round && state.State != client.PublicStateUPCOMING
+	})
+}

@@ -28,7 +28,7 @@ SELECT 'campaign', id, '', coalesce(code, ''), '', '' FROM coupon_campaign
 UNION ALL SELECT 'edit', id, '', '', '', updated_at::text FROM coupon_campaign
 UNION ALL SELECT 'limit', campaign_id, '', '', '', concat_ws(' ', number, winner_limit) FROM campaign_round
 UNION ALL SELECT 'announcement', campaign_id, '', '', '', concat_ws(' ', number, closes_at, announce_at) FROM campaign_round
-UNION ALL SELECT 'win', campaign_id, '', code, '', '' FROM coupon WHERE round IS NOT NULL AND created_at > @since
+UNION ALL SELECT 'win', campaign_id, '', code, '', '' FROM coupon WHERE round IS NOT NULL AND wins_left IS NULL AND created_at > @since
 UNION ALL SELECT 'redemption', 0, order_id, '', id, concat_ws(' ', version, status, delivery) FROM redemption
 UNION ALL SELECT 'record', id, coalesce(order_id, ''), code, '', status FROM coupon_usage_history WHERE created_at > @since
 UNION ALL SELECT 'job', id, '', '', '', '' FROM job`

@@ -23,6 +23,7 @@ const (
 	ResultsStand       Rule = "an announced result stands"
 	Linearizable       Rule = "each coupon is linearizable"
 	MoneyAddsUp        Rule = "budgets, balances and refunds add up"
+	PrizesAreGivenOnce Rule = "a prize is given once"
 	RewardsMatch       Rule = "rewards match deliveries"
 	CountersAgree      Rule = "history and counters agree"
 	VerifyAgrees       Rule = "dibs verify agrees"
@@ -81,6 +82,7 @@ func Check(h History) []Violation {
 	c.checkCampaigns(told)
 	c.checkContract()
 	c.checkRounds()
+	c.checkPrizes(told)
 	c.checkPauses()
 	c.checkOrders()
 	c.checkCoupons()

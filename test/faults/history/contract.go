@@ -36,7 +36,11 @@ var expected = map[Kind]struct{ successes, others []string }{
 	Edit:     {[]string{"200 ACTIVE"}, []string{"200 PAUSED"}},
 	Announce: {[]string{"200"}, nil},
 	Generate: {[]string{"202 RUNNING"}, []string{"202 SUCCEEDED", "202 CANCELLED"}},
-	Ready:    {[]string{"200 READY"}, []string{"200 DEGRADED", "503"}},
+	Prize: {nil, []string{
+		"200", "202 SUCCEEDED", "202 ENTERED", "200 ALREADY_ENTERED", "201 ISSUED", "200 ALREADY_ISSUED", "202 PENDING", "200 REVOKED",
+		"409 sold_out", "409 user_limit_reached", "409 closed", "409 not_open", "409 pool_held",
+	}},
+	Ready: {[]string{"200 READY"}, []string{"200 DEGRADED", "503"}},
 }
 
 type kindOutcome struct {

@@ -31,11 +31,12 @@ const (
 	Edit     Kind = "edit a campaign"
 	Announce Kind = "announce a round"
 	Generate Kind = "generate codes"
+	Prize    Kind = "play a lot or a pool"
 	Ready    Kind = "read /readyz"
 )
 
 // Kinds lists them all.
-var Kinds = []Kind{Enter, Claim, Result, Redeem, Hold, Confirm, Extend, Cancel, Return, Poll, LookUp, Create, Edit, Announce, Generate, Ready}
+var Kinds = []Kind{Enter, Claim, Result, Redeem, Hold, Confirm, Extend, Cancel, Return, Poll, LookUp, Create, Edit, Announce, Generate, Prize, Ready}
 
 // Request is what a client asked, as far as the checks need to know.
 type Request struct {
@@ -67,7 +68,7 @@ type Answer struct {
 	// Word is the problem's code, or the resource's status.
 	Word string
 	// Code and Owner describe a coupon that was won.
-	Code, Owner string
+	Code, Owner, PartnerCode string
 	// Redemption and Job are the ids of those that the answer shows.
 	Redemption string
 	Job        int64
@@ -125,6 +126,8 @@ type Campaign struct {
 	Jobs    []client.Job
 	Coupons []client.Coupon
 	Stats   client.CampaignStats
+	// Prizes takes the place of Limit and Winners for a campaign with a pool.
+	Prizes *Prizes
 }
 
 // Audit is what is read once everything has healed and every client has stopped.

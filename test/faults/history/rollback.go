@@ -123,6 +123,8 @@ func (h History) followsFromRollback(call *Call) bool {
 		switch {
 		case call.To < r.From:
 			return false
+		case call.Kind == Prize && call.Word == "coupon_not_found":
+			return call.From < r.Deadline || slices.Contains(r.Announced, call.Campaign) || slices.Contains(r.Created, call.Campaign)
 		case call.Word == "coupon_not_found":
 			return slices.ContainsFunc(call.Codes, func(code string) bool {
 				win, lost := r.lostWin(code)

@@ -21,7 +21,7 @@ type round struct {
 
 func (c *checker) checkRounds() {
 	for _, campaign := range c.Audit.Campaigns {
-		if campaign.Kind != client.CampaignKindEvent && campaign.Kind != client.CampaignKindDrop || c.reusedIDs[campaign.ID] {
+		if campaign.Kind != client.CampaignKindEvent && campaign.Kind != client.CampaignKindDrop || c.reusedIDs[campaign.ID] || campaign.Prizes != nil {
 			continue
 		}
 		r := round{Campaign: campaign, limit: c.limitOf(campaign.ID), calls: c.byCampaign[campaign.ID], codes: map[string]string{}}

@@ -18,6 +18,7 @@ func (w *Workload) Finish(random *rand.Rand) {
 	for _, event := range w.offers.events.all() {
 		operator.inBackground(announce(event))
 	}
+	operator.finishPrizes()
 	for _, drop := range w.offers.drops.all() {
 		newcomers := w.newUser(random)
 		w.clients.Go(func() {
@@ -29,11 +30,12 @@ func (w *Workload) Finish(random *rand.Rand) {
 	w.Wait()
 }
 
-// Settled reports whether no redemption and no job has anything left to do.
+// Settled reports whether no redemption, job or waitlist has anything left to do.
 func (w *Workload) Settled() bool {
 	redemptions := listAll[client.Redemption](w, "/v1/redemptions")
 	return !slices.ContainsFunc(redemptions, history.Unfinished) && history.ReturnsSettled(redemptions, listAll[client.HistoryRecord](w, "/v1/history")) &&
-		!slices.ContainsFunc(listAll[client.Job](w, rig.Path(w.offers.jobsID, "/jobs")), func(job client.Job) bool { return job.Status == client.JobStatusRUNNING })
+		!slices.ContainsFunc(listAll[client.Job](w, rig.Path(w.offers.jobsID, "/jobs")), func(job client.Job) bool { return job.Status == client.JobStatusRUNNING }) &&
+		!w.promotionsDue()
 }
 
 // Audit reads everything back through the API.
@@ -59,6 +61,10 @@ func (w *Workload) auditCampaign(listed client.Campaign) history.Campaign {
 	found := history.Campaign{ID: listed.ID, Kind: listed.Kind, Budget: listed.Budget, Stats: get[client.CampaignStats](w, rig.Path(listed.ID, "/stats"))}
 	if listed.Kind != client.CampaignKindShared {
 		found.Coupons = listAll[client.Coupon](w, rig.Path(listed.ID, "/coupons"))
+	}
+	if givesPrizes(listed) {
+		found.Prizes = w.auditPrizes(listed)
+		return found
 	}
 	switch listed.Kind {
 	case client.CampaignKindCodes:

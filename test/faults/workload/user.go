@@ -127,7 +127,8 @@ func read(call *history.Call, body []byte) error {
 		ID                 json.RawMessage
 		Status, CouponCode string
 		Refund             int64
-		Coupon             struct{ Code, UserID string }
+		Coupon             struct{ Code, UserID, PartnerCode string }
+		Items              []struct{ CouponCode string }
 	}
 	err := json.Unmarshal(body, &resource)
 	call.Word = resource.Status
@@ -136,6 +137,10 @@ func read(call *history.Call, body []byte) error {
 		return cmp.Or(err, json.Unmarshal(resource.ID, &call.Campaign))
 	case call.Kind == history.Generate:
 		return cmp.Or(err, json.Unmarshal(resource.ID, &call.Job))
+	case call.Kind == history.Prize && len(resource.Items) > 0:
+		call.Code = resource.Items[len(resource.Items)-1].CouponCode
+	case call.Kind == history.Prize:
+		call.PartnerCode = resource.Coupon.PartnerCode
 	case call.Kind == history.Return:
 		call.Refund = resource.Refund
 	case call.Order != "":

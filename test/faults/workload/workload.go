@@ -68,6 +68,8 @@ func Start(t testing.TB, urls []string, seed uint64, rate int) *Workload {
 	t.Cleanup(w.Wait)
 	crowd, checkouts, supplier := w.newUser(random), w.newUser(random), w.newUser(random)
 	w.clients.Go(func() { operator.runCampaigns(arrivals) })
+	prizes := w.newUser(random)
+	w.clients.Go(func() { prizes.runPrizes(arrivals) })
 	w.clients.Go(func() { supplier.offerCoupons(arrivals) })
 	w.clients.Go(func() { w.arrive(arrivals, crowd.random, rate, maxVisitors, (*user).visit) })
 	for node := range urls {
