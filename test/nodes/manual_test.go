@@ -34,10 +34,17 @@ func TestTheManualHasEverySetting(t *testing.T) {
 var shellBlocks = regexp.MustCompile("(?s)```sh\n(.*?)```")
 
 // The manual gives what a command prints in comments under it.
-func TestTheManualsCheckoutRunsAsWritten(t *testing.T) {
+func TestTheManualsExamplesRunAsWritten(t *testing.T) {
 	t.Parallel()
+	for _, page := range []string{"carts.md", "fair-events.md"} {
+		t.Run(page, func(t *testing.T) { runExamples(t, "../../docs/"+page) })
+	}
+}
+
+func runExamples(t *testing.T, page string) {
+	t.Helper()
 	var script, want string
-	for _, block := range shellBlocks.FindAllStringSubmatch(string(read(t, "../../docs/carts.md")), -1) {
+	for _, block := range shellBlocks.FindAllStringSubmatch(string(read(t, page)), -1) {
 		script += block[1]
 	}
 	for line := range strings.Lines(script) {
