@@ -30,4 +30,5 @@ sql:
           - {column: redemption.skipped, go_type: github.com/dibs/dibs/coupon.Skips}
           - {column: redemption.blame, go_type: github.com/dibs/dibs/coupon.RefusalCause}
           - {column: coupon_campaign.tiers, nullable: true, go_type: github.com/dibs/dibs/coupon.Tiers}
+          - {column: endpoint.former_secrets, go_type: {import: github.com/dibs/dibs/coupon, type: FormerSecret, slice: true}}
           - {column: redemption.segments, nullable: true, go_type: github.com/dibs/dibs/coupon.Segments}

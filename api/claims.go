@@ -24,7 +24,7 @@ func (s *Server) CreateClaim(c *fiber.Ctx, id int64) error {
 	if err != nil {
 		return err
 	}
-	claimant := coupon.Claimant{UserID: string(input.UserID), Name: input.Name, Phone: input.Phone, Segments: web.Segments(input.Segments)}
+	claimant := coupon.Claimant{UserID: string(input.UserID), Name: input.Name, Phone: input.Phone, Segments: web.Segments(input.Segments), Round: input.Round}
 	outcome, err := s.services.Claims.Claim(c.UserContext(), web.Caller(c), campaign, claimant)
 	if err != nil {
 		return err
@@ -58,6 +58,18 @@ func (s *Server) GetResult(c *fiber.Ctx, id int64, userID string, params wire.Ge
 		Round: result.Round.Number, Status: wire.ResultStatus(result.Status),
 		AnnounceAt: wire.TimeOrNil(result.Round.AnnounceAt), CouponCode: caller.MaskCode(result.Code), WaitlistPosition: result.WaitlistPosition,
 	})
+}
+
+func (s *Server) GetParticipant(c *fiber.Ctx, id int64, userID string, params wire.GetParticipantParams) error {
+	campaign, err := s.services.CampaignCache.WithRounds(id)
+	if err != nil {
+		return err
+	}
+	rounds, err := s.services.Results.Participation(c.UserContext(), web.Caller(c), campaign, userID, params.History)
+	if err != nil {
+		return err
+	}
+	return c.JSON(&wire.Participant{Rounds: showEach(rounds, viewOf(c).participation)})
 }
 
 func (s *Server) ListWinners(c *fiber.Ctx, id int64, params wire.ListWinnersParams) error {

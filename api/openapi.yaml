@@ -9,6 +9,7 @@ info:
     **Access.** Send `Authorization: Bearer …` with an API key or a participant's JWT. Each operation lists the roles that
     may call it in `x-roles`. A request without a valid credential gets 401, and one with the wrong role gets 403.
     A `viewer` sees names, phones and codes masked, and gets 403 for looking up a code that Dibs cannot have generated.
+    A `support` key reads one user, code or order at a time, so it gets 403 for a list without such a filter.
     A `participant` can act only for the user in the token's `sub`, and gets 429 `rate_limited` with `Retry-After` for
     sending requests too fast.
 
@@ -89,7 +90,7 @@ paths:
     get:
       operationId: getResult
       tags: [Claims]
-      x-roles: [admin, service, viewer, participant]
+      x-roles: [admin, service, viewer, participant, support]
       summary: Read one user's result
       description: |
         An event's result is `PENDING` until its round has been announced. A user who did not enter gets `NOT_WON`, and so
@@ -102,6 +103,25 @@ paths:
         "200":
           description: The result.
           content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/campaigns/{id}/participants/{userId}:
+    get:
+      operationId: getParticipant
+      tags: [Claims]
+      x-roles: [admin, service, viewer, participant, support]
+      summary: Read one user's entries, results and coupons
+      description: |
+        Lists the rounds that the user has won, and those that they have entered until a day after the announcement. A drop records
+        only its winners. If Redis loses its data, an event's entries are missing until the announcement, and those that lost for good.
+      parameters:
+        - $ref: "#/components/parameters/CampaignId"
+        - $ref: "#/components/parameters/UserId"
+        - {name: history, in: query, description: Adds the older entries that lost. It costs a query., schema: {type: boolean, default: false}}
+      responses:
+        "200":
+          description: The user's rounds.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Participant"}}}
         default: {$ref: "#/components/responses/Failure"}
 
   /api/coupons/apply:
@@ -236,7 +256,7 @@ paths:
     get:
       operationId: listRedemptions
       tags: [Redemptions]
-      x-roles: [admin, service, viewer]
+      x-roles: [admin, service, viewer, support]
       summary: Search redemptions
       parameters:
         - $ref: "#/components/parameters/OrderFilter"
@@ -291,7 +311,7 @@ paths:
     get:
       operationId: getRedemption
       tags: [Redemptions]
-      x-roles: [admin, service, viewer]
+      x-roles: [admin, service, viewer, support]
       summary: Read a redemption
       parameters:
         - $ref: "#/components/parameters/RedemptionId"
@@ -340,7 +360,7 @@ paths:
     post:
       operationId: cancelRedemption
       tags: [Redemptions]
-      x-roles: [admin, service]
+      x-roles: [admin, service, support]
       summary: Cancel or refund a redemption
       description: |
         Gives back all the order's coupons, and its uses of shared codes. Budgets and gift cards get back what no return has
@@ -654,7 +674,7 @@ paths:
     get:
       operationId: listEntries
       tags: [Claims]
-      x-roles: [admin, viewer]
+      x-roles: [admin, viewer, support]
       summary: List entrants
       description: With `userId`, gives that user's entries in every round, including those that are not in Postgres yet.
       parameters:
@@ -673,7 +693,7 @@ paths:
     get:
       operationId: getCoupon
       tags: [Coupons]
-      x-roles: [admin, service, viewer]
+      x-roles: [admin, service, viewer, support]
       summary: Look up a coupon
       description: "404: `coupon_not_found`. Its `detail` says so if the code looks like a mistyped generated one."
       parameters:
@@ -691,7 +711,7 @@ paths:
     get:
       operationId: listUserCoupons
       tags: [Coupons]
-      x-roles: [admin, service, viewer, participant]
+      x-roles: [admin, service, viewer, participant, support]
       summary: List a user's wallet
       description: A coupon won in an event appears once its round is announced.
       parameters:
@@ -713,7 +733,7 @@ paths:
     get:
       operationId: listHistory
       tags: [Coupons]
-      x-roles: [admin, viewer]
+      x-roles: [admin, viewer, support]
       summary: Search uses, cancels and refusals
       parameters:
         - {name: code, in: query, description: Only this code., schema: {type: string}}
@@ -731,7 +751,7 @@ paths:
     get:
       operationId: getCouponQR
       tags: [Codes]
-      x-roles: [admin, service, participant]
+      x-roles: [admin, service, participant, support]
       summary: Draw a coupon as a QR code
       description: "A participant gets only their own coupons. 404: `coupon_not_found`."
       parameters:
@@ -746,7 +766,7 @@ paths:
     post:
       operationId: revokeCoupon
       tags: [Codes]
-      x-roles: [admin]
+      x-roles: [admin, support]
       summary: Revoke a coupon
       description: "A winner's result becomes `NOT_WON`, and the round's next runner-up, if there is one, wins in their place. 404: `coupon_not_found`. 409: `coupon_used`."
       parameters:
@@ -777,7 +797,7 @@ paths:
     post:
       operationId: issueCoupon
       tags: [Codes]
-      x-roles: [admin, service]
+      x-roles: [admin, service, support]
       summary: Issue a new coupon to one user
       description: "For `codes` campaigns. 409: `wrong_kind`, `campaign_ended`, `limit_exceeded`."
       parameters:
@@ -1050,6 +1070,39 @@ paths:
         "204": {description: Deleted.}
         default: {$ref: "#/components/responses/Failure"}
 
+  /v1/endpoints/{id}/rotate-secret:
+    post:
+      operationId: rotateEndpointSecret
+      tags: [Operations]
+      x-roles: [admin]
+      summary: Replace an endpoint's secret
+      description: |
+        For 24 hours each call is signed with the former secret too. A repeat makes yet another secret, and does not shorten that time.
+
+        429: `rate_limited`, after 10 within a day.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+      responses:
+        "200": {$ref: "#/components/responses/OneEndpoint"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/endpoints/{id}/reward-calls:
+    get:
+      operationId: listRewardCalls
+      tags: [Operations]
+      x-roles: [admin]
+      summary: Read the log of an endpoint's reward calls
+      description: Newest first. A call is kept for `DIBS_WEBHOOK_LOG_DAYS`.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of calls.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RewardCallPage"}}}
+        default: {$ref: "#/components/responses/Failure"}
+
   /v1/endpoints/{id}/messages:
     get:
       operationId: listMessages
@@ -1101,7 +1154,7 @@ paths:
     delete:
       operationId: erasePersonalData
       tags: [Operations]
-      x-roles: [admin]
+      x-roles: [admin, support]
       summary: Erase a user's name and phone
       description: The user's entries, coupons, redemptions and history stay, under the same `userId`.
       parameters:
@@ -1658,6 +1711,11 @@ components:
         waiting: {type: integer, format: int64, description: The runners-up who are on the waitlist.}
         promoted: {type: integer, format: int64, description: The runners-up who have taken a place that fell free.}
         state: {$ref: "#/components/schemas/RoundState"}
+        soldOutAt:
+          type: string
+          format: date-time
+          x-go-type-skip-optional-pointer: false
+          description: For a drop that is full, when its last place was taken. Later claims are not recorded.
         rebuiltAt:
           type: string
           format: date-time
@@ -1682,6 +1740,12 @@ components:
         name: {type: string, maxLength: 100}
         phone: {type: string, description: "7 to 15 digits; with `uniquePhone`, a whole number with its area code."}
         segments: {$ref: "#/components/schemas/UserSegments"}
+        round:
+          description: The round that the claim is for. A retry that outlives it then gets `closed`, and does not enter the next.
+          type: integer
+          format: int32
+          minimum: 1
+          x-go-type-skip-optional-pointer: false
       example: {userId: u-1042, name: Kim Minji, phone: 010-2345-6789}
     ClaimStatus: {type: string, enum: [ENTERED, ALREADY_ENTERED, ISSUED, ALREADY_ISSUED, PENDING]}
     Claim:
@@ -1706,6 +1770,27 @@ components:
         announceAt: {$ref: "#/components/schemas/OptionalTime"}
         couponCode: {type: string, description: Only with `WON`.}
         waitlistPosition: {type: integer, format: int64, description: "For a runner-up, with `NOT_WON`. The next to be promoted has 1."}
+    Participant:
+      type: object
+      required: [rounds]
+      properties:
+        rounds: {type: array, description: Newest first., items: {$ref: "#/components/schemas/ParticipantRound"}}
+    ParticipantRound:
+      description: A round that a user has entered. While its status is `PENDING`, it has only `round` and `announceAt` besides.
+      type: object
+      required: [round, status]
+      properties:
+        round: {type: integer, format: int32}
+        status: {$ref: "#/components/schemas/ResultStatus"}
+        announceAt: {$ref: "#/components/schemas/OptionalTime"}
+        rank: {type: integer, format: int64, description: "As an `Entry`'s. The losers of a lot have their `ticket` instead."}
+        ticket: {type: string, description: For an entry in a lot.}
+        waitlistPosition: {type: integer, format: int64, description: As in a `Result`.}
+        tier: {type: integer, description: As a `Winner`'s.}
+        coupon:
+          description: The coupon as it is now. A revoked one is shown too, with `NOT_WON`.
+          x-go-type-skip-optional-pointer: false
+          allOf: [{$ref: "#/components/schemas/Coupon"}]
     Draw:
       description: |
         A user's ticket is the HMAC-SHA256 of their id under the seed's 32 bytes, in hex. A user who entered before `endsAt` has won if
@@ -2059,7 +2144,7 @@ components:
         holdExpiresAt: {$ref: "#/components/schemas/OptionalTime"}
         delivery: {$ref: "#/components/schemas/DeliveryStatus"}
         failureCode: {type: string, description: "Why it `FAILED`, as a `Problem`'s `code`."}
-        cancelReason: {type: string}
+        cancelReason: {type: string, description: "Unless Dibs gave it itself, it is masked for a viewer, and erased with the user's personal data."}
         cardRefund:
           description: What gift cards had paid that were revoked, expired or ended by the time of the cancel. They do not get it back, so refund it as money.
           type: integer
@@ -2253,9 +2338,10 @@ components:
     Role:
       description: |
         `admin` may do everything. `service` is for the shop's backend: claims, results, wallets, coupon look-up and
-        redemptions. `viewer` reads and searches, with names, phones and codes masked.
+        redemptions. `viewer` reads and searches, with names, phones and codes masked. `support` reads one user, code or
+        order at a time, which is audited, and can cancel, revoke a coupon, issue one and erase.
       type: string
-      enum: [admin, service, viewer]
+      enum: [admin, service, viewer, support]
     KeyInput:
       type: object
       additionalProperties: false
@@ -2302,7 +2388,7 @@ components:
         id: {type: integer, format: int64}
         url: {type: string}
         events: {type: array, items: {$ref: "#/components/schemas/EventType"}}
-        secret: {type: string, description: "Verifies the signature of calls. Shown once, on creation."}
+        secret: {type: string, description: "Verifies the signature of calls. Shown once, on creation and on rotation."}
         disabled: {type: boolean, description: "True if it has answered a webhook with 410. Its webhooks wait until you edit it or replay them."}
         createdAt: {type: string, format: date-time}
     EndpointPage:
@@ -2320,16 +2406,7 @@ components:
       description: |
         The body of a call to a subscriber. The headers `webhook-id`, `webhook-timestamp` and `webhook-signature` are those
         of Standard Webhooks. Anything but a 2xx within 10 seconds is retried under the same `webhook-id`, for about three days.
-
-        | `type` | `data` |
-        |---|---|
-        | `coupon.issued` | `CouponIssuedData` |
-        | `round.announced` | `RoundAnnouncedData` |
-        | `campaign.sold_out` | `SoldOutData` |
-        | `redemption.held`, `.completed`, `.cancelled`, `.failed`, `.returned`, `delivery.failed` | `RedemptionData` |
-        | `job.finished` | `JobFinishedData` |
-        | `round.rebuilt` | `RoundRebuiltData` |
-        | `store.rolled_back` | `StoreRolledBackData` |
+        `WebhookEvent` is the same body, with a schema for each `type`.
       type: object
       required: [type, timestamp, data]
       properties:
@@ -2346,6 +2423,152 @@ components:
         - $ref: "#/components/schemas/JobFinishedData"
         - $ref: "#/components/schemas/RoundRebuiltData"
         - $ref: "#/components/schemas/StoreRolledBackData"
+    WebhookEvent:
+      description: The body of any call to an endpoint, as the schema that its `type` names.
+      oneOf:
+        - $ref: "#/components/schemas/CouponIssuedEvent"
+        - $ref: "#/components/schemas/RoundAnnouncedEvent"
+        - $ref: "#/components/schemas/CampaignSoldOutEvent"
+        - $ref: "#/components/schemas/RedemptionHeldEvent"
+        - $ref: "#/components/schemas/RedemptionCompletedEvent"
+        - $ref: "#/components/schemas/RedemptionCancelledEvent"
+        - $ref: "#/components/schemas/RedemptionFailedEvent"
+        - $ref: "#/components/schemas/RedemptionReturnedEvent"
+        - $ref: "#/components/schemas/DeliveryFailedEvent"
+        - $ref: "#/components/schemas/JobFinishedEvent"
+        - $ref: "#/components/schemas/RoundRebuiltEvent"
+        - $ref: "#/components/schemas/StoreRolledBackEvent"
+        - $ref: "#/components/schemas/RewardDeliverEvent"
+        - $ref: "#/components/schemas/RewardRevokeEvent"
+      discriminator:
+        propertyName: type
+        mapping:
+          coupon.issued: "#/components/schemas/CouponIssuedEvent"
+          round.announced: "#/components/schemas/RoundAnnouncedEvent"
+          campaign.sold_out: "#/components/schemas/CampaignSoldOutEvent"
+          redemption.held: "#/components/schemas/RedemptionHeldEvent"
+          redemption.completed: "#/components/schemas/RedemptionCompletedEvent"
+          redemption.cancelled: "#/components/schemas/RedemptionCancelledEvent"
+          redemption.failed: "#/components/schemas/RedemptionFailedEvent"
+          redemption.returned: "#/components/schemas/RedemptionReturnedEvent"
+          delivery.failed: "#/components/schemas/DeliveryFailedEvent"
+          job.finished: "#/components/schemas/JobFinishedEvent"
+          round.rebuilt: "#/components/schemas/RoundRebuiltEvent"
+          store.rolled_back: "#/components/schemas/StoreRolledBackEvent"
+          reward.deliver: "#/components/schemas/RewardDeliverEvent"
+          reward.revoke: "#/components/schemas/RewardRevokeEvent"
+    CouponIssuedEvent:
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [coupon.issued]}
+        timestamp: {type: string, format: date-time}
+        data: {$ref: "#/components/schemas/CouponIssuedData"}
+    RoundAnnouncedEvent:
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [round.announced]}
+        timestamp: {type: string, format: date-time}
+        data: {$ref: "#/components/schemas/RoundAnnouncedData"}
+    CampaignSoldOutEvent:
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [campaign.sold_out]}
+        timestamp: {type: string, format: date-time}
+        data: {$ref: "#/components/schemas/SoldOutData"}
+    RedemptionHeldEvent:
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [redemption.held]}
+        timestamp: {type: string, format: date-time}
+        data: {$ref: "#/components/schemas/RedemptionData"}
+    RedemptionCompletedEvent:
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [redemption.completed]}
+        timestamp: {type: string, format: date-time}
+        data: {$ref: "#/components/schemas/RedemptionData"}
+    RedemptionCancelledEvent:
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [redemption.cancelled]}
+        timestamp: {type: string, format: date-time}
+        data: {$ref: "#/components/schemas/RedemptionData"}
+    RedemptionFailedEvent:
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [redemption.failed]}
+        timestamp: {type: string, format: date-time}
+        data: {$ref: "#/components/schemas/RedemptionData"}
+    RedemptionReturnedEvent:
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [redemption.returned]}
+        timestamp: {type: string, format: date-time}
+        data: {$ref: "#/components/schemas/RedemptionData"}
+    DeliveryFailedEvent:
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [delivery.failed]}
+        timestamp: {type: string, format: date-time}
+        data: {$ref: "#/components/schemas/RedemptionData"}
+    JobFinishedEvent:
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [job.finished]}
+        timestamp: {type: string, format: date-time}
+        data: {$ref: "#/components/schemas/JobFinishedData"}
+    RoundRebuiltEvent:
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [round.rebuilt]}
+        timestamp: {type: string, format: date-time}
+        data: {$ref: "#/components/schemas/RoundRebuiltData"}
+    StoreRolledBackEvent:
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [store.rolled_back]}
+        timestamp: {type: string, format: date-time}
+        data: {$ref: "#/components/schemas/StoreRolledBackData"}
+    RewardDeliverEvent:
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [reward.deliver]}
+        timestamp: {type: string, format: date-time}
+        data: {$ref: "#/components/schemas/RewardData"}
+    RewardRevokeEvent:
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [reward.revoke]}
+        timestamp: {type: string, format: date-time}
+        data: {$ref: "#/components/schemas/RewardData"}
+    RewardData:
+      description: The reward of one coupon, to deliver or to take back.
+      type: object
+      required: [deliveryId, redemptionId, campaignId, userId, orderId, code, reward, discount, currency]
+      properties:
+        deliveryId: {type: string, description: "The same in every attempt, and in the revoke."}
+        redemptionId: {type: string}
+        campaignId: {type: integer, format: int64}
+        userId: {type: string}
+        orderId: {type: string}
+        code: {type: string}
+        reward: {$ref: "#/components/schemas/Reward"}
+        discount: {type: integer, format: int64}
+        currency: {type: string}
     CouponIssuedData:
       description: A user has won a drop, an event's winner has been announced or promoted, or a coupon was issued or granted to a user.
       type: object
@@ -2438,6 +2661,25 @@ components:
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Message"}}
         nextCursor: {$ref: "#/components/schemas/NextCursor"}
+    RewardCall:
+      description: One `reward.deliver` or `reward.revoke`, with the result of its last attempt. It is `PENDING` while it is being retried.
+      type: object
+      required: [id, type, redemptionId, status, attempts, lastAttemptAt]
+      properties:
+        id: {type: string, description: The `webhook-id`.}
+        type: {type: string}
+        redemptionId: {type: string}
+        status: {$ref: "#/components/schemas/MessageStatus"}
+        attempts: {type: integer, format: int32}
+        lastAttemptAt: {type: string, format: date-time}
+        lastStatusCode: {type: integer, format: int32, description: The HTTP status of the last answer.}
+        lastError: {type: string, description: Why the last attempt had no answer.}
+    RewardCallPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/RewardCall"}}
+        nextCursor: {$ref: "#/components/schemas/NextCursor"}
     ReplayInput:
       type: object
       additionalProperties: false
@@ -2455,15 +2697,16 @@ components:
         [campaign.create, campaign.update, round.announce, pool.release, winners.export, coupons.export, coupon.issue, coupon.assign,
          coupon.revoke, job.create, job.cancel, job.revoke, redemption.cancel, redemption.force_cancel, redemption.extend,
          redemption.return, key.create, key.revoke,
-         endpoint.create, endpoint.update, endpoint.delete, endpoint.replay, user.erase, schedule.trigger,
+         endpoint.create, endpoint.update, endpoint.delete, endpoint.replay, endpoint.rotate_secret, support.look_up, user.erase, schedule.trigger,
          round.rebuilt, store.rolled_back]
     AuditActor:
       type: object
       required: [role, console]
       properties:
         role: {type: string, description: "A key's `Role`, or `system` for a change that no request made."}
-        keyId: {type: integer, format: int64, description: Absent for `DIBS_ADMIN_KEY`.}
+        keyId: {type: integer, format: int64, description: Absent for `DIBS_ADMIN_KEY` and for a `person`.}
         keyName: {type: string}
+        person: {type: string, description: "For someone who signed in through the company's login: their e-mail address, user name or id there."}
         console: {type: boolean, description: "Whether the key was used in the console, and not on the API."}
     AuditRecord:
       description: |

@@ -23,7 +23,7 @@ func (s *Server) ListAuditLog(c *fiber.Ctx, params wire.ListAuditLogParams) erro
 func showAuditRecord(r coupon.AuditRecord) wire.AuditRecord {
 	return wire.AuditRecord{
 		ID: r.ID, Action: wire.AuditAction(r.Action), ResourceID: r.ResourceID, CampaignID: r.CampaignID,
-		Actor:  wire.AuditActor{Role: string(r.Actor.Role), KeyID: r.Actor.KeyID, KeyName: r.KeyName, Console: r.Actor.Console},
+		Actor:  wire.AuditActor{Role: string(r.Actor.Role), KeyID: r.Actor.KeyID, KeyName: r.KeyName, Person: r.Actor.Person, Console: r.Actor.Console},
 		Before: r.Before, After: r.After, RequestID: r.Actor.RequestID, CreatedAt: r.CreatedAt.UTC(),
 	}
 }

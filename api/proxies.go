@@ -17,6 +17,8 @@ const preflightTTL = 2 * time.Hour
 type Edge struct {
 	// Origins are those whose pages may call the API.
 	Origins []string
+	// FrameAncestors are those whose pages may frame the participants' page.
+	FrameAncestors []string
 	// Proxies are those whose X-Forwarded-* headers are trusted.
 	Proxies []netip.Prefix
 }

@@ -30,7 +30,7 @@ type operation struct {
 
 	isPublic, credentialOptional bool
 	needsActor, isOperatorsWrite bool
-	checksQuery                  bool
+	checksQuery, isSupportRead   bool
 }
 
 // mountAPI puts each generated route behind the roles that openapi.yaml gives it. So the two
@@ -42,7 +42,8 @@ func (s *Server) mountAPI() {
 		op.credentialOptional = s.options.OpenEventAPI && eventapi.OpenBehindGateway(op.ID)
 		// Naming the actor costs a request id. The audit log and workflows need one, and the busiest routes have neither.
 		op.needsActor = !op.isPublic && !op.allows(coupon.Participant) && op.ID != "previewRedemption" && op.ID != "getRedemption"
-		op.isOperatorsWrite = op.Method != http.MethodGet && slices.Equal(op.Roles, []string{string(coupon.Admin)})
+		op.isOperatorsWrite = op.Method != http.MethodGet && op.allows(coupon.Admin) && !op.allows(coupon.Service)
+		op.isSupportRead = op.Method == http.MethodGet && op.allows(coupon.Support)
 		// Entry pages send the Event API parameters of their own, and so do the probes of load balancers.
 		op.checksQuery = strings.HasPrefix(op.Route, "/v1/")
 		if op.Method == http.MethodGet {
@@ -85,8 +86,14 @@ func (s *Server) handle(c *fiber.Ctx, op *operation) error {
 	if err := op.checkQuery(c); err != nil {
 		return err
 	}
-	if op.needsActor {
+	isLookUp := op.isSupportRead && web.Caller(c).Role == coupon.Support
+	if op.needsActor || isLookUp {
 		c.SetUserContext(coupon.WithActor(c.UserContext(), coupon.Actor{Caller: web.Caller(c), RequestID: web.RequestID(c)}))
+	}
+	if isLookUp {
+		if err := s.auditLookUp(c, op); err != nil {
+			return err
+		}
 	}
 	return op.Handle(c)
 }
@@ -132,6 +139,6 @@ func (s *Server) authenticate(c *fiber.Ctx) (coupon.Caller, error) {
 func (s *Server) mountPages() error {
 	return errors.Join(
 		console.Mount(s.app, s.services, s, s.options.Console),
-		entry.Mount(s.app, s.services, s.options.GuestSecret),
+		entry.Mount(s.app, s.services, entry.Settings{GuestSecret: s.options.GuestSecret, FrameAncestors: s.options.Edge.FrameAncestors}),
 	)
 }

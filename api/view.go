@@ -6,6 +6,7 @@ import (
 	"github.com/dibs/dibs/api/web"
 	"github.com/dibs/dibs/api/wire"
 	"github.com/dibs/dibs/coupon"
+	"github.com/dibs/dibs/internal/claim"
 	"github.com/dibs/dibs/internal/clock"
 )
 
@@ -56,6 +57,7 @@ func (view) round(r coupon.RoundProgress) wire.Round {
 	return wire.Round{
 		Round: r.Number, State: wire.RoundState(r.State(clock.Now())), Limit: r.Limit, Entries: r.Entries, Issued: r.Issued, Waiting: r.Waiting, Promoted: r.Promoted,
 		OpensAt: r.OpensAt.UTC(), ClosesAt: r.ClosesAt.UTC(), AnnounceAt: wire.TimeOrNil(r.AnnounceAt), RebuiltAt: wire.TimeOrNil(r.RebuiltAt),
+		SoldOutAt: wire.TimeOrNil(r.SoldOutAt),
 	}
 }
 
@@ -76,6 +78,17 @@ func (view) entry(e coupon.Entry) wire.Entry {
 		e.Rank = 0
 	}
 	return wire.Entry{Round: e.Round, UserID: e.UserID, Rank: e.Rank, Ticket: e.Ticket, EnteredAt: e.EnteredAt.UTC(), Won: e.Won}
+}
+
+func (v view) participation(p claim.Participation) wire.ParticipantRound {
+	shown := wire.ParticipantRound{
+		Round: p.Round.Number, Status: wire.ResultStatus(p.Status), AnnounceAt: wire.TimeOrNil(p.Round.AnnounceAt),
+		Rank: p.Rank, Ticket: p.Ticket, WaitlistPosition: p.WaitlistPosition,
+	}
+	if p.Coupon != nil {
+		shown.Coupon, shown.Tier = new(v.coupon(p.Coupon)), p.Coupon.Campaign.TierOf(p.Coupon.PrizePlace)
+	}
+	return shown
 }
 
 func (v view) coupon(c *coupon.Coupon) wire.Coupon { return v.couponFor(coupon.Shopper{}, c) }
@@ -138,6 +151,6 @@ func (v view) redemption(r *coupon.Redemption) wire.Redemption {
 		Lines: lines, Shipping: r.Order.Shipping, ShippingDiscount: shippingDiscount, Returns: showEach(r.Returns, v.orderReturn), CardRefund: r.CardRefund(),
 		Coupons: showEach(r.Applied, v.applied), Skipped: showEach(r.Skipped, v.skip),
 		HoldExpiresAt: wire.TimeOrNil(r.HoldExpiresAt), Delivery: wire.DeliveryStatus(r.Delivery),
-		FailureCode: string(r.FailureCode), CancelReason: r.CancelReason, WorkflowID: r.WorkflowID, CreatedAt: r.CreatedAt.UTC(),
+		FailureCode: string(r.FailureCode), CancelReason: v.MaskCancelReason(r.CancelReason), WorkflowID: r.WorkflowID, CreatedAt: r.CreatedAt.UTC(),
 	}
 }

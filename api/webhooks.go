@@ -56,6 +56,25 @@ func (s *Server) DeleteEndpoint(c *fiber.Ctx, id int64) error {
 	return c.SendStatus(http.StatusNoContent)
 }
 
+func (s *Server) RotateEndpointSecret(c *fiber.Ctx, id int64) error {
+	endpoint, err := s.services.Endpoints.RotateSecret(c.UserContext(), id)
+	if err != nil {
+		return err
+	}
+	return c.JSON(showEndpoint(endpoint))
+}
+
+func (s *Server) ListRewardCalls(c *fiber.Ctx, id int64, params wire.ListRewardCallsParams) error {
+	return answerList(c, params.Limit, params.Cursor, func(request paging.Request) (paging.Page[coupon.LoggedCall], error) {
+		return s.services.Rewards.Log(c.UserContext(), id, request)
+	}, func(call coupon.LoggedCall) wire.RewardCall {
+		return wire.RewardCall{
+			ID: call.ID, Type: call.Type, RedemptionID: call.RedemptionID, Status: wire.MessageStatus(call.Status), Attempts: call.Attempts,
+			LastAttemptAt: call.LastAttemptAt.UTC(), LastStatusCode: call.Last.HTTPStatus, LastError: call.Last.Error,
+		}
+	})
+}
+
 func endpointInputOf(input wire.EndpointInput) coupon.EndpointInput {
 	in := coupon.EndpointInput{URL: input.URL}
 	if input.Events != nil {

@@ -28,10 +28,10 @@ type options struct {
 	Profiles string        `type:"existingdir" placeholder:"DIR" help:"Keep a CPU profile of the server for each row."`
 }
 
-const partNames = "claims,reads,redemptions,checkout,carts,lot,steady,expiry,catch-up,owner,connections,cold,persist,overload"
+const partNames = "claims,reads,participants,redemptions,checkout,carts,lot,steady,expiry,catch-up,owner,connections,cold,persist,overload"
 
 var parts = map[string]func(*bench){
-	"claims": (*bench).claims, "reads": (*bench).reads, "redemptions": (*bench).redemptions,
+	"claims": (*bench).claims, "reads": (*bench).reads, "participants": (*bench).participants, "redemptions": (*bench).redemptions,
 	"checkout": (*bench).checkout, "carts": (*bench).carts, "lot": (*bench).lot,
 	"steady": (*bench).steady, "expiry": (*bench).expiry, "catch-up": (*bench).catchUp,
 	"owner": (*bench).owner, "connections": (*bench).connections, "cold": (*bench).cold,
@@ -48,7 +48,7 @@ func main() {
 	var chosen options
 	kong.Parse(&chosen, kong.Name("bench"), kong.Vars{"parts": partNames})
 	if len(chosen.Parts) == 0 {
-		chosen.Parts = []string{"claims", "reads", "redemptions", "checkout"}
+		chosen.Parts = []string{"claims", "reads", "participants", "redemptions", "checkout"}
 	}
 
 	b := newBench(ctx, chosen)

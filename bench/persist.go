@@ -26,7 +26,8 @@ func (b *bench) persist() {
 	event := b.campaign(client.CampaignKindEvent, winners).ID
 	b.fill(event, winners)
 	before := used()
-	b.enterDirectly(event, b.Entrants-winners)
+	// The ids are in no order, which is the worst case for an index.
+	b.enterDirectly(event, b.Entrants-winners, func(int) string { return rand.Text()[:userChars] })
 	must.Get(grouped.Printf("%d entrants with ids of %d bytes take %d bytes of Redis each.\n", b.Entrants, userChars, (used()-before)/b.Entrants))
 
 	b.announce(event)
@@ -45,13 +46,13 @@ func (b *bench) openRedis() *redisstore.Client {
 }
 
 // enterDirectly runs the claim script without HTTP, which would take minutes longer and leave Redis the same.
-func (b *bench) enterDirectly(eventID int64, count int) {
+func (b *bench) enterDirectly(eventID int64, count int, userID func(int) string) {
 	scripts := b.openRedis()
 	defer scripts.Close()
 	for sent := 0; sent < count; sent += redisstore.MaxClaimsPerCall {
 		claims := make([]redisstore.Claim, min(redisstore.MaxClaimsPerCall, count-sent))
 		for i := range claims {
-			claims[i].UserID = rand.Text()[:userChars] // in no order, which is the worst case for an index
+			claims[i].UserID = userID(sent + i)
 		}
 		must.Get(scripts.Claim(b.ctx, coupon.RoundID{Campaign: eventID, Number: 1}, nil, claims))
 	}

@@ -38,3 +38,19 @@ func (b *bench) reads() {
 		b.compare(read, nothing)
 	}
 }
+
+// participants measures the moment after an announcement, when those who have lost all look at once.
+func (b *bench) participants() {
+	baselines := b.startBaselines()
+	defer baselines.Stop()
+	event := b.campaign(client.CampaignKindEvent, winners).ID
+	b.fill(event, winners)
+	own := b.underTokens(b.read(fmt.Sprintf("/v1/campaigns/%d/participants/%s", event, userSlot), `"NOT_WON"`))
+	b.enterDirectly(event, len(own.lines), func(i int) string { return wrkUser(own.run, i) })
+	b.announce(event)
+
+	entrants := &contender{name: "entrants' own rounds, each under its own token", next: always(own)}
+	nothing := &contender{name: "a GET route that does nothing", next: always(doNothing(baselines, own))}
+	b.race(nothing, entrants)
+	b.compare(entrants, nothing)
+}

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -30,6 +31,7 @@ const (
 	AuditActionEndpointCreate        AuditAction = "endpoint.create"
 	AuditActionEndpointDelete        AuditAction = "endpoint.delete"
 	AuditActionEndpointReplay        AuditAction = "endpoint.replay"
+	AuditActionEndpointRotateSecret  AuditAction = "endpoint.rotate_secret"
 	AuditActionEndpointUpdate        AuditAction = "endpoint.update"
 	AuditActionJobCancel             AuditAction = "job.cancel"
 	AuditActionJobCreate             AuditAction = "job.create"
@@ -45,6 +47,7 @@ const (
 	AuditActionRoundRebuilt          AuditAction = "round.rebuilt"
 	AuditActionScheduleTrigger       AuditAction = "schedule.trigger"
 	AuditActionStoreRolledBack       AuditAction = "store.rolled_back"
+	AuditActionSupportLookUp         AuditAction = "support.look_up"
 	AuditActionUserErase             AuditAction = "user.erase"
 	AuditActionWinnersExport         AuditAction = "winners.export"
 )
@@ -69,6 +72,8 @@ func (e AuditAction) Valid() bool {
 	case AuditActionEndpointDelete:
 		return true
 	case AuditActionEndpointReplay:
+		return true
+	case AuditActionEndpointRotateSecret:
 		return true
 	case AuditActionEndpointUpdate:
 		return true
@@ -100,6 +105,8 @@ func (e AuditAction) Valid() bool {
 		return true
 	case AuditActionStoreRolledBack:
 		return true
+	case AuditActionSupportLookUp:
+		return true
 	case AuditActionUserErase:
 		return true
 	case AuditActionWinnersExport:
@@ -127,6 +134,21 @@ func (e CampaignKind) Valid() bool {
 	case CampaignKindEvent:
 		return true
 	case CampaignKindShared:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for CampaignSoldOutEventType.
+const (
+	CampaignSoldOutEventTypeCampaignSoldOut CampaignSoldOutEventType = "campaign.sold_out"
+)
+
+// Valid indicates whether the value is a known member of the CampaignSoldOutEventType enum.
+func (e CampaignSoldOutEventType) Valid() bool {
+	switch e {
+	case CampaignSoldOutEventTypeCampaignSoldOut:
 		return true
 	default:
 		return false
@@ -181,6 +203,21 @@ func (e ClaimStatus) Valid() bool {
 	}
 }
 
+// Defines values for CouponIssuedEventType.
+const (
+	CouponIssuedEventTypeCouponIssued CouponIssuedEventType = "coupon.issued"
+)
+
+// Valid indicates whether the value is a known member of the CouponIssuedEventType enum.
+func (e CouponIssuedEventType) Valid() bool {
+	switch e {
+	case CouponIssuedEventTypeCouponIssued:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for CouponStatus.
 const (
 	CouponStatusEXPIRED CouponStatus = "EXPIRED"
@@ -202,6 +239,21 @@ func (e CouponStatus) Valid() bool {
 	case CouponStatusREVOKED:
 		return true
 	case CouponStatusUSED:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for DeliveryFailedEventType.
+const (
+	DeliveryFailedEventTypeDeliveryFailed DeliveryFailedEventType = "delivery.failed"
+)
+
+// Valid indicates whether the value is a known member of the DeliveryFailedEventType enum.
+func (e DeliveryFailedEventType) Valid() bool {
+	switch e {
+	case DeliveryFailedEventTypeDeliveryFailed:
 		return true
 	default:
 		return false
@@ -331,6 +383,21 @@ func (e HistoryStatus) Valid() bool {
 	case HistoryStatusFAIL:
 		return true
 	case HistoryStatusSUCCESS:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for JobFinishedEventType.
+const (
+	JobFinishedEventTypeJobFinished JobFinishedEventType = "job.finished"
+)
+
+// Valid indicates whether the value is a known member of the JobFinishedEventType enum.
+func (e JobFinishedEventType) Valid() bool {
+	switch e {
+	case JobFinishedEventTypeJobFinished:
 		return true
 	default:
 		return false
@@ -478,6 +545,81 @@ func (e ReadinessStatus) Valid() bool {
 	}
 }
 
+// Defines values for RedemptionCancelledEventType.
+const (
+	RedemptionCancelledEventTypeRedemptionCancelled RedemptionCancelledEventType = "redemption.cancelled"
+)
+
+// Valid indicates whether the value is a known member of the RedemptionCancelledEventType enum.
+func (e RedemptionCancelledEventType) Valid() bool {
+	switch e {
+	case RedemptionCancelledEventTypeRedemptionCancelled:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RedemptionCompletedEventType.
+const (
+	RedemptionCompletedEventTypeRedemptionCompleted RedemptionCompletedEventType = "redemption.completed"
+)
+
+// Valid indicates whether the value is a known member of the RedemptionCompletedEventType enum.
+func (e RedemptionCompletedEventType) Valid() bool {
+	switch e {
+	case RedemptionCompletedEventTypeRedemptionCompleted:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RedemptionFailedEventType.
+const (
+	RedemptionFailedEventTypeRedemptionFailed RedemptionFailedEventType = "redemption.failed"
+)
+
+// Valid indicates whether the value is a known member of the RedemptionFailedEventType enum.
+func (e RedemptionFailedEventType) Valid() bool {
+	switch e {
+	case RedemptionFailedEventTypeRedemptionFailed:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RedemptionHeldEventType.
+const (
+	RedemptionHeldEventTypeRedemptionHeld RedemptionHeldEventType = "redemption.held"
+)
+
+// Valid indicates whether the value is a known member of the RedemptionHeldEventType enum.
+func (e RedemptionHeldEventType) Valid() bool {
+	switch e {
+	case RedemptionHeldEventTypeRedemptionHeld:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RedemptionReturnedEventType.
+const (
+	RedemptionReturnedEventTypeRedemptionReturned RedemptionReturnedEventType = "redemption.returned"
+)
+
+// Valid indicates whether the value is a known member of the RedemptionReturnedEventType enum.
+func (e RedemptionReturnedEventType) Valid() bool {
+	switch e {
+	case RedemptionReturnedEventTypeRedemptionReturned:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for RedemptionStatus.
 const (
 	RedemptionStatusCANCELLED  RedemptionStatus = "CANCELLED"
@@ -529,6 +671,36 @@ func (e ResultStatus) Valid() bool {
 	}
 }
 
+// Defines values for RewardDeliverEventType.
+const (
+	RewardDeliverEventTypeRewardDeliver RewardDeliverEventType = "reward.deliver"
+)
+
+// Valid indicates whether the value is a known member of the RewardDeliverEventType enum.
+func (e RewardDeliverEventType) Valid() bool {
+	switch e {
+	case RewardDeliverEventTypeRewardDeliver:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RewardRevokeEventType.
+const (
+	RewardRevokeEventTypeRewardRevoke RewardRevokeEventType = "reward.revoke"
+)
+
+// Valid indicates whether the value is a known member of the RewardRevokeEventType enum.
+func (e RewardRevokeEventType) Valid() bool {
+	switch e {
+	case RewardRevokeEventTypeRewardRevoke:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for RewardType.
 const (
 	RewardTypeBALANCE        RewardType = "BALANCE"
@@ -563,6 +735,7 @@ func (e RewardType) Valid() bool {
 const (
 	RoleAdmin   Role = "admin"
 	RoleService Role = "service"
+	RoleSupport Role = "support"
 	RoleViewer  Role = "viewer"
 )
 
@@ -573,7 +746,39 @@ func (e Role) Valid() bool {
 		return true
 	case RoleService:
 		return true
+	case RoleSupport:
+		return true
 	case RoleViewer:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RoundAnnouncedEventType.
+const (
+	RoundAnnouncedEventTypeRoundAnnounced RoundAnnouncedEventType = "round.announced"
+)
+
+// Valid indicates whether the value is a known member of the RoundAnnouncedEventType enum.
+func (e RoundAnnouncedEventType) Valid() bool {
+	switch e {
+	case RoundAnnouncedEventTypeRoundAnnounced:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RoundRebuiltEventType.
+const (
+	RoundRebuiltEventTypeRoundRebuilt RoundRebuiltEventType = "round.rebuilt"
+)
+
+// Valid indicates whether the value is a known member of the RoundRebuiltEventType enum.
+func (e RoundRebuiltEventType) Valid() bool {
+	switch e {
+	case RoundRebuiltEventTypeRoundRebuilt:
 		return true
 	default:
 		return false
@@ -604,6 +809,21 @@ func (e RoundState) Valid() bool {
 	case RoundStateSOLDOUT:
 		return true
 	case RoundStateUPCOMING:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for StoreRolledBackEventType.
+const (
+	StoreRolledBackEventTypeStoreRolledBack StoreRolledBackEventType = "store.rolled_back"
+)
+
+// Valid indicates whether the value is a known member of the StoreRolledBackEventType enum.
+func (e StoreRolledBackEventType) Valid() bool {
+	switch e {
+	case StoreRolledBackEventTypeStoreRolledBack:
 		return true
 	default:
 		return false
@@ -672,9 +892,12 @@ type AuditActor struct {
 	// Console Whether the key was used in the console, and not on the API.
 	Console bool `json:"console"`
 
-	// KeyID Absent for `DIBS_ADMIN_KEY`.
+	// KeyID Absent for `DIBS_ADMIN_KEY` and for a `person`.
 	KeyID   int64  `json:"keyId,omitempty"`
 	KeyName string `json:"keyName,omitempty"`
+
+	// Person For someone who signed in through the company's login: their e-mail address, user name or id there.
+	Person string `json:"person,omitempty"`
 
 	// Role A key's `Role`, or `system` for a change that no request made.
 	Role string `json:"role"`
@@ -887,6 +1110,17 @@ type CampaignPage struct {
 	NextCursor NextCursor `json:"nextCursor,omitempty"`
 }
 
+// CampaignSoldOutEvent defines model for CampaignSoldOutEvent.
+type CampaignSoldOutEvent struct {
+	// Data The last coupon of a drop's round, or the last use of a shared code, has been taken.
+	Data      SoldOutData              `json:"data"`
+	Timestamp time.Time                `json:"timestamp"`
+	Type      CampaignSoldOutEventType `json:"type"`
+}
+
+// CampaignSoldOutEventType defines model for CampaignSoldOutEvent.Type.
+type CampaignSoldOutEventType string
+
 // CampaignState defines model for CampaignState.
 type CampaignState struct {
 	// AnnounceAt A time that is absent where it does not apply.
@@ -954,6 +1188,9 @@ type ClaimInput struct {
 
 	// Phone 7 to 15 digits; with `uniquePhone`, a whole number with its area code.
 	Phone string `json:"phone,omitempty"`
+
+	// Round The round that the claim is for. A retry that outlives it then gets `closed`, and does not enter the next.
+	Round *int32 `json:"round,omitempty"`
 
 	// Segments The user's segments, for campaigns that name some. Only a key's count. A participant's come from the token's `segments` claim.
 	Segments UserSegments `json:"segments,omitempty"`
@@ -1036,6 +1273,17 @@ type CouponIssuedData struct {
 	ValidUntil time.Time `json:"validUntil"`
 }
 
+// CouponIssuedEvent defines model for CouponIssuedEvent.
+type CouponIssuedEvent struct {
+	// Data A user has won a drop, an event's winner has been announced or promoted, or a coupon was issued or granted to a user.
+	Data      CouponIssuedData      `json:"data"`
+	Timestamp time.Time             `json:"timestamp"`
+	Type      CouponIssuedEventType `json:"type"`
+}
+
+// CouponIssuedEventType defines model for CouponIssuedEvent.Type.
+type CouponIssuedEventType string
+
 // CouponPage defines model for CouponPage.
 type CouponPage struct {
 	Items []Coupon `json:"items"`
@@ -1046,6 +1294,17 @@ type CouponPage struct {
 
 // CouponStatus An unused coupon is `EXPIRED` from the moment of its `validUntil`.
 type CouponStatus string
+
+// DeliveryFailedEvent defines model for DeliveryFailedEvent.
+type DeliveryFailedEvent struct {
+	// Data The redemption as it was just after the event, without `workflowId`.
+	Data      RedemptionData          `json:"data"`
+	Timestamp time.Time               `json:"timestamp"`
+	Type      DeliveryFailedEventType `json:"type"`
+}
+
+// DeliveryFailedEventType defines model for DeliveryFailedEvent.Type.
+type DeliveryFailedEventType string
 
 // DeliveryStatus The status of the reward's delivery to the campaign's endpoint. If it fails, the redemption fails and the coupons are
 // given back. The exception is a confirmed hold, which stays `COMPLETED` because the order has been paid.
@@ -1090,7 +1349,7 @@ type Endpoint struct {
 	Events   []EventType `json:"events"`
 	ID       int64       `json:"id"`
 
-	// Secret Verifies the signature of calls. Shown once, on creation.
+	// Secret Verifies the signature of calls. Shown once, on creation and on rotation.
 	Secret string `json:"secret,omitempty"`
 	URL    string `json:"url"`
 }
@@ -1310,6 +1569,17 @@ type JobFinishedData struct {
 	Total      int64     `json:"total"`
 }
 
+// JobFinishedEvent defines model for JobFinishedEvent.
+type JobFinishedEvent struct {
+	// Data A job has succeeded, failed or been cancelled.
+	Data      JobFinishedData      `json:"data"`
+	Timestamp time.Time            `json:"timestamp"`
+	Type      JobFinishedEventType `json:"type"`
+}
+
+// JobFinishedEventType defines model for JobFinishedEvent.Type.
+type JobFinishedEventType string
+
 // JobKind defines model for JobKind.
 type JobKind string
 
@@ -1358,7 +1628,8 @@ type Key struct {
 	RevokedAt *OptionalTime `json:"revokedAt,omitempty"`
 
 	// Role `admin` may do everything. `service` is for the shop's backend: claims, results, wallets, coupon look-up and
-	// redemptions. `viewer` reads and searches, with names, phones and codes masked.
+	// redemptions. `viewer` reads and searches, with names, phones and codes masked. `support` reads one user, code or
+	// order at a time, which is audited, and can cancel, revoke a coupon, issue one and erase.
 	Role Role `json:"role"`
 }
 
@@ -1367,7 +1638,8 @@ type KeyInput struct {
 	Name string `json:"name"`
 
 	// Role `admin` may do everything. `service` is for the shop's backend: claims, results, wallets, coupon look-up and
-	// redemptions. `viewer` reads and searches, with names, phones and codes masked.
+	// redemptions. `viewer` reads and searches, with names, phones and codes masked. `support` reads one user, code or
+	// order at a time, which is audited, and can cancel, revoke a coupon, issue one and erase.
 	Role Role `json:"role"`
 }
 
@@ -1473,6 +1745,35 @@ type PageInfo struct {
 	TotalPages    int64 `json:"totalPages"`
 }
 
+// Participant defines model for Participant.
+type Participant struct {
+	// Rounds Newest first.
+	Rounds []ParticipantRound `json:"rounds"`
+}
+
+// ParticipantRound A round that a user has entered. While its status is `PENDING`, it has only `round` and `announceAt` besides.
+type ParticipantRound struct {
+	// AnnounceAt A time that is absent where it does not apply.
+	AnnounceAt *OptionalTime `json:"announceAt,omitempty"`
+
+	// Coupon The coupon as it is now. A revoked one is shown too, with `NOT_WON`.
+	Coupon *Coupon `json:"coupon,omitempty"`
+
+	// Rank As an `Entry`'s. The losers of a lot have their `ticket` instead.
+	Rank   int64        `json:"rank,omitempty"`
+	Round  int32        `json:"round"`
+	Status ResultStatus `json:"status"`
+
+	// Ticket For an entry in a lot.
+	Ticket string `json:"ticket,omitempty"`
+
+	// Tier As a `Winner`'s.
+	Tier int `json:"tier,omitempty"`
+
+	// WaitlistPosition As in a `Result`.
+	WaitlistPosition int64 `json:"waitlistPosition,omitempty"`
+}
+
 // Pool defines model for Pool.
 type Pool struct {
 	Discarded int64 `json:"discarded"`
@@ -1549,7 +1850,9 @@ type ReadinessStatus string
 
 // Redemption Example: {"amount":3490,"coupons":[{"campaignId":2,"code":"SPRING7","discount":524,"reward":{"percent":15,"type":"DISCOUNT_RATE"}}],"createdAt":"2027-03-01T09:00:00Z","currency":"EUR","discount":524,"holdExpiresAt":"2027-03-01T09:15:00Z","id":"0b9d6c1e-52a7-4f38-9c44-7e1a2d8f6b03","orderId":"o-77031","status":"HELD","total":2966,"userId":"u-1042"}
 type Redemption struct {
-	Amount       int64  `json:"amount"`
+	Amount int64 `json:"amount"`
+
+	// CancelReason Unless Dibs gave it itself, it is masked for a viewer, and erased with the user's personal data.
 	CancelReason string `json:"cancelReason,omitempty"`
 
 	// CardRefund What gift cards had paid that were revoked, expired or ended by the time of the cancel. They do not get it back, so refund it as money.
@@ -1593,9 +1896,33 @@ type Redemption struct {
 	WorkflowID string `json:"workflowId,omitempty"`
 }
 
+// RedemptionCancelledEvent defines model for RedemptionCancelledEvent.
+type RedemptionCancelledEvent struct {
+	// Data The redemption as it was just after the event, without `workflowId`.
+	Data      RedemptionData               `json:"data"`
+	Timestamp time.Time                    `json:"timestamp"`
+	Type      RedemptionCancelledEventType `json:"type"`
+}
+
+// RedemptionCancelledEventType defines model for RedemptionCancelledEvent.Type.
+type RedemptionCancelledEventType string
+
+// RedemptionCompletedEvent defines model for RedemptionCompletedEvent.
+type RedemptionCompletedEvent struct {
+	// Data The redemption as it was just after the event, without `workflowId`.
+	Data      RedemptionData               `json:"data"`
+	Timestamp time.Time                    `json:"timestamp"`
+	Type      RedemptionCompletedEventType `json:"type"`
+}
+
+// RedemptionCompletedEventType defines model for RedemptionCompletedEvent.Type.
+type RedemptionCompletedEventType string
+
 // RedemptionData The redemption as it was just after the event, without `workflowId`.
 type RedemptionData struct {
-	Amount       int64  `json:"amount"`
+	Amount int64 `json:"amount"`
+
+	// CancelReason Unless Dibs gave it itself, it is masked for a viewer, and erased with the user's personal data.
 	CancelReason string `json:"cancelReason,omitempty"`
 
 	// CardRefund What gift cards had paid that were revoked, expired or ended by the time of the cancel. They do not get it back, so refund it as money.
@@ -1645,6 +1972,28 @@ type RedemptionData struct {
 	WorkflowID string `json:"workflowId,omitempty"`
 }
 
+// RedemptionFailedEvent defines model for RedemptionFailedEvent.
+type RedemptionFailedEvent struct {
+	// Data The redemption as it was just after the event, without `workflowId`.
+	Data      RedemptionData            `json:"data"`
+	Timestamp time.Time                 `json:"timestamp"`
+	Type      RedemptionFailedEventType `json:"type"`
+}
+
+// RedemptionFailedEventType defines model for RedemptionFailedEvent.Type.
+type RedemptionFailedEventType string
+
+// RedemptionHeldEvent defines model for RedemptionHeldEvent.
+type RedemptionHeldEvent struct {
+	// Data The redemption as it was just after the event, without `workflowId`.
+	Data      RedemptionData          `json:"data"`
+	Timestamp time.Time               `json:"timestamp"`
+	Type      RedemptionHeldEventType `json:"type"`
+}
+
+// RedemptionHeldEventType defines model for RedemptionHeldEvent.Type.
+type RedemptionHeldEventType string
+
 // RedemptionInput An order and the codes to spend on it. `orderId` is required, except in a preview.
 //
 // Example: {"amount":3490,"codes":["SPRING7"],"currency":"EUR","holdSeconds":900,"orderId":"o-77031","userId":"u-1042"}
@@ -1689,6 +2038,17 @@ type RedemptionPage struct {
 	// NextCursor The `cursor` of the next page; absent on the last.
 	NextCursor NextCursor `json:"nextCursor,omitempty"`
 }
+
+// RedemptionReturnedEvent defines model for RedemptionReturnedEvent.
+type RedemptionReturnedEvent struct {
+	// Data The redemption as it was just after the event, without `workflowId`.
+	Data      RedemptionData              `json:"data"`
+	Timestamp time.Time                   `json:"timestamp"`
+	Type      RedemptionReturnedEventType `json:"type"`
+}
+
+// RedemptionReturnedEventType defines model for RedemptionReturnedEvent.Type.
+type RedemptionReturnedEventType string
 
 // RedemptionStatus defines model for RedemptionStatus.
 type RedemptionStatus string
@@ -1816,13 +2176,79 @@ type Reward struct {
 	Type RewardType `json:"type"`
 }
 
+// RewardCall One `reward.deliver` or `reward.revoke`, with the result of its last attempt. It is `PENDING` while it is being retried.
+type RewardCall struct {
+	Attempts int32 `json:"attempts"`
+
+	// ID The `webhook-id`.
+	ID            string    `json:"id"`
+	LastAttemptAt time.Time `json:"lastAttemptAt"`
+
+	// LastError Why the last attempt had no answer.
+	LastError string `json:"lastError,omitempty"`
+
+	// LastStatusCode The HTTP status of the last answer.
+	LastStatusCode int32         `json:"lastStatusCode,omitempty"`
+	RedemptionID   string        `json:"redemptionId"`
+	Status         MessageStatus `json:"status"`
+	Type           string        `json:"type"`
+}
+
+// RewardCallPage defines model for RewardCallPage.
+type RewardCallPage struct {
+	Items []RewardCall `json:"items"`
+
+	// NextCursor The `cursor` of the next page; absent on the last.
+	NextCursor NextCursor `json:"nextCursor,omitempty"`
+}
+
+// RewardData The reward of one coupon, to deliver or to take back.
+type RewardData struct {
+	CampaignID int64  `json:"campaignId"`
+	Code       string `json:"code"`
+	Currency   string `json:"currency"`
+
+	// DeliveryID The same in every attempt, and in the revoke.
+	DeliveryID   string `json:"deliveryId"`
+	Discount     int64  `json:"discount"`
+	OrderID      string `json:"orderId"`
+	RedemptionID string `json:"redemptionId"`
+
+	// Reward What a coupon gives. Each `type` has its own fields. A discount never exceeds what it applies to.
+	Reward Reward `json:"reward"`
+	UserID string `json:"userId"`
+}
+
+// RewardDeliverEvent defines model for RewardDeliverEvent.
+type RewardDeliverEvent struct {
+	// Data The reward of one coupon, to deliver or to take back.
+	Data      RewardData             `json:"data"`
+	Timestamp time.Time              `json:"timestamp"`
+	Type      RewardDeliverEventType `json:"type"`
+}
+
+// RewardDeliverEventType defines model for RewardDeliverEvent.Type.
+type RewardDeliverEventType string
+
+// RewardRevokeEvent defines model for RewardRevokeEvent.
+type RewardRevokeEvent struct {
+	// Data The reward of one coupon, to deliver or to take back.
+	Data      RewardData            `json:"data"`
+	Timestamp time.Time             `json:"timestamp"`
+	Type      RewardRevokeEventType `json:"type"`
+}
+
+// RewardRevokeEventType defines model for RewardRevokeEvent.Type.
+type RewardRevokeEventType string
+
 // RewardType `FREE_SHIPPING` takes off the order's `shipping`. `BALANCE` is a gift card, which is not for `shared`: it pays what the
 // other coupons have left, shipping too, combines with any coupon, and can be spent over several orders.
 // `PARTNER_CODE`, for events and drops, gives each winner another company's code from the campaign's pool.
 type RewardType string
 
 // Role `admin` may do everything. `service` is for the shop's backend: claims, results, wallets, coupon look-up and
-// redemptions. `viewer` reads and searches, with names, phones and codes masked.
+// redemptions. `viewer` reads and searches, with names, phones and codes masked. `support` reads one user, code or
+// order at a time, which is audited, and can cancel, revoke a coupon, issue one and erase.
 type Role string
 
 // Round defines model for Round.
@@ -1849,6 +2275,9 @@ type Round struct {
 	// Round Counts from 1.
 	Round int32 `json:"round"`
 
+	// SoldOutAt For a drop that is full, when its last place was taken. Later claims are not recorded.
+	SoldOutAt *time.Time `json:"soldOutAt,omitempty"`
+
 	// State A round is `FINAL` when nobody else can win and all its winners are in Postgres. It is `ANNOUNCED` when its results can be read.
 	State RoundState `json:"state"`
 
@@ -1866,6 +2295,17 @@ type RoundAnnouncedData struct {
 	Winners int64 `json:"winners"`
 }
 
+// RoundAnnouncedEvent defines model for RoundAnnouncedEvent.
+type RoundAnnouncedEvent struct {
+	// Data The results of an event's round can be read.
+	Data      RoundAnnouncedData      `json:"data"`
+	Timestamp time.Time               `json:"timestamp"`
+	Type      RoundAnnouncedEventType `json:"type"`
+}
+
+// RoundAnnouncedEventType defines model for RoundAnnouncedEvent.Type.
+type RoundAnnouncedEventType string
+
 // RoundPage defines model for RoundPage.
 type RoundPage struct {
 	Items []Round `json:"items"`
@@ -1880,6 +2320,17 @@ type RoundRebuiltData struct {
 	RebuiltAt  time.Time `json:"rebuiltAt"`
 	Round      int32     `json:"round"`
 }
+
+// RoundRebuiltEvent defines model for RoundRebuiltEvent.
+type RoundRebuiltEvent struct {
+	// Data A round that could still take winners was rebuilt after a restart or loss of Redis. Entries may be missing.
+	Data      RoundRebuiltData      `json:"data"`
+	Timestamp time.Time             `json:"timestamp"`
+	Type      RoundRebuiltEventType `json:"type"`
+}
+
+// RoundRebuiltEventType defines model for RoundRebuiltEvent.Type.
+type RoundRebuiltEventType string
 
 // RoundState A round is `FINAL` when nobody else can win and all its winners are in Postgres. It is `ANNOUNCED` when its results can be read.
 type RoundState string
@@ -1929,6 +2380,17 @@ type StoreRolledBackData struct {
 	KeptUntil time.Time `json:"keptUntil"`
 	NoticedAt time.Time `json:"noticedAt"`
 }
+
+// StoreRolledBackEvent defines model for StoreRolledBackEvent.
+type StoreRolledBackEvent struct {
+	// Data Postgres has lost commits, in a failover or a restore.
+	Data      StoreRolledBackData      `json:"data"`
+	Timestamp time.Time                `json:"timestamp"`
+	Type      StoreRolledBackEventType `json:"type"`
+}
+
+// StoreRolledBackEventType defines model for StoreRolledBackEvent.Type.
+type StoreRolledBackEventType string
 
 // SuggestInput A `RedemptionInput` without `codes`. `userId` is required unless a participant's token supplies it.
 type SuggestInput struct {
@@ -1982,16 +2444,7 @@ type UserSegments = []ExternalID
 
 // Webhook The body of a call to a subscriber. The headers `webhook-id`, `webhook-timestamp` and `webhook-signature` are those
 // of Standard Webhooks. Anything but a 2xx within 10 seconds is retried under the same `webhook-id`, for about three days.
-//
-// | `type` | `data` |
-// |---|---|
-// | `coupon.issued` | `CouponIssuedData` |
-// | `round.announced` | `RoundAnnouncedData` |
-// | `campaign.sold_out` | `SoldOutData` |
-// | `redemption.held`, `.completed`, `.cancelled`, `.failed`, `.returned`, `delivery.failed` | `RedemptionData` |
-// | `job.finished` | `JobFinishedData` |
-// | `round.rebuilt` | `RoundRebuiltData` |
-// | `store.rolled_back` | `StoreRolledBackData` |
+// `WebhookEvent` is the same body, with a schema for each `type`.
 type Webhook struct {
 	Data WebhookData `json:"data"`
 
@@ -2002,6 +2455,11 @@ type Webhook struct {
 
 // WebhookData defines model for WebhookData.
 type WebhookData = json.RawMessage
+
+// WebhookEvent The body of any call to an endpoint, as the schema that its `type` names.
+type WebhookEvent struct {
+	union json.RawMessage
+}
 
 // Winner defines model for Winner.
 type Winner struct {
@@ -2314,6 +2772,12 @@ type ListJobsParams struct {
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 }
 
+// GetParticipantParams defines parameters for GetParticipant.
+type GetParticipantParams struct {
+	// History Adds the older entries that lost. It costs a query.
+	History bool `form:"history,omitempty" json:"history,omitempty"`
+}
+
 // FillPoolParams defines parameters for FillPool.
 type FillPoolParams struct {
 	// DryRun Checks the file and returns the report without adding anything.
@@ -2416,6 +2880,15 @@ type CreateEndpointParams struct {
 type ListMessagesParams struct {
 	Status MessageStatus `form:"status,omitempty" json:"status,omitempty"`
 
+	// Limit The number of items on a page.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The previous page's `nextCursor`.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// ListRewardCallsParams defines parameters for ListRewardCalls.
+type ListRewardCallsParams struct {
 	// Limit The number of items on a page.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
@@ -2551,6 +3024,539 @@ type ExtendRedemptionJSONRequestBody = ExtendInput
 
 // CreateReturnJSONRequestBody defines body for CreateReturn for application/json ContentType.
 type CreateReturnJSONRequestBody = ReturnInput
+
+// AsCouponIssuedEvent returns the union data inside the WebhookEvent as a CouponIssuedEvent
+func (t WebhookEvent) AsCouponIssuedEvent() (CouponIssuedEvent, error) {
+	var body CouponIssuedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromCouponIssuedEvent overwrites any union data inside the WebhookEvent as the provided CouponIssuedEvent
+func (t *WebhookEvent) FromCouponIssuedEvent(v CouponIssuedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"coupon.issued"}`))
+	t.union = b
+	return err
+}
+
+// MergeCouponIssuedEvent performs a merge with any union data inside the WebhookEvent, using the provided CouponIssuedEvent
+func (t *WebhookEvent) MergeCouponIssuedEvent(v CouponIssuedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"coupon.issued"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsRoundAnnouncedEvent returns the union data inside the WebhookEvent as a RoundAnnouncedEvent
+func (t WebhookEvent) AsRoundAnnouncedEvent() (RoundAnnouncedEvent, error) {
+	var body RoundAnnouncedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromRoundAnnouncedEvent overwrites any union data inside the WebhookEvent as the provided RoundAnnouncedEvent
+func (t *WebhookEvent) FromRoundAnnouncedEvent(v RoundAnnouncedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"round.announced"}`))
+	t.union = b
+	return err
+}
+
+// MergeRoundAnnouncedEvent performs a merge with any union data inside the WebhookEvent, using the provided RoundAnnouncedEvent
+func (t *WebhookEvent) MergeRoundAnnouncedEvent(v RoundAnnouncedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"round.announced"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsCampaignSoldOutEvent returns the union data inside the WebhookEvent as a CampaignSoldOutEvent
+func (t WebhookEvent) AsCampaignSoldOutEvent() (CampaignSoldOutEvent, error) {
+	var body CampaignSoldOutEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromCampaignSoldOutEvent overwrites any union data inside the WebhookEvent as the provided CampaignSoldOutEvent
+func (t *WebhookEvent) FromCampaignSoldOutEvent(v CampaignSoldOutEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"campaign.sold_out"}`))
+	t.union = b
+	return err
+}
+
+// MergeCampaignSoldOutEvent performs a merge with any union data inside the WebhookEvent, using the provided CampaignSoldOutEvent
+func (t *WebhookEvent) MergeCampaignSoldOutEvent(v CampaignSoldOutEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"campaign.sold_out"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsRedemptionHeldEvent returns the union data inside the WebhookEvent as a RedemptionHeldEvent
+func (t WebhookEvent) AsRedemptionHeldEvent() (RedemptionHeldEvent, error) {
+	var body RedemptionHeldEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromRedemptionHeldEvent overwrites any union data inside the WebhookEvent as the provided RedemptionHeldEvent
+func (t *WebhookEvent) FromRedemptionHeldEvent(v RedemptionHeldEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"redemption.held"}`))
+	t.union = b
+	return err
+}
+
+// MergeRedemptionHeldEvent performs a merge with any union data inside the WebhookEvent, using the provided RedemptionHeldEvent
+func (t *WebhookEvent) MergeRedemptionHeldEvent(v RedemptionHeldEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"redemption.held"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsRedemptionCompletedEvent returns the union data inside the WebhookEvent as a RedemptionCompletedEvent
+func (t WebhookEvent) AsRedemptionCompletedEvent() (RedemptionCompletedEvent, error) {
+	var body RedemptionCompletedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromRedemptionCompletedEvent overwrites any union data inside the WebhookEvent as the provided RedemptionCompletedEvent
+func (t *WebhookEvent) FromRedemptionCompletedEvent(v RedemptionCompletedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"redemption.completed"}`))
+	t.union = b
+	return err
+}
+
+// MergeRedemptionCompletedEvent performs a merge with any union data inside the WebhookEvent, using the provided RedemptionCompletedEvent
+func (t *WebhookEvent) MergeRedemptionCompletedEvent(v RedemptionCompletedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"redemption.completed"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsRedemptionCancelledEvent returns the union data inside the WebhookEvent as a RedemptionCancelledEvent
+func (t WebhookEvent) AsRedemptionCancelledEvent() (RedemptionCancelledEvent, error) {
+	var body RedemptionCancelledEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromRedemptionCancelledEvent overwrites any union data inside the WebhookEvent as the provided RedemptionCancelledEvent
+func (t *WebhookEvent) FromRedemptionCancelledEvent(v RedemptionCancelledEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"redemption.cancelled"}`))
+	t.union = b
+	return err
+}
+
+// MergeRedemptionCancelledEvent performs a merge with any union data inside the WebhookEvent, using the provided RedemptionCancelledEvent
+func (t *WebhookEvent) MergeRedemptionCancelledEvent(v RedemptionCancelledEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"redemption.cancelled"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsRedemptionFailedEvent returns the union data inside the WebhookEvent as a RedemptionFailedEvent
+func (t WebhookEvent) AsRedemptionFailedEvent() (RedemptionFailedEvent, error) {
+	var body RedemptionFailedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromRedemptionFailedEvent overwrites any union data inside the WebhookEvent as the provided RedemptionFailedEvent
+func (t *WebhookEvent) FromRedemptionFailedEvent(v RedemptionFailedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"redemption.failed"}`))
+	t.union = b
+	return err
+}
+
+// MergeRedemptionFailedEvent performs a merge with any union data inside the WebhookEvent, using the provided RedemptionFailedEvent
+func (t *WebhookEvent) MergeRedemptionFailedEvent(v RedemptionFailedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"redemption.failed"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsRedemptionReturnedEvent returns the union data inside the WebhookEvent as a RedemptionReturnedEvent
+func (t WebhookEvent) AsRedemptionReturnedEvent() (RedemptionReturnedEvent, error) {
+	var body RedemptionReturnedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromRedemptionReturnedEvent overwrites any union data inside the WebhookEvent as the provided RedemptionReturnedEvent
+func (t *WebhookEvent) FromRedemptionReturnedEvent(v RedemptionReturnedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"redemption.returned"}`))
+	t.union = b
+	return err
+}
+
+// MergeRedemptionReturnedEvent performs a merge with any union data inside the WebhookEvent, using the provided RedemptionReturnedEvent
+func (t *WebhookEvent) MergeRedemptionReturnedEvent(v RedemptionReturnedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"redemption.returned"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsDeliveryFailedEvent returns the union data inside the WebhookEvent as a DeliveryFailedEvent
+func (t WebhookEvent) AsDeliveryFailedEvent() (DeliveryFailedEvent, error) {
+	var body DeliveryFailedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromDeliveryFailedEvent overwrites any union data inside the WebhookEvent as the provided DeliveryFailedEvent
+func (t *WebhookEvent) FromDeliveryFailedEvent(v DeliveryFailedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"delivery.failed"}`))
+	t.union = b
+	return err
+}
+
+// MergeDeliveryFailedEvent performs a merge with any union data inside the WebhookEvent, using the provided DeliveryFailedEvent
+func (t *WebhookEvent) MergeDeliveryFailedEvent(v DeliveryFailedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"delivery.failed"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsJobFinishedEvent returns the union data inside the WebhookEvent as a JobFinishedEvent
+func (t WebhookEvent) AsJobFinishedEvent() (JobFinishedEvent, error) {
+	var body JobFinishedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromJobFinishedEvent overwrites any union data inside the WebhookEvent as the provided JobFinishedEvent
+func (t *WebhookEvent) FromJobFinishedEvent(v JobFinishedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"job.finished"}`))
+	t.union = b
+	return err
+}
+
+// MergeJobFinishedEvent performs a merge with any union data inside the WebhookEvent, using the provided JobFinishedEvent
+func (t *WebhookEvent) MergeJobFinishedEvent(v JobFinishedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"job.finished"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsRoundRebuiltEvent returns the union data inside the WebhookEvent as a RoundRebuiltEvent
+func (t WebhookEvent) AsRoundRebuiltEvent() (RoundRebuiltEvent, error) {
+	var body RoundRebuiltEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromRoundRebuiltEvent overwrites any union data inside the WebhookEvent as the provided RoundRebuiltEvent
+func (t *WebhookEvent) FromRoundRebuiltEvent(v RoundRebuiltEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"round.rebuilt"}`))
+	t.union = b
+	return err
+}
+
+// MergeRoundRebuiltEvent performs a merge with any union data inside the WebhookEvent, using the provided RoundRebuiltEvent
+func (t *WebhookEvent) MergeRoundRebuiltEvent(v RoundRebuiltEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"round.rebuilt"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsStoreRolledBackEvent returns the union data inside the WebhookEvent as a StoreRolledBackEvent
+func (t WebhookEvent) AsStoreRolledBackEvent() (StoreRolledBackEvent, error) {
+	var body StoreRolledBackEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromStoreRolledBackEvent overwrites any union data inside the WebhookEvent as the provided StoreRolledBackEvent
+func (t *WebhookEvent) FromStoreRolledBackEvent(v StoreRolledBackEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"store.rolled_back"}`))
+	t.union = b
+	return err
+}
+
+// MergeStoreRolledBackEvent performs a merge with any union data inside the WebhookEvent, using the provided StoreRolledBackEvent
+func (t *WebhookEvent) MergeStoreRolledBackEvent(v StoreRolledBackEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"store.rolled_back"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsRewardDeliverEvent returns the union data inside the WebhookEvent as a RewardDeliverEvent
+func (t WebhookEvent) AsRewardDeliverEvent() (RewardDeliverEvent, error) {
+	var body RewardDeliverEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromRewardDeliverEvent overwrites any union data inside the WebhookEvent as the provided RewardDeliverEvent
+func (t *WebhookEvent) FromRewardDeliverEvent(v RewardDeliverEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"reward.deliver"}`))
+	t.union = b
+	return err
+}
+
+// MergeRewardDeliverEvent performs a merge with any union data inside the WebhookEvent, using the provided RewardDeliverEvent
+func (t *WebhookEvent) MergeRewardDeliverEvent(v RewardDeliverEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"reward.deliver"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsRewardRevokeEvent returns the union data inside the WebhookEvent as a RewardRevokeEvent
+func (t WebhookEvent) AsRewardRevokeEvent() (RewardRevokeEvent, error) {
+	var body RewardRevokeEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromRewardRevokeEvent overwrites any union data inside the WebhookEvent as the provided RewardRevokeEvent
+func (t *WebhookEvent) FromRewardRevokeEvent(v RewardRevokeEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"reward.revoke"}`))
+	t.union = b
+	return err
+}
+
+// MergeRewardRevokeEvent performs a merge with any union data inside the WebhookEvent, using the provided RewardRevokeEvent
+func (t *WebhookEvent) MergeRewardRevokeEvent(v RewardRevokeEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"reward.revoke"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+func (t WebhookEvent) Discriminator() (string, error) {
+	var discriminator struct {
+		Discriminator string `json:"type"`
+	}
+	err := runtime.JSONUnmarshal(t.union, &discriminator)
+	return discriminator.Discriminator, err
+}
+
+func (t WebhookEvent) ValueByDiscriminator() (any, error) {
+	discriminator, err := t.Discriminator()
+	if err != nil {
+		return nil, err
+	}
+	switch discriminator {
+	case "campaign.sold_out":
+		return t.AsCampaignSoldOutEvent()
+	case "coupon.issued":
+		return t.AsCouponIssuedEvent()
+	case "delivery.failed":
+		return t.AsDeliveryFailedEvent()
+	case "job.finished":
+		return t.AsJobFinishedEvent()
+	case "redemption.cancelled":
+		return t.AsRedemptionCancelledEvent()
+	case "redemption.completed":
+		return t.AsRedemptionCompletedEvent()
+	case "redemption.failed":
+		return t.AsRedemptionFailedEvent()
+	case "redemption.held":
+		return t.AsRedemptionHeldEvent()
+	case "redemption.returned":
+		return t.AsRedemptionReturnedEvent()
+	case "reward.deliver":
+		return t.AsRewardDeliverEvent()
+	case "reward.revoke":
+		return t.AsRewardRevokeEvent()
+	case "round.announced":
+		return t.AsRoundAnnouncedEvent()
+	case "round.rebuilt":
+		return t.AsRoundRebuiltEvent()
+	case "store.rolled_back":
+		return t.AsStoreRolledBackEvent()
+	default:
+		return nil, errors.New("unknown discriminator value: " + discriminator)
+	}
+}
+
+func (t WebhookEvent) MarshalJSON() ([]byte, error) {
+	b, err := t.union.MarshalJSON()
+	return b, err
+}
+
+func (t *WebhookEvent) UnmarshalJSON(b []byte) error {
+	err := t.union.UnmarshalJSON(b)
+	return err
+}
 
 // RequestEditorFn is the function signature for the RequestEditor callback function
 type RequestEditorFn func(ctx context.Context, req *http.Request) error
@@ -2872,6 +3878,14 @@ type ClientInterface interface {
 	// Corresponds with GET /v1/campaigns/{id}/jobs (the `ListJobs` operationId).
 	ListJobs(ctx context.Context, id CampaignID, params *ListJobsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetParticipant Read one user's entries, results and coupons
+	//
+	// Lists the rounds that the user has won, and those that they have entered until a day after the announcement. A drop records
+	// only its winners. If Redis loses its data, an event's entries are missing until the announcement, and those that lost for good.
+	//
+	// Corresponds with GET /v1/campaigns/{id}/participants/{userId} (the `GetParticipant` operationId).
+	GetParticipant(ctx context.Context, id CampaignID, userID UserID, params *GetParticipantParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetPool Count a campaign's partner codes
 	//
 	// Corresponds with GET /v1/campaigns/{id}/pool (the `GetPool` operationId).
@@ -3090,6 +4104,22 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /v1/endpoints/{id}/replay (the `ReplayMessages` operationId).
 	ReplayMessages(ctx context.Context, id int64, body ReplayMessagesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListRewardCalls Read the log of an endpoint's reward calls
+	//
+	// Newest first. A call is kept for `DIBS_WEBHOOK_LOG_DAYS`.
+	//
+	// Corresponds with GET /v1/endpoints/{id}/reward-calls (the `ListRewardCalls` operationId).
+	ListRewardCalls(ctx context.Context, id int64, params *ListRewardCallsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RotateEndpointSecret Replace an endpoint's secret
+	//
+	// For 24 hours each call is signed with the former secret too. A repeat makes yet another secret, and does not shorten that time.
+	//
+	// 429: `rate_limited`, after 10 within a day.
+	//
+	// Corresponds with POST /v1/endpoints/{id}/rotate-secret (the `RotateEndpointSecret` operationId).
+	RotateEndpointSecret(ctx context.Context, id int64, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListHistory Search uses, cancels and refusals
 	//
@@ -3862,6 +4892,24 @@ func (c *Client) ListJobs(ctx context.Context, id CampaignID, params *ListJobsPa
 	return c.Client.Do(req)
 }
 
+// GetParticipant Read one user's entries, results and coupons
+//
+// Lists the rounds that the user has won, and those that they have entered until a day after the announcement. A drop records
+// only its winners. If Redis loses its data, an event's entries are missing until the announcement, and those that lost for good.
+//
+// Corresponds with GET /v1/campaigns/{id}/participants/{userId} (the `GetParticipant` operationId).
+func (c *Client) GetParticipant(ctx context.Context, id CampaignID, userID UserID, params *GetParticipantParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetParticipantRequest(c.Server, id, userID, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetPool Count a campaign's partner codes
 //
 // Corresponds with GET /v1/campaigns/{id}/pool (the `GetPool` operationId).
@@ -4361,6 +5409,42 @@ func (c *Client) ReplayMessagesWithBody(ctx context.Context, id int64, contentTy
 // Corresponds with POST /v1/endpoints/{id}/replay (the `ReplayMessages` operationId).
 func (c *Client) ReplayMessages(ctx context.Context, id int64, body ReplayMessagesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewReplayMessagesRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListRewardCalls Read the log of an endpoint's reward calls
+//
+// Newest first. A call is kept for `DIBS_WEBHOOK_LOG_DAYS`.
+//
+// Corresponds with GET /v1/endpoints/{id}/reward-calls (the `ListRewardCalls` operationId).
+func (c *Client) ListRewardCalls(ctx context.Context, id int64, params *ListRewardCallsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListRewardCallsRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RotateEndpointSecret Replace an endpoint's secret
+//
+// For 24 hours each call is signed with the former secret too. A repeat makes yet another secret, and does not shorten that time.
+//
+// 429: `rate_limited`, after 10 within a day.
+//
+// Corresponds with POST /v1/endpoints/{id}/rotate-secret (the `RotateEndpointSecret` operationId).
+func (c *Client) RotateEndpointSecret(ctx context.Context, id int64, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRotateEndpointSecretRequest(c.Server, id)
 	if err != nil {
 		return nil, err
 	}
@@ -6180,6 +7264,70 @@ func NewListJobsRequest(server string, id CampaignID, params *ListJobsParams) (*
 	return req, nil
 }
 
+// NewGetParticipantRequest constructs an http.Request for the GetParticipant method
+func NewGetParticipantRequest(server string, id CampaignID, userID UserID, params *GetParticipantParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "userId", userID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/campaigns/" + pathParam0 + "/participants/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "history", params.History, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetPoolRequest constructs an http.Request for the GetPool method
 func NewGetPoolRequest(server string, id CampaignID) (*http.Request, error) {
 	var err error
@@ -7463,6 +8611,109 @@ func NewReplayMessagesRequestWithBody(server string, id int64, contentType strin
 	return req, nil
 }
 
+// NewListRewardCallsRequest constructs an http.Request for the ListRewardCalls method
+func NewListRewardCallsRequest(server string, id int64, params *ListRewardCallsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/endpoints/" + pathParam0 + "/reward-calls"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewRotateEndpointSecretRequest constructs an http.Request for the RotateEndpointSecret method
+func NewRotateEndpointSecretRequest(server string, id int64) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/endpoints/" + pathParam0 + "/rotate-secret"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListHistoryRequest constructs an http.Request for the ListHistory method
 func NewListHistoryRequest(server string, params *ListHistoryParams) (*http.Request, error) {
 	var err error
@@ -8667,6 +9918,16 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /v1/campaigns/{id}/jobs (the `ListJobs` operationId).
 	ListJobsWithResponse(ctx context.Context, id CampaignID, params *ListJobsParams, reqEditors ...RequestEditorFn) (*ListJobsResponse, error)
 
+	// GetParticipantWithResponse Read one user's entries, results and coupons
+	//
+	// Lists the rounds that the user has won, and those that they have entered until a day after the announcement. A drop records
+	// only its winners. If Redis loses its data, an event's entries are missing until the announcement, and those that lost for good.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/campaigns/{id}/participants/{userId} (the `GetParticipant` operationId).
+	GetParticipantWithResponse(ctx context.Context, id CampaignID, userID UserID, params *GetParticipantParams, reqEditors ...RequestEditorFn) (*GetParticipantResponse, error)
+
 	// GetPoolWithResponse Count a campaign's partner codes
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -8921,6 +10182,26 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /v1/endpoints/{id}/replay (the `ReplayMessages` operationId).
 	ReplayMessagesWithResponse(ctx context.Context, id int64, body ReplayMessagesJSONRequestBody, reqEditors ...RequestEditorFn) (*ReplayMessagesResponse, error)
+
+	// ListRewardCallsWithResponse Read the log of an endpoint's reward calls
+	//
+	// Newest first. A call is kept for `DIBS_WEBHOOK_LOG_DAYS`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/endpoints/{id}/reward-calls (the `ListRewardCalls` operationId).
+	ListRewardCallsWithResponse(ctx context.Context, id int64, params *ListRewardCallsParams, reqEditors ...RequestEditorFn) (*ListRewardCallsResponse, error)
+
+	// RotateEndpointSecretWithResponse Replace an endpoint's secret
+	//
+	// For 24 hours each call is signed with the former secret too. A repeat makes yet another secret, and does not shorten that time.
+	//
+	// 429: `rate_limited`, after 10 within a day.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/endpoints/{id}/rotate-secret (the `RotateEndpointSecret` operationId).
+	RotateEndpointSecretWithResponse(ctx context.Context, id int64, reqEditors ...RequestEditorFn) (*RotateEndpointSecretResponse, error)
 
 	// ListHistoryWithResponse Search uses, cancels and refusals
 	//
@@ -10256,6 +11537,54 @@ func (r ListJobsResponse) ContentType() string {
 	return ""
 }
 
+type GetParticipantResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Participant
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetParticipantResponse) GetJSON200() *Participant {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetParticipantResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetParticipantResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetParticipantResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetParticipantResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetParticipantResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetPoolResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -11388,6 +12717,102 @@ func (r ReplayMessagesResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ReplayMessagesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListRewardCallsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RewardCallPage
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListRewardCallsResponse) GetJSON200() *RewardCallPage {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListRewardCallsResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListRewardCallsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListRewardCallsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListRewardCallsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListRewardCallsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RotateEndpointSecretResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *OneEndpoint
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Failure
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RotateEndpointSecretResponse) GetJSON200() *OneEndpoint {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RotateEndpointSecretResponse) GetApplicationProblemJSONDefault() *Failure {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RotateEndpointSecretResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RotateEndpointSecretResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RotateEndpointSecretResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RotateEndpointSecretResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -12720,6 +14145,22 @@ func (c *ClientWithResponses) ListJobsWithResponse(ctx context.Context, id Campa
 	return ParseListJobsResponse(rsp)
 }
 
+// GetParticipantWithResponse Read one user's entries, results and coupons
+//
+// Lists the rounds that the user has won, and those that they have entered until a day after the announcement. A drop records
+// only its winners. If Redis loses its data, an event's entries are missing until the announcement, and those that lost for good.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/campaigns/{id}/participants/{userId} (the `GetParticipant` operationId).
+func (c *ClientWithResponses) GetParticipantWithResponse(ctx context.Context, id CampaignID, userID UserID, params *GetParticipantParams, reqEditors ...RequestEditorFn) (*GetParticipantResponse, error) {
+	rsp, err := c.GetParticipant(ctx, id, userID, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetParticipantResponse(rsp)
+}
+
 // GetPoolWithResponse Count a campaign's partner codes
 //
 // Returns a wrapper object for the known response body format(s).
@@ -13147,6 +14588,38 @@ func (c *ClientWithResponses) ReplayMessagesWithResponse(ctx context.Context, id
 		return nil, err
 	}
 	return ParseReplayMessagesResponse(rsp)
+}
+
+// ListRewardCallsWithResponse Read the log of an endpoint's reward calls
+//
+// Newest first. A call is kept for `DIBS_WEBHOOK_LOG_DAYS`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/endpoints/{id}/reward-calls (the `ListRewardCalls` operationId).
+func (c *ClientWithResponses) ListRewardCallsWithResponse(ctx context.Context, id int64, params *ListRewardCallsParams, reqEditors ...RequestEditorFn) (*ListRewardCallsResponse, error) {
+	rsp, err := c.ListRewardCalls(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListRewardCallsResponse(rsp)
+}
+
+// RotateEndpointSecretWithResponse Replace an endpoint's secret
+//
+// For 24 hours each call is signed with the former secret too. A repeat makes yet another secret, and does not shorten that time.
+//
+// 429: `rate_limited`, after 10 within a day.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/endpoints/{id}/rotate-secret (the `RotateEndpointSecret` operationId).
+func (c *ClientWithResponses) RotateEndpointSecretWithResponse(ctx context.Context, id int64, reqEditors ...RequestEditorFn) (*RotateEndpointSecretResponse, error) {
+	rsp, err := c.RotateEndpointSecret(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRotateEndpointSecretResponse(rsp)
 }
 
 // ListHistoryWithResponse Search uses, cancels and refusals
@@ -14344,6 +15817,39 @@ func ParseListJobsResponse(rsp *http.Response) (*ListJobsResponse, error) {
 	return response, nil
 }
 
+// ParseGetParticipantResponse parses an HTTP response from a GetParticipantWithResponse call
+func ParseGetParticipantResponse(rsp *http.Response) (*GetParticipantResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetParticipantResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Participant
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseGetPoolResponse parses an HTTP response from a GetPoolWithResponse call
 func ParseGetPoolResponse(rsp *http.Response) (*GetPoolResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -15118,6 +16624,72 @@ func ParseReplayMessagesResponse(rsp *http.Response) (*ReplayMessagesResponse, e
 			return nil, err
 		}
 		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListRewardCallsResponse parses an HTTP response from a ListRewardCallsWithResponse call
+func ParseListRewardCallsResponse(rsp *http.Response) (*ListRewardCallsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListRewardCallsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RewardCallPage
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Failure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRotateEndpointSecretResponse parses an HTTP response from a RotateEndpointSecretWithResponse call
+func ParseRotateEndpointSecretResponse(rsp *http.Response) (*RotateEndpointSecretResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RotateEndpointSecretResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest OneEndpoint
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Failure

@@ -1,6 +1,7 @@
 package coupon
 
 import (
+	"fmt"
 	"slices"
 	"time"
 )
@@ -20,6 +21,16 @@ func (c *Campaign) SamePrizeForFirst() bool {
 
 // CapsWins reports whether PerUserLimit limits a user's wins in all rounds together.
 func (c *Campaign) CapsWins() bool { return c.Kind.HasRounds() && c.PerUserLimit > 0 }
+
+// CheckAnnouncesInOrder refuses to announce a round before an earlier one if wins are capped, because its results
+// would show who has won that.
+func (c *Campaign) CheckAnnouncesInOrder(round Round, now time.Time) error {
+	earlier := slices.IndexFunc(c.Rounds[:round.Number-1], func(earlier Round) bool { return !earlier.ResultsDue(now) })
+	if c.CapsWins() && earlier >= 0 {
+		return Refuse(NotOpen, fmt.Sprintf("Announce round %d first. With a cap on wins, this round's results would show who has won it.", earlier+1))
+	}
+	return nil
+}
 
 // WaitsForEarlierRound reports whether a round's selection must wait, because who is at the win cap is not known yet.
 func (c *Campaign) WaitsForEarlierRound(round Round) bool {
@@ -166,12 +177,11 @@ func (a *Allocation) Promote(free []FreePlace, runnersUp []Contender) (moved []C
 	}
 	for _, place := range free {
 		for len(runnersUp) > 0 && a.atCap(a.Wins[runnersUp[0].UserID]) {
-			if userID := runnersUp[0].UserID; a.atCap(a.Wins[userID] - a.Unannounced[userID]) {
-				leave(PassedOver)
-			} else {
-				// Leaving the waitlist would tell them of a win that has not been announced.
-				runnersUp = runnersUp[1:]
+			if userID := runnersUp[0].UserID; !a.atCap(a.Wins[userID] - a.Unannounced[userID]) {
+				// Passing them over would show a win that has not been announced.
+				return moved, given
 			}
+			leave(PassedOver)
 		}
 		if len(runnersUp) == 0 {
 			break

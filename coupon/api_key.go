@@ -22,6 +22,6 @@ func NewKey(name string, role Role) (Key, error) {
 	problems.Require(name != "", "name", "is required")
 	problems.Text("name", name, MaxNameChars)
 	problems.visible("name", name)
-	problems.Require(slices.Contains([]Role{Admin, Service, Viewer}, role), "role", "must be admin, service or viewer")
+	problems.Require(slices.Contains([]Role{Admin, Service, Viewer, Support}, role), "role", "must be admin, service, viewer or support")
 	return Key{Name: name, Role: role}, problems.Err()
 }

@@ -19,6 +19,8 @@ type Actor struct {
 	RequestID string
 	// Console is true for a request of the console, and false for one of the API.
 	Console bool
+	// Person names someone who has signed in through the company's login.
+	Person string
 }
 
 // SystemActor is the actor of a change that no request asked for.
@@ -66,6 +68,8 @@ const (
 	EndpointUpdate   AuditAction = "endpoint.update"
 	EndpointDelete   AuditAction = "endpoint.delete"
 	EndpointReplay   AuditAction = "endpoint.replay"
+	EndpointRotate   AuditAction = "endpoint.rotate_secret"
+	SupportLookUp    AuditAction = "support.look_up"
 	UserErase        AuditAction = "user.erase"
 	ScheduleTrigger  AuditAction = "schedule.trigger"
 	RoundRebuilt     AuditAction = "round.rebuilt"
@@ -76,7 +80,8 @@ const (
 var AuditActions = []AuditAction{
 	CampaignCreate, CampaignUpdate, RoundAnnounce, PoolRelease, WinnersExport, CouponsExport, CouponIssue, CouponAssign, CouponRevoke,
 	JobCreate, JobCancel, JobRevoke, RedemptionCancel, RedemptionForce, RedemptionExtend, RedemptionReturn, KeyCreate, KeyRevoke,
-	EndpointCreate, EndpointUpdate, EndpointDelete, EndpointReplay, UserErase, ScheduleTrigger, RoundRebuilt, StoreRolledBack,
+	EndpointCreate, EndpointUpdate, EndpointDelete, EndpointReplay, EndpointRotate, SupportLookUp, UserErase,
+	ScheduleTrigger, RoundRebuilt, StoreRolledBack,
 }
 
 // Resource returns the part before the dot, such as "campaign".
@@ -104,8 +109,8 @@ type Change struct {
 	ResourceID string
 	// CampaignID is 0 for a resource that belongs to no one campaign.
 	CampaignID int64
-	// Before is nil for a creation or an export, and After is nil for a deletion. Otherwise both have only the
-	// fields that differ.
+	// Before is nil for a creation or an export, and After is nil for a deletion. Otherwise both have the
+	// fields that differ, and any that say what the resource is.
 	Before, After Fields
 }
 
@@ -134,6 +139,21 @@ func newChange(action AuditAction, resourceID string, campaignID int64, before, 
 		}
 	}
 	return Change{Action: action, ResourceID: resourceID, CampaignID: campaignID, Before: before, After: after}
+}
+
+// naming adds, on both sides, fields that have not changed and say what the resource is.
+func (c Change) naming(fields Fields) Change {
+	if c.Empty() {
+		return c
+	}
+	for name, value := range fields {
+		for _, side := range []Fields{c.Before, c.After} {
+			if _, has := side[name]; side != nil && !has && !reflect.ValueOf(value).IsZero() {
+				side[name] = value
+			}
+		}
+	}
+	return c
 }
 
 // originOf leaves out the parts of a URL that may hold a token.
@@ -197,7 +217,7 @@ func CouponChange(action AuditAction, before, after *Coupon) Change {
 		}
 		return Fields{"status": c.Stored.String(), "userId": c.UserID}
 	}
-	return newChange(action, mask(after.Code), after.Campaign.ID, fields(before), fields(after))
+	return newChange(action, mask(after.Code), after.Campaign.ID, fields(before), fields(after)).naming(Fields{"userId": after.UserID})
 }
 
 // JobChange describes a job's cancel or revoke or, with a nil before, a new job.
@@ -208,7 +228,8 @@ func JobChange(action AuditAction, before, after *Job) Change {
 		}
 		return Fields{"kind": j.Kind, "status": j.Status, "total": j.Total, "dryRun": j.Report.DryRun, "revoking": j.Revoking}
 	}
-	return newChange(action, decimal(after.ID), after.CampaignID, fields(before), fields(after))
+	return newChange(action, decimal(after.ID), after.CampaignID, fields(before), fields(after)).
+		naming(Fields{"kind": after.Kind, "total": after.Total, "fileName": after.FileName})
 }
 
 // Change describes a cancel. It leaves out the reason, which is free text about a customer.
@@ -217,7 +238,7 @@ func (request Cancellation) Change(before, after *Redemption) Change {
 	if request.Force {
 		action = RedemptionForce
 	}
-	return newChange(action, after.ID, 0, Fields{"status": before.Status}, Fields{"status": after.Status})
+	return newChange(action, after.ID, 0, Fields{"status": before.Status}, Fields{"status": after.Status}).naming(Fields{"orderId": after.Order.OrderID})
 }
 
 // ExtendChange describes a new end of a hold.
@@ -256,6 +277,11 @@ func EndpointChange(id int64, before, after *Endpoint) Change {
 		action = EndpointDelete
 	}
 	return newChange(action, decimal(id), 0, fields(before), fields(after))
+}
+
+// SecretRotation describes an endpoint's new secret.
+func SecretRotation(e Endpoint) Change {
+	return newChange(EndpointRotate, decimal(e.ID), 0, nil, Fields{"url": e.URL})
 }
 
 // Export is a download of a campaign's winners or coupons.

@@ -1,22 +1,26 @@
 package coupon
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Role is what a credential may do.
 type Role string
 
-// The roles. An API key has one of the first three; a shop's JWT makes its subject a Participant.
+// The roles. An API key has one of the first four; a shop's JWT makes its subject a Participant.
 const (
 	Admin       Role = "admin"
 	Service     Role = "service"
 	Viewer      Role = "viewer"
+	Support     Role = "support"
 	Participant Role = "participant"
 )
 
 // Caller is who made a request.
 type Caller struct {
 	Role Role
-	// KeyID is 0 for a participant, and for the admin key that is given in the settings.
+	// KeyID is 0 without a key, and for the admin key that is given in the settings.
 	KeyID  int64
 	UserID string
 	// Segments are those in a participant's token.
@@ -74,6 +78,14 @@ func (c Caller) MaskNote(note string) string {
 	return hiddenCode
 }
 
+// MaskCancelReason is MaskNote, except for the reasons that Dibs gives itself.
+func (c Caller) MaskCancelReason(reason string) string {
+	if slices.Contains(OwnCancelReasons, reason) {
+		return reason
+	}
+	return c.MaskNote(reason)
+}
+
 // CheckCodeSearch stops a viewer from guessing codes. It checks only the form of the code, so its answer does
 // not show whether the code exists.
 func (c Caller) CheckCodeSearch(code string) error {
@@ -115,4 +127,6 @@ func mask(text string) string {
 }
 
 // SeesWinnersEarly reports whether the caller may know who has won before the announcement.
-func (c Caller) SeesWinnersEarly() bool { return c.Role == Admin || c.Role == Viewer }
+func (c Caller) SeesWinnersEarly() bool {
+	return c.Role == Admin || c.Role == Viewer || c.Role == Support
+}

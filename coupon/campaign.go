@@ -143,6 +143,17 @@ func (c *Campaign) OpenedRounds(now time.Time) []Round {
 	return c.Rounds[:sort.Search(len(c.Rounds), func(i int) bool { return !c.Rounds[i].Opened(now) })]
 }
 
+// OlderAndRecentRounds splits the opened rounds at the first whose entrants Redis has.
+func (c *Campaign) OlderAndRecentRounds(now time.Time) (older, recent []Round) {
+	opened := c.OpenedRounds(now)
+	for i := range opened {
+		if !opened[i].Archived || now.Before(opened[i].RecentUntil()) {
+			return opened[:i], opened[i:]
+		}
+	}
+	return opened, nil
+}
+
 // CurrentRound returns the round that is open, else the next, else the last.
 func (c *Campaign) CurrentRound(now time.Time) Round {
 	opened := len(c.OpenedRounds(now))

@@ -191,3 +191,26 @@ func (r *Redemption) settleDelivery() {
 	}
 	r.Delivery = DeliveryRevoked
 }
+
+// LoggedCall is a RewardCall in its endpoint's log, with the result of its last attempt.
+type LoggedCall struct {
+	ID, Type      string
+	EndpointID    int64
+	RedemptionID  string
+	Status        MessageStatus
+	Attempts      int32
+	LastAttemptAt time.Time
+	Last          CallResult
+}
+
+// StatusIn says whether the call is done with, or its redemption, which may be nil, will make it again.
+func (c LoggedCall) StatusIn(r *Redemption) MessageStatus {
+	switch {
+	case c.Last.Accepted():
+		return MessageDelivered
+	case r != nil && r.NextCall() != (Call{}) && r.RewardCall(r.NextCall()).ID == c.ID:
+		return MessagePending
+	default:
+		return MessageFailed
+	}
+}

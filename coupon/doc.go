@@ -16,7 +16,7 @@
 //     history.go and report.go say what each step counts and records.
 //   - Webhooks: endpoint.go, webhook_topic.go (topics and payloads), and webhook_message.go (retries).
 //   - Failures: data_loss.go describes a rollback of Postgres and the rebuild of a round.
-//   - Access: caller.go (roles and masking), api_key.go and audit.go.
+//   - Access: caller.go (roles and masking), api_key.go, audit.go and look_up.go (what support reads).
 //   - Input: error.go has the error codes and validation.go the field checks. money.go, phone.go,
 //     localtime.go, zone.go, external_id.go and idempotency_key.go parse what people and shops send.
 package coupon

@@ -11,6 +11,8 @@ type Claimant struct {
 	Name     string
 	Phone    string
 	Segments Segments
+	// Round is the one that the claim is for, or nil for whichever is open.
+	Round *int32
 }
 
 // Place is a user's rank in a round, and the time of their entry.

@@ -1,6 +1,8 @@
 package coupon
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -21,6 +23,9 @@ func (c *Campaign) ComparablePhone(stored string) string {
 	}
 	return inE164(parsePhone(stored, c.PhoneRegion))
 }
+
+// PhoneRegions lists the countries that a campaign's phones can be of.
+func PhoneRegions() []string { return slices.Sorted(maps.Keys(phonenumbers.GetSupportedRegions())) }
 
 // parsePhone returns nil for an impossible number. That includes one of only zeros, which the library would not
 // normalize.

@@ -13,6 +13,9 @@ const maxPartnerCodeChars = 512
 // ErrPoolHeld says that a pool gives no code for now, because Postgres may have forgotten some that it gave.
 var ErrPoolHeld = Refuse(PoolHeld, "The pool of partner codes is on hold, because Postgres may have lost the record of some that were given out. An operator must release it.")
 
+// ErrPoolEmptied says that an event's winners cannot be picked for now. Without the codes, some of them would lose.
+var ErrPoolEmptied = Refuse(PoolHeld, "Codes that this round was counting on have been taken out of the pool. Add others, and its winners are picked.")
+
 // Pool counts a campaign's partner codes.
 type Pool struct {
 	Unused, Given, Discarded int64
@@ -66,6 +69,8 @@ func (c *Campaign) CodesNeeded(rounds []RoundProgress) (codes int64) {
 	for _, round := range rounds {
 		switch {
 		case round.Final():
+		case round.Contenders > 0:
+			codes += c.CodesToSelect(round, round.Limit)
 		case round.Limit == Unlimited && c.Reward.Type == PartnerCode:
 			return Unlimited
 		case round.Limit == Unlimited:
@@ -75,6 +80,34 @@ func (c *Campaign) CodesNeeded(rounds []RoundProgress) (codes int64) {
 		}
 	}
 	return min(codes, MaxAmount)
+}
+
+// CodesToSelect returns how many codes an event's round takes for so many more contenders, if they all can win.
+func (c *Campaign) CodesToSelect(round RoundProgress, contenders int64) int64 {
+	if !c.HasPool() {
+		return 0
+	}
+	return min(c.codesFor(min(round.Limit, round.Issued+contenders)), round.CodesAtStart) - c.codesFor(round.Issued)
+}
+
+// CodesReserved counts the codes that the rounds of an event which have entrants are counting on.
+func (c *Campaign) CodesReserved(rounds []RoundProgress, now time.Time) (codes int64) {
+	for _, round := range rounds {
+		switch {
+		case round.Final():
+		case round.Closed(now):
+			codes += c.CodesToSelect(round, round.Contenders)
+		default:
+			codes += c.CodesToSelect(round, round.Limit)
+		}
+	}
+	return codes
+}
+
+// PlacesWithCodes returns how many can win an event's round if its pool has made that fewer than its limit.
+func (c *Campaign) PlacesWithCodes(round RoundProgress) (places int64, fewer bool) {
+	places = c.StockFor(0, round.CodesAtStart)
+	return places, round.Contenders > 0 && places != Unlimited && places < round.Limit
 }
 
 // StockFor returns how many of a round's places the pool has codes for, or Unlimited. So many of them are taken, and

@@ -41,6 +41,9 @@ const (
 	AllReturned       = "all_returned"
 )
 
+// OwnCancelReasons lists them. Any other is free text about a customer.
+var OwnCancelReasons = []string{HoldExpired, WorkflowCancelled, AllReturned}
+
 // Redemption is one order's use of its coupons. Its methods are its only state transitions. Each does nothing in
 // a state where it does not apply, so any step may run twice or out of order.
 type Redemption struct {

@@ -65,6 +65,12 @@ func (r Round) Announced(now time.Time) bool {
 	return r.Final() && !r.AnnounceAt.IsZero() && r.ResultsDue(now)
 }
 
+// ShowsResults reports whether a win may be shown: a drop's at once, and an event's from the announcement.
+func (r Round) ShowsResults(now time.Time) bool { return r.AnnounceAt.IsZero() || r.Announced(now) }
+
+// RecentUntil is how long Redis keeps an archived event's entrants, so that they can see their results with no query.
+func (r Round) RecentUntil() time.Time { return r.AnnounceAt.Add(24 * time.Hour) }
+
 // Places returns how many can win: the limit, or less if a drop's pool is short. It may be Unlimited.
 func (r Round) Places() int64 {
 	if r.Stocked && (r.Limit == Unlimited || r.Stock < r.Limit) {
@@ -98,8 +104,12 @@ type RoundProgress struct {
 	Issued int64
 	// Contenders are counted only if winners are selected at the closing. Ranked of them have been given a position.
 	Contenders, Ranked int64
+	// CodesAtStart is the most partner codes that an event's round can give. It is fixed with the first contender.
+	CodesAtStart int64
 	// RebuiltAt is when the round was last rebuilt in Redis while it could still take winners, so that entries may be missing.
 	RebuiltAt time.Time
+	// SoldOutAt is when the last place of a full drop was taken. It is set in lists of rounds.
+	SoldOutAt time.Time
 }
 
 // Recorded counts the places that Redis has given and Postgres has committed, as coupons or as contenders.

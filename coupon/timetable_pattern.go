@@ -27,12 +27,19 @@ func (c *Campaign) planPattern(edited *Campaign, in CampaignInput, keepsRounds b
 
 	from, next := table.OpensAt, now.Add(time.Millisecond)
 	if edited.Rounds = nil; keepsRounds {
-		if from.Before(next) || retimed && !moved {
+		firstDay := startOfDay(localDay(from, zone), zone)
+		// An earlier edit may have set times for a later day, and the rounds before it must keep theirs.
+		startsLater := slices.ContainsFunc(c.Rounds, func(round Round) bool { return !round.Opened(now) && round.OpensAt.Before(firstDay) })
+		fromFirstDay := moved || retimed && (startsLater || in.OpensAt != nil)
+		if from.Before(next) || retimed && !fromFirstDay {
 			from = next
 		}
 		keptUntil := from
-		if moved {
+		if fromFirstDay {
 			keptUntil = startOfDay(localDay(from, zone), zone)
+		}
+		if moved && table.RepeatAt == old.RepeatAt && table.skipsOpening(firstDay) {
+			return Invalid("opensAt", "is none of the times in repeatAt, so it would only take a round away. To move the rounds, change repeatAt too")
 		}
 		for _, round := range c.Rounds {
 			switch removed := localDay(round.OpensAt, zone).After(table.lastDay(now)); {
@@ -65,7 +72,7 @@ func (c *Campaign) planPattern(edited *Campaign, in CampaignInput, keepsRounds b
 		}
 	}
 	for _, opening := range openings {
-		if last := len(edited.Rounds) - 1; last >= 0 && (last >= kept || !c.roundIsOver(edited.Rounds[last], usage, now)) {
+		if last := len(edited.Rounds) - 1; last >= 0 && !edited.Rounds[last].ClosesByDefault && (last >= kept || !edited.Rounds[last].Opened(now)) {
 			edited.Rounds[last].ClosesAt = earlierEnd(edited.Rounds[last].ClosesAt, opening)
 		}
 		edited.Rounds = append(edited.Rounds, roundAt(opening, len(edited.Rounds)+1))
@@ -80,6 +87,12 @@ func (c *Campaign) planPattern(edited *Campaign, in CampaignInput, keepsRounds b
 		return frozen(old.changedField(*table), "would change no round, since only those that have not opened can move")
 	}
 	return c.refitRounds(edited, usage, now)
+}
+
+// skipsOpening reports whether OpensAt is no opening itself, and comes after the first of its day.
+func (t Timetable) skipsOpening(startOfItsDay time.Time) bool {
+	first, next := new(Problems).openings(t, startOfItsDay, 1), new(Problems).openings(t, t.OpensAt, 1)
+	return t.RepeatAt != "" && len(first) > 0 && first[0].Before(t.OpensAt) && !slices.ContainsFunc(next, t.OpensAt.Equal)
 }
 
 // roundLengths returns how long after its opening each round closes and is announced. Times that were sent are those

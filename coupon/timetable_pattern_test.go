@@ -53,7 +53,7 @@ func TestAnEditOfAPatternKeepsTheRoundsThatHaveOpened(t *testing.T) {
 	c, duringRoundOne := campaignOf(t, eventJSON, patternJSON), at("2027-03-12T15:00:00Z")
 	const first = "Fri 09:30-10:30 18:00"
 	for change, want := range map[string][]string{
-		`{"repeatAt": ["10:15"]}`:                                         {"Fri 09:30-10:15 18:00", "Fri 10:15-11:15 18:45", "Mon 10:15-11:15 18:45"},
+		`{"repeatAt": ["10:45"]}`:                                         {first, "Fri 10:45-11:45 19:15", "Mon 10:45-11:45 19:15"},
 		`{"repeatOn": ["SAT"]}`:                                           {first, "Sat 09:30-10:30 18:00", "Sat 14:00-15:00 22:30"},
 		`{"repeatDailyUntil": "2027-03-12"}`:                              {first, "Fri 14:00-15:00 22:30"},
 		`{"repeatOn": [], "repeatAt": []}`:                                {first, "Sat 09:30-10:30 18:00", "Sun 09:30-10:30 18:00", "Mon 09:30-10:30 18:00"},
@@ -67,6 +67,27 @@ func TestAnEditOfAPatternKeepsTheRoundsThatHaveOpened(t *testing.T) {
 	requireRefusal(t, err, FieldFrozen, "repeatDailyUntil")
 	_, err = c.Edit(inputOf(t, `{"repeatAt": ["08:00"]}`), fourTaken, at("2027-03-16T00:00:00Z"))
 	requireRefusal(t, err, FieldFrozen, "repeatAt")
+	_, err = c.Edit(inputOf(t, `{"repeatAt": ["10:15"]}`), fourTaken, duringRoundOne)
+	requireRefusal(t, err, FieldFrozen, "opensAt")
+	_, err = c.Edit(inputOf(t, `{"opensAt": "2027-03-15T12:00"}`), fourTaken, duringRoundOne)
+	requireRefusal(t, err, InvalidRequest, "opensAt")
+}
+
+func TestASecondEditLeavesTheRoundsBeforeTheFirstEditsDay(t *testing.T) {
+	now := at("2027-03-12T15:00:00Z")
+	c := campaignOf(t, eventJSON, patternJSON, `{"repeatOn": [], "repeatAt": ["09:30"], "opensAt": "2027-03-12T09:30"}`)
+	c, err := c.Edit(inputOf(t, `{"opensAt": "2027-03-15T14:00", "repeatAt": ["14:00"]}`), fourTaken, now)
+	require.NoError(t, err)
+	for _, change := range []string{`{"opensAt": "2027-03-15T14:00", "closesAt": "2027-03-15T14:10"}`, `{"closesAt": "2027-03-15T14:10"}`} {
+		edited, err := c.Edit(inputOf(t, change), fourTaken, now)
+		require.NoError(t, err)
+		require.Equal(t, []string{"Fri 09:30-10:30 18:00", "Sat 09:30-10:30 18:00", "Sun 09:30-10:30 18:00", "Mon 14:00-14:10 22:30"}, scheduleOf(edited), change)
+	}
+}
+
+func TestAPatternWithoutAClosingClosesAtTheAnnouncement(t *testing.T) {
+	c := campaignOf(t, eventJSON, patternJSON, `{"closesAt": "", "announceAt": "2027-03-12T11:00"}`)
+	require.Equal(t, []string{"Fri 09:30-11:00 11:00", "Fri 14:00-15:30 15:30"}, scheduleOf(c)[:2])
 }
 
 func TestAnyEditsOfAPatternLeaveSoundRounds(t *testing.T) {

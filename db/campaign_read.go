@@ -186,10 +186,11 @@ func roundOf(row query.CampaignRound) coupon.RoundProgress {
 			Archived:        row.Archived,
 			ClosesByDefault: row.ClosesByDefault,
 		},
-		Entries:    row.Entries,
-		Issued:     row.Issued,
-		Contenders: row.Contenders,
-		Ranked:     row.Ranked,
-		RebuiltAt:  time.Time(row.RebuiltAt),
+		Entries:      row.Entries,
+		Issued:       row.Issued,
+		Contenders:   row.Contenders,
+		Ranked:       row.Ranked,
+		CodesAtStart: row.CodesAtStart,
+		RebuiltAt:    time.Time(row.RebuiltAt),
 	}
 }

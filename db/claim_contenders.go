@@ -15,19 +15,22 @@ func (s *Store) Seed(ctx context.Context, campaign *coupon.Campaign, round int32
 	return coupon.NewSeed(secret, campaign, round), err
 }
 
-func (s *Store) recordContenders(ctx context.Context, campaign *coupon.Campaign, round coupon.Round, entrants []coupon.Winner) error {
+func (s *Store) recordContenders(ctx context.Context, campaign *coupon.Campaign, round coupon.RoundProgress, entrants []coupon.Winner) error {
 	seed, err := s.Seed(ctx, campaign, round.Number)
+	if err == nil && round.Contenders == 0 {
+		round.CodesAtStart, err = s.spareCodes(ctx, campaign)
+	}
 	if err != nil {
 		return err
 	}
 	lot := seed.Lot()
 	return s.q.ContendersRecord(ctx, query.ContendersRecordParams{
-		CampaignID: campaign.ID, Round: round.Number,
+		CampaignID: campaign.ID, Round: round.Number, CodesAtStart: round.CodesAtStart,
 		UserIDs:    userIDsOf(entrants),
 		Ranks:      column(entrants, func(w coupon.Winner) int64 { return w.Rank }),
 		Times:      column(entrants, func(w coupon.Winner) time.Time { return w.EnteredAt }),
 		Barred:     column(entrants, func(w coupon.Winner) bool { return w.Barred }),
-		Priorities: column(entrants, func(w coupon.Winner) []byte { return campaign.Priority(round, lot, w.Place) }),
+		Priorities: column(entrants, func(w coupon.Winner) []byte { return campaign.Priority(round.Round, lot, w.Place) }),
 		Names:      column(entrants, func(w coupon.Winner) string { return w.Name }),
 		Phones:     column(entrants, func(w coupon.Winner) string { return w.Phone }),
 	})
@@ -68,9 +71,11 @@ func (s *Store) selectChunk(ctx context.Context, id coupon.RoundID, sealedAt tim
 	if err != nil {
 		return 0, err
 	}
-	// Codes that came after the first entrant would let a latecomer win whom the pool had no code for.
-	if err := s.offerCodes(ctx, allocation, len(next), time.Time(locked.FirstEnteredAt)); err != nil {
+	needed := campaign.CodesToSelect(round, int64(len(next)))
+	if err := s.offerCodes(ctx, allocation, needed); err != nil {
 		return 0, err
+	} else if int64(len(allocation.Codes)) < needed {
+		return 0, coupon.ErrPoolEmptied
 	}
 	for i := copy(next, allocation.Select(next)); i < len(next); i++ {
 		next[i].Standing = coupon.Out

@@ -141,7 +141,7 @@ func (s *Store) recordUnderLock(ctx context.Context, places Places, check codeCh
 		for _, contender := range fresh {
 			recorded[contender.UserID] = coupon.Coupon{}
 		}
-		return recorded, s.recordContenders(ctx, campaign, round.Round, fresh)
+		return recorded, s.recordContenders(ctx, campaign, round, fresh)
 	}
 	return recorded, s.issueByRank(ctx, campaign, round, fresh, check, recorded)
 }
@@ -165,7 +165,7 @@ func (s *Store) issueByRank(ctx context.Context, campaign *coupon.Campaign, roun
 	if err != nil {
 		return err
 	}
-	if err := s.offerCodes(ctx, allocation, len(entrants), anyTime); err != nil {
+	if err := s.offerCodes(ctx, allocation, int64(len(entrants))); err != nil {
 		return err
 	}
 	taken := map[int64]bool{}

@@ -2,18 +2,16 @@ package db
 
 import (
 	"context"
+	"fmt"
 	"slices"
-	"time"
 
 	"github.com/dibs/dibs/coupon"
 	"github.com/dibs/dibs/db/internal/query"
+	"github.com/dibs/dibs/internal/clock"
 )
 
-// anyTime is later than every code was added.
-var anyTime = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
-
-// offerCodes gives an allocation the pool's oldest codes, of those added by some time.
-func (s *Store) offerCodes(ctx context.Context, allocation *coupon.Allocation, atMost int, addedBy time.Time) error {
+// offerCodes gives an allocation the pool's oldest codes.
+func (s *Store) offerCodes(ctx context.Context, allocation *coupon.Allocation, atMost int64) error {
 	campaign := allocation.Campaign
 	if !campaign.HasPool() {
 		return nil
@@ -24,8 +22,24 @@ func (s *Store) offerCodes(ctx context.Context, allocation *coupon.Allocation, a
 	} else if pool.Held || pool.Unsure {
 		return coupon.ErrPoolHeld
 	}
-	allocation.Codes, err = s.q.PoolOldestCodes(ctx, query.PoolOldestCodesParams{CampaignID: campaign.ID, Size: int32(atMost), AddedBy: addedBy})
+	allocation.Codes, err = s.q.PoolOldestCodes(ctx, query.PoolOldestCodesParams{CampaignID: campaign.ID, Size: int32(atMost)})
 	return err
+}
+
+// spareCodes counts the unused codes that no round of an event is counting on. It takes the lock on the counters.
+func (s *Store) spareCodes(ctx context.Context, campaign *coupon.Campaign) (int64, error) {
+	if !campaign.HasPool() {
+		return 0, nil
+	}
+	if err := s.q.CountersLock(ctx, []int64{campaign.ID}); err != nil {
+		return 0, err
+	}
+	pool, err := s.q.PoolGet(ctx, campaign.ID)
+	if err != nil {
+		return 0, err
+	}
+	rounds, err := s.Rounds(ctx, campaign.ID)
+	return max(pool.PoolUnused-campaign.CodesReserved(rounds, clock.Now()), 0), err
 }
 
 // Pool counts a campaign's partner codes.
@@ -48,6 +62,8 @@ func (s *Store) ReleasePool(ctx context.Context, campaignID, discard int64) erro
 	return s.changePool(ctx, campaignID, func(tx *Store, _ *coupon.Campaign) error {
 		if pool, err := tx.q.PoolGet(ctx, campaignID); err != nil || !pool.Held {
 			return err
+		} else if discard > pool.PoolUnused {
+			return coupon.Invalid("discard", fmt.Sprintf("is more than the %d unused codes. If Postgres has lost a file of codes, add it again first", pool.PoolUnused))
 		}
 		discarded, err := tx.q.PoolRelease(ctx, query.PoolReleaseParams{CampaignID: campaignID, Discard: discard})
 		if err != nil {

@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	_ "embed"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
@@ -22,6 +23,38 @@ func (s *Store) CouponsOfWinners(ctx context.Context, id coupon.RoundID, userIDs
 		coupons[string(row.UserID)] = *couponOf(row, nil)
 	}
 	return coupons, err
+}
+
+// Win is a coupon with the entry that won it.
+type Win struct {
+	*coupon.Coupon
+	Place coupon.Place
+}
+
+// WinsOfUser returns the coupons that a user has won in a campaign, by round and whatever became of them.
+func (s *Store) WinsOfUser(ctx context.Context, campaign *coupon.Campaign, userID string) (map[int32]Win, error) {
+	params := query.CouponsWonByUserParams{CampaignID: campaign.ID, UserID: userID}
+	rows, err := s.q.CouponsWonByUser(ctx, params)
+	if slices.ContainsFunc(rows, func(row query.CouponsWonByUserRow) bool {
+		won := couponOf(row.CouponView, campaign)
+		return won.Stored == coupon.OnHold || won.Debited > 0
+	}) {
+		if err := s.ExpireHolds(ctx, holdsOf("", userID)); err != nil {
+			return nil, err
+		}
+		rows, err = s.q.CouponsWonByUser(ctx, params)
+	}
+	wins := make(map[int32]Win, len(rows))
+	for _, row := range rows {
+		won := couponOf(row.CouponView, campaign)
+		wins[won.Round] = Win{won, coupon.Place{UserID: userID, Rank: int64(row.Rank), EnteredAt: time.Time(row.EnteredAt)}}
+	}
+	return wins, err
+}
+
+// WinnersUpTo returns up to atMost of the winners of a round and of all before it. A user may come more than once.
+func (s *Store) WinnersUpTo(ctx context.Context, last coupon.RoundID, atMost int32) ([]string, error) {
+	return s.q.CouponWinnersUpTo(ctx, query.CouponWinnersUpToParams{CampaignID: last.Campaign, Round: last.Number, AtMost: atMost})
 }
 
 // WinningCodes is a round's winners at one instant.

@@ -2,12 +2,15 @@ package db
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/dibs/dibs/coupon"
 	"github.com/dibs/dibs/db/internal/query"
+	"github.com/dibs/dibs/internal/clock"
 )
 
 // NextEpoch waits for the coupons that are being issued, and makes RecordPlaces refuse places of earlier epochs. A
@@ -35,6 +38,15 @@ func (s *Store) NextEpoch(ctx context.Context, id coupon.RoundID, inRedis int64)
 // AnnounceNow brings a round's closing and announcement forward, and reports false if it has not opened.
 func (s *Store) AnnounceNow(ctx context.Context, id coupon.RoundID) (bool, error) {
 	return s.changeRound(ctx, id, func(tx *Store) (int64, error) {
+		campaign, err := tx.Campaign(ctx, id.Campaign)
+		if err != nil {
+			return 0, err
+		}
+		if round, err := campaign.Round(id.Number); err == nil {
+			if err := campaign.CheckAnnouncesInOrder(round, clock.Now()); err != nil {
+				return 0, err
+			}
+		}
 		times, err := tx.q.RoundAnnounceNow(ctx, query.RoundAnnounceNowParams{CampaignID: id.Campaign, Number: id.Number})
 		if err != nil || len(times) == 0 {
 			return 0, err
@@ -54,12 +66,15 @@ func (s *Store) AnnounceNow(ctx context.Context, id coupon.RoundID) (bool, error
 // The latter needs the places that the caller has counted, which a failover may have lost since, and every contender selected.
 func (s *Store) MarkFinal(ctx context.Context, id coupon.RoundID, sealedAt time.Time, recorded int64) (bool, error) {
 	return s.changeRound(ctx, id, func(tx *Store) (int64, error) {
-		marked, err := tx.q.RoundMarkFinal(ctx, query.RoundMarkFinalParams{CampaignID: id.Campaign, Number: id.Number, SealedAt: sealedAt, Recorded: recorded})
-		if err != nil || marked == 0 {
+		campaign, err := tx.campaignWithoutRounds(ctx, id.Campaign)
+		if err == nil && campaign.HasPool() {
+			err = tx.q.RoundsLock(ctx, id.Campaign) // restock needs them all, and they are locked in order
+		}
+		if err != nil {
 			return 0, err
 		}
-		campaign, err := tx.campaignWithoutRounds(ctx, id.Campaign)
-		if err != nil {
+		marked, err := tx.q.RoundMarkFinal(ctx, query.RoundMarkFinalParams{CampaignID: id.Campaign, Number: id.Number, SealedAt: sealedAt, Recorded: recorded})
+		if err != nil || marked == 0 {
 			return 0, err
 		}
 		if campaign.Kind.AnswersAtOnce() {
@@ -105,4 +120,22 @@ func (s *Store) changeRound(ctx context.Context, id coupon.RoundID, change func(
 		return tx.q.CampaignNextVersion(ctx, id.Campaign)
 	})
 	return changed, err
+}
+
+// AddSoldOutTimes sets SoldOutAt in those of a campaign's rounds that are full drops.
+func (s *Store) AddSoldOutTimes(ctx context.Context, campaignID int64, rounds []coupon.RoundProgress) error {
+	byNumber := map[int32]*coupon.RoundProgress{}
+	for i, round := range rounds {
+		if round.AnnounceAt.IsZero() && round.Full(round.Issued) {
+			byNumber[round.Number] = &rounds[i]
+		}
+	}
+	if len(byNumber) == 0 {
+		return nil
+	}
+	rows, err := s.q.RoundsLastWonAt(ctx, query.RoundsLastWonAtParams{CampaignID: campaignID, Numbers: slices.Collect(maps.Keys(byNumber))})
+	for _, row := range rows {
+		byNumber[row.Number].SoldOutAt = row.EnteredAt
+	}
+	return err
 }

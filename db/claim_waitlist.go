@@ -84,7 +84,11 @@ func (s *Store) allocationForWaitlist(ctx context.Context, id coupon.RoundID, ro
 		return nil, nil, err
 	}
 	allocation.ValidUntil = campaign.OwnedUntil(slices.MaxFunc([]time.Time{clock.Now(), round.AnnounceAt}, time.Time.Compare))
-	if err := s.offerCodes(ctx, allocation, places, anyTime); err != nil && !errors.Is(err, coupon.ErrPoolHeld) {
+	spare, err := s.spareCodes(ctx, campaign)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := s.offerCodes(ctx, allocation, min(int64(places), spare)); err != nil && !errors.Is(err, coupon.ErrPoolHeld) {
 		return nil, nil, err
 	}
 	return allocation, runnersUp, nil

@@ -51,7 +51,17 @@ func (s *Store) fillPool(ctx context.Context, job *coupon.Job) error {
 // removeFromPool revokes a chunk of a job's unused codes. They are deleted, so that they can go to the right campaign.
 func (s *Store) removeFromPool(ctx context.Context, job *coupon.Job) error {
 	return s.changePool(ctx, job.CampaignID, func(tx *Store, _ *coupon.Campaign) error {
-		removed, err := tx.q.PoolRemoveOfJob(ctx, query.PoolRemoveOfJobParams{CampaignID: job.CampaignID, JobID: job.ID, Size: jobChunkSize})
+		pool, err := tx.q.PoolGet(ctx, job.CampaignID)
+		if err != nil {
+			return err
+		}
+		var removed int64
+		if chunk := (query.PoolRemoveOfJobParams{CampaignID: job.CampaignID, JobID: job.ID, Size: jobChunkSize}); pool.Held || pool.Unsure {
+			// Some may have been given, and so must not come back in another file.
+			removed, err = tx.q.PoolDiscardOfJob(ctx, query.PoolDiscardOfJobParams(chunk))
+		} else {
+			removed, err = tx.q.PoolRemoveOfJob(ctx, chunk)
+		}
 		job.Revoked, job.Revoking = job.Revoked+removed, removed == jobChunkSize
 		return err
 	})

@@ -17,7 +17,7 @@ func (s *Store) Audit(ctx context.Context, change coupon.Change) error {
 	}
 	actor := coupon.ActorOf(ctx)
 	return s.q.AuditInsert(ctx, query.AuditInsertParams{
-		Role: string(actor.Role), KeyID: zeronull.Int8(actor.KeyID), Console: actor.Console, RequestID: actor.RequestID,
+		Role: string(actor.Role), KeyID: zeronull.Int8(actor.KeyID), Person: zeronull.Text(actor.Person), Console: actor.Console, RequestID: actor.RequestID,
 		Action: string(change.Action), ResourceID: change.ResourceID, CampaignID: zeronull.Int8(change.CampaignID),
 		Before: change.Before, After: change.After,
 	})
@@ -52,7 +52,7 @@ func auditRecordOf(listed query.AuditListRow) coupon.AuditRecord {
 	row := listed.AuditLog
 	return coupon.AuditRecord{
 		ID: row.ID, KeyName: listed.KeyName, CreatedAt: row.CreatedAt,
-		Actor: coupon.Actor{Caller: coupon.Caller{Role: coupon.Role(row.Role), KeyID: int64(row.KeyID)}, RequestID: row.RequestID, Console: row.Console},
+		Actor: coupon.Actor{Caller: coupon.Caller{Role: coupon.Role(row.Role), KeyID: int64(row.KeyID)}, RequestID: row.RequestID, Console: row.Console, Person: string(row.Person)},
 		Change: coupon.Change{
 			Action: coupon.AuditAction(row.Action), ResourceID: row.ResourceID, CampaignID: int64(row.CampaignID), Before: row.Before, After: row.After,
 		},

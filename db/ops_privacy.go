@@ -26,8 +26,12 @@ func (s *Store) LiveRounds(ctx context.Context) ([]LiveRound, error) {
 }
 
 // EraseUser removes a user's name and phone from their coupons and their entries as a contender, the only places in
-// Postgres that have them. A selection moves them from the one to the other, under the lock on the round.
+// Postgres that have them. A selection moves them from the one to the other, under the lock on the round. It also
+// removes the reasons that were given for revoking their coupons and cancelling their orders.
 func (s *Store) EraseUser(ctx context.Context, userID string) error {
+	if err := s.eraseCancelReasons(ctx, userID); err != nil {
+		return err
+	}
 	campaignIDs, err := s.q.ContendersWithDetailsOfUser(ctx, userID)
 	if err != nil {
 		return err
@@ -55,6 +59,16 @@ func (s *Store) EraseUser(ctx context.Context, userID string) error {
 			return err
 		}
 		return tx.Audit(ctx, coupon.Change{Action: coupon.UserErase, ResourceID: userID, After: coupon.Fields{"coupons": len(rows)}})
+	})
+}
+
+func (s *Store) eraseCancelReasons(ctx context.Context, userID string) error {
+	return s.transact(ctx, func(tx *Store) error {
+		ids, err := tx.q.RedemptionsEraseReasons(ctx, query.RedemptionsEraseReasonsParams{UserID: userID, OwnReasons: coupon.OwnCancelReasons})
+		if err != nil || len(ids) == 0 {
+			return err
+		}
+		return tx.q.OutboxEraseReasons(ctx, ids)
 	})
 }
 

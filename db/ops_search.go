@@ -29,3 +29,23 @@ func (s *Store) RoundsOpenedNotArchived(ctx context.Context, atMost int32) ([]co
 		return coupon.RoundID{Campaign: row.CampaignID, Number: row.Number}
 	}), err
 }
+
+// RecentRound is a round with its campaign's id.
+type RecentRound struct {
+	CampaignID int64
+	coupon.RoundProgress
+}
+
+// RecentRounds lists the rounds that have been open within a week, the latest to open first.
+func (s *Store) RecentRounds(ctx context.Context, atMost int32) ([]RecentRound, error) {
+	rows, err := s.q.RoundsRecent(ctx, atMost)
+	rounds := make([]RecentRound, len(rows))
+	for i, row := range rows {
+		round := []coupon.RoundProgress{roundOf(row)}
+		if err := s.AddSoldOutTimes(ctx, row.CampaignID, round); err != nil {
+			return nil, err
+		}
+		rounds[i] = RecentRound{row.CampaignID, round[0]}
+	}
+	return rounds, err
+}

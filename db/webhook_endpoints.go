@@ -5,6 +5,7 @@ import (
 
 	"github.com/dibs/dibs/coupon"
 	"github.com/dibs/dibs/db/internal/query"
+	"github.com/dibs/dibs/internal/clock"
 	"github.com/dibs/dibs/internal/paging"
 )
 
@@ -59,6 +60,25 @@ func (s *Store) EditEndpoint(ctx context.Context, id int64, edit func(*coupon.En
 	return edited, err
 }
 
+// RotateSecret gives an endpoint a new secret.
+func (s *Store) RotateSecret(ctx context.Context, id int64, secret string) (rotated coupon.Endpoint, err error) {
+	err = s.transact(ctx, func(tx *Store) error {
+		row, err := tx.q.EndpointLock(ctx, id)
+		if err != nil {
+			return orMissing(err, "endpoint")
+		}
+		rotated = endpointOf(row)
+		if err := rotated.Rotate(secret, clock.Now()); err != nil {
+			return err
+		}
+		if err := tx.q.EndpointSaveSecrets(ctx, query.EndpointSaveSecretsParams{ID: id, Secret: secret, FormerSecrets: rotated.FormerSecrets}); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, coupon.SecretRotation(rotated))
+	})
+	return rotated, err
+}
+
 // PauseEndpoint makes an endpoint's messages wait, as it has asked.
 func (s *Store) PauseEndpoint(ctx context.Context, endpoint coupon.Endpoint, pause coupon.EndpointPause) error {
 	return s.q.EndpointPause(ctx, query.EndpointPauseParams{ID: endpoint.ID, URL: endpoint.URL, Disable: pause.Disable, PauseMs: pause.For.Milliseconds()})
@@ -91,5 +111,5 @@ func (s *Store) DeleteEndpoint(ctx context.Context, id int64) error {
 
 func endpointOf(row query.Endpoint) coupon.Endpoint {
 	events := column(row.Events, func(name string) coupon.Topic { return coupon.Topic(name) })
-	return coupon.Endpoint{ID: row.ID, URL: row.URL, Secret: row.Secret, Events: events, CreatedAt: row.CreatedAt, Disabled: row.Disabled}
+	return coupon.Endpoint{ID: row.ID, URL: row.URL, Secret: row.Secret, Events: events, CreatedAt: row.CreatedAt, Disabled: row.Disabled, FormerSecrets: row.FormerSecrets}
 }

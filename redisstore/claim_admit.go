@@ -137,6 +137,7 @@ func roundError(err error) error {
 const (
 	placeBytes = 10
 	cannotWin  = "!!"
+	hidden     = "~"
 )
 
 func encodePlace(place coupon.Place) string {

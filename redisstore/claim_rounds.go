@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"time"
 
@@ -16,9 +15,8 @@ import (
 const scanChunkSize = 2000
 
 var (
-	countsScript   = script("counts")
-	hasPlaceScript = script("has_place")
-	sealScript     = script("seal")
+	countsScript = script("counts")
+	sealScript   = script("seal")
 )
 
 // Counts is what Redis has counted of a round.
@@ -141,38 +139,10 @@ func scan[Item any](ctx context.Context, from redis.Cmdable, key string, decode 
 	}
 }
 
-// Places looks up one user's places in some rounds. After an error it returns those found so far.
-func (c *Client) Places(ctx context.Context, rounds []coupon.RoundID, userID string) (map[coupon.RoundID]coupon.Place, error) {
-	places := map[coupon.RoundID]coupon.Place{}
-	for _, id := range rounds {
-		if encoded, err := c.valueIn(ctx, c.keys.round(id).entrants, userID); err != nil {
-			return places, err
-		} else if encoded != "" {
-			places[id] = decodePlace(userID, encoded)
-		}
-	}
-	return places, nil
-}
-
-// valueIn returns "" for a user who is not in the hash.
-func (c *Client) valueIn(ctx context.Context, key, userID string) (string, error) {
-	encoded, err := c.redis.HGet(ctx, key, userID).Result()
-	if errors.Is(err, redis.Nil) {
-		return "", nil
-	}
-	return encoded, unavailable(err)
-}
-
-// HasPlace reports whether a user has a place in a round, which must be loaded.
-func (c *Client) HasPlace(ctx context.Context, id coupon.RoundID, userID string) (bool, error) {
-	has, err := hasPlaceScript.Run(ctx, c.redis, c.keys.round(id).forScripts(), id.Number, userID).Bool()
-	return has, roundError(err)
-}
-
 // DeleteRound frees all that Redis has of a round.
 func (c *Client) DeleteRound(ctx context.Context, id coupon.RoundID) error {
 	keys := c.keys.round(id)
-	return unavailable(c.redis.Unlink(ctx, keys.state, keys.entrants, keys.phones, keys.journal, keys.contenders, keys.committed[0], keys.committed[1]).Err())
+	return unavailable(c.redis.Unlink(ctx, append(keys.inPlay(), keys.kept)...).Err())
 }
 
 // PublishWinners stores the users who won a final round, in one piece.

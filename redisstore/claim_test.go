@@ -151,7 +151,7 @@ func TestARebuildThatFailsOrIsLostLeavesTheRoundUnloaded(t *testing.T) {
 	require.ErrorIs(t, rebuild(func() error { return s.raw.FlushAll(t.Context()).Err() }), redisstore.ErrRebuilding)
 
 	s.publish(t, drop)
-	_, err := s.HasPlace(t.Context(), round, "ann")
+	_, err := s.PlacesIn(t.Context(), round, []string{"ann"})
 	require.ErrorIs(t, err, redisstore.ErrRoundNotLoaded)
 }
 

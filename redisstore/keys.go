@@ -48,19 +48,26 @@ type roundKeys struct {
 	contenders string
 	// committed has the entries that have left the journal in the last hour or two. See clear_journal.lua.
 	committed [2]string
+	// kept is entrants, once an event's round has been archived.
+	kept string
 }
 
 func (k keyspace) round(id coupon.RoundID) roundKeys {
 	base := k.roundPrefix(id)
 	return roundKeys{
 		k.campaign(id.Campaign), k.contended(id.Campaign), base + "state", base + "entrants", base + "phones", base + "journal", base + "contenders",
-		[2]string{base + "committed:0", base + "committed:1"},
+		[2]string{base + "committed:0", base + "committed:1"}, base + "kept",
 	}
 }
 
 // forScripts lists the keys in the order in which the scripts about a whole round take them.
 func (r roundKeys) forScripts() []string {
 	return []string{r.campaign, r.state, r.entrants, r.phones, r.journal, r.contenders, r.contended}
+}
+
+// inPlay lists the keys that only a round which is not archived needs.
+func (r roundKeys) inPlay() []string {
+	return []string{r.state, r.entrants, r.phones, r.journal, r.contenders, r.committed[0], r.committed[1]}
 }
 
 // winners includes the time at which the round became final, because a round without winners can be run again.

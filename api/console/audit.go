@@ -34,8 +34,8 @@ func (h *handler) listAuditLog() error {
 
 func actorName(record coupon.AuditRecord) string {
 	switch {
-	case record.KeyName != "":
-		return record.KeyName
+	case record.KeyName+record.Actor.Person != "":
+		return cmp.Or(record.KeyName, record.Actor.Person)
 	case record.Actor.Role == coupon.Admin:
 		return "DIBS_ADMIN_KEY"
 	default:
@@ -66,10 +66,25 @@ func (h *handler) fieldText(fields coupon.Fields, name string) string {
 	}
 }
 
-var pastVerbs = map[string]string{"update": "changed", "cancel": "cancelled", "force_cancel": "cancelled by force", "extend": "hold extended", "replay": "messages resent", "trigger": "run by hand", "erase": "data erased", "rebuilt": "rebuilt", "rolled_back": "rolled back"}
+var pastVerbs = map[string]string{
+	"update": "changed", "cancel": "cancelled", "force_cancel": "cancelled by force", "extend": "hold extended", "replay": "messages resent", "trigger": "run by hand", "erase": "data erased", "rebuilt": "rebuilt", "rolled_back": "rolled back",
+	"rotate_secret": "secret replaced", "look_up": "look-up",
+}
 
 // actionText turns campaign.create into "Campaign created".
 func actionText(action coupon.AuditAction) string {
 	resource, verb, _ := strings.Cut(string(action), ".")
 	return humanize(resource) + " " + cmp.Or(pastVerbs[verb], strings.TrimSuffix(verb, "e")+"ed")
+}
+
+// resourceText names what a record is about, unless that is just its campaign.
+func resourceText(record coupon.AuditRecord) string {
+	switch resource := record.Action.Resource(); {
+	case record.Action == coupon.SupportLookUp:
+		return record.ResourceID
+	case record.CampaignID == 0 || slices.Contains([]string{"coupon", "job", "round"}, resource):
+		return humanize(resource) + " " + record.ResourceID
+	default:
+		return ""
+	}
 }

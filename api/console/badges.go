@@ -1,6 +1,7 @@
 package console
 
 import (
+	"strings"
 	"time"
 
 	"github.com/dibs/dibs/coupon"
@@ -68,6 +69,14 @@ func roundBadge(c *coupon.Campaign, round coupon.RoundProgress, now time.Time) b
 	default:
 		return statusBadge(coupon.StateClosed)
 	}
+}
+
+// winnerBadge is not green for a coupon that its campaign keeps from being used.
+func winnerBadge(c *coupon.Campaign, winner coupon.Winner) badge {
+	if winner.CouponStatus == coupon.Issued && c.Status != coupon.Active {
+		return badge{"Campaign " + strings.ToLower(string(c.Status)), warning}
+	}
+	return statusBadge(winner.CouponStatus.String())
 }
 
 // couponBadge shows the coupon's status or, for an issued coupon that cannot be used, the reason.

@@ -88,3 +88,18 @@ func nextMilestone(c *coupon.Campaign, now time.Time) (string, time.Time) {
 		return "Coupons expired", c.ValidUntil
 	}
 }
+
+func (h *handler) showHome() error {
+	if !h.may(readers) {
+		return h.search()
+	}
+	return h.listCampaigns()
+}
+
+func campaignsOf(listed []coupon.CampaignStock) []*coupon.Campaign {
+	campaigns := make([]*coupon.Campaign, len(listed))
+	for i, item := range listed {
+		campaigns[i] = item.Campaign
+	}
+	return campaigns
+}

@@ -1,6 +1,8 @@
 package console
 
 import (
+	"context"
+
 	"github.com/dibs/dibs/api/wire"
 	"github.com/dibs/dibs/coupon"
 	"github.com/dibs/dibs/internal/paging"
@@ -31,7 +33,21 @@ func (h *handler) listCodes() error {
 	if err != nil {
 		return err
 	}
-	return h.render(h.codesPage(campaign, pool, jobs.Items, codes))
+	return h.render(h.codesPage(campaign, pool, jobs, codes))
+}
+
+func (h *handler) listJobs() error {
+	campaign, err := h.Campaigns.Get(h.ctx, h.id())
+	if err != nil {
+		return err
+	}
+	jobs, err := readPage(h, func(ctx context.Context, request paging.Request) (paging.Page[*coupon.Job], error) {
+		return h.Jobs.List(ctx, campaign.ID, request)
+	})
+	if err != nil {
+		return err
+	}
+	return h.render(h.jobsPage(campaign, jobs))
 }
 
 func (h *handler) exportCodes() error {

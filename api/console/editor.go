@@ -28,8 +28,10 @@ type editor struct {
 	campaign *coupon.Campaign
 	// hasCoupons makes the reward and other terms read-only, since coupon holders rely on them.
 	hasCoupons bool
-	endpoints  []option
-	preview    preview
+	// takesBrowsersZone is true for an empty form if DIBS_TIME_ZONE is at its default.
+	takesBrowsersZone bool
+	endpoints         []option
+	preview           preview
 }
 
 func (h *handler) copyCampaign() error {
@@ -62,7 +64,7 @@ func (h *handler) newCampaign() error {
 	for _, campaign := range newest.Items {
 		h.form.Set("currency", campaign.Currency)
 	}
-	return h.showNewCampaignForm()
+	return h.showEditor(editor{preview: previewOfNew(h.form.Values), takesBrowsersZone: h.zone.String() == "UTC"})
 }
 
 func (h *handler) showNewCampaignForm() error {
@@ -71,6 +73,7 @@ func (h *handler) showNewCampaignForm() error {
 
 func (h *handler) createCampaign() error {
 	in := h.form.campaignInput()
+	h.form.requirePhoneRegion()
 	if _, err := coupon.NewCampaign(in, h.settings.TimeZone, clock.Now()); err != nil || h.form.problems != nil {
 		return h.showFormError(toFormError(cmp.Or(err, h.form.problems.Err())), h.showNewCampaignForm)
 	}
@@ -151,6 +154,7 @@ func (h *handler) showMerged(e editor, original *form) error {
 			}
 		}
 	}
+	merged["back"] = h.form.Values["back"]
 	h.form = form{Values: merged}
 	e.preview = h.previewOfEdit()
 	const message = "Nothing was saved, because someone has edited the campaign meanwhile. The form now has their changes and yours: review it again."
@@ -186,9 +190,14 @@ func (e editor) control(name, hint string) field {
 		control.unit, control.attributes["inputmode"] = "sec", "numeric"
 	case "perUserLimit":
 		control.label, control.attributes["inputmode"] = perUserLabel(e.kind()), "numeric"
-	case "validDays", "waitlist", "upTo":
+	case "validDays", "waitlist":
 		control.attributes["inputmode"] = "numeric"
-	case "prefix", "code", "currency", "phoneRegion":
+	case "upTo":
+		// The style sheet finds the empty rows by this.
+		control.attributes["inputmode"], control.attributes["placeholder"] = "numeric", " "
+	case "phoneRegion":
+		control.attributes["class"], control.attributes["list"] = "capitals", "regions"
+	case "prefix", "code", "currency":
 		control.attributes["class"] = "capitals"
 	case "timeZone":
 		control.attributes["list"] = "zones"

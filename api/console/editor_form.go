@@ -1,8 +1,6 @@
 package console
 
 import (
-	"cmp"
-	"errors"
 	"math"
 	"net/url"
 	"slices"
@@ -122,7 +120,15 @@ func (f *form) changes() (original *form, in coupon.CampaignInput, err error) {
 		edited.problems.Require(f.Get(name) != "" || !original.Has(name), name, "is required")
 	}
 	in = changedFields(original.campaignInput(), edited.campaignInput())
+	if in.UniquePhone != nil || in.PhoneRegion != nil {
+		edited.requirePhoneRegion()
+	}
 	return original, in, edited.problems.Err()
+}
+
+// requirePhoneRegion is stricter than the API, whose callers may well send every phone with its country code.
+func (f *form) requirePhoneRegion() {
+	f.problems.Require(!f.Has("uniquePhone") || strings.TrimSpace(f.Get("phoneRegion")) != "", "phoneRegion", "is required, or every number without a country code would be refused")
 }
 
 func (f *form) kind() coupon.Kind { return coupon.Kind(f.Get("kind")) }
@@ -286,30 +292,3 @@ func labelOf(name string) string {
 	}
 	return name
 }
-
-// toFormError replaces the API's field names in an error with the form's fields and labels.
-func toFormError(err error) error {
-	refusal, is := errors.AsType[*coupon.Error](err)
-	if !is {
-		return err
-	}
-	labels := []string{"campaign's totalLimit", "campaign's limit", "totalLimit", "The limit", "roundLimit", "The limit"}
-	for _, name := range []string{"validFrom", "validUntil", "opensAt", "closesAt", "announceAt", "repeatDailyUntil"} {
-		labels = append(labels, name, "“"+labelOf(name)+"”")
-	}
-	relabel := strings.NewReplacer(labels...).Replace
-	formFields := map[string]string{
-		"totalLimit": "limit", "roundLimit": "limit", "reward": "reward.type", "appliesTo": "appliesTo.categories",
-		"tiers": tierField(0, "upTo"), "repeatOn": weekdayField(coupon.WeekdayNames[0]),
-	}
-	reworded := &coupon.Error{Reason: refusal.Reason, Detail: relabel(refusal.Detail)}
-	for _, problem := range refusal.Fields {
-		reworded.Fields = append(reworded.Fields, coupon.FieldError{Field: cmp.Or(formFields[problem.Field], problem.Field), Message: relabel(problem.Message)})
-	}
-	if name := fieldByReason[refusal.Reason]; name != "" && reworded.Fields == nil {
-		reworded.Fields = []coupon.FieldError{{Field: name, Message: reworded.Detail}}
-	}
-	return reworded
-}
-
-var fieldByReason = map[coupon.Reason]string{coupon.PrefixTaken: "prefix", coupon.CodeTaken: "code", coupon.LimitBelowTaken: "limit"}

@@ -10,9 +10,6 @@ import (
 	"github.com/dibs/dibs/coupon"
 )
 
-// The form always has a free row for a tier, up to as many as a campaign can have.
-const minTierRows = 2
-
 // tierField is named as in the API, so that an error is shown beside it.
 func tierField(row int, name string) string { return fmt.Sprintf("tiers[%d].%s", row, name) }
 
@@ -84,8 +81,6 @@ func (f *form) filledTiers() (count int) {
 	}
 	return count
 }
-
-func (f *form) tierRows() int { return min(max(f.filledTiers()+1, minTierRows), coupon.MaxTiers) }
 
 // anyFilled reports whether a field whose name starts so has a value or a problem, and so must be shown.
 func (f *form) anyFilled(prefixes ...string) bool {

@@ -28,9 +28,12 @@ func (h *handler) createEndpoint() error {
 	if err != nil {
 		return h.showFormError(err, h.listEndpoints)
 	}
-	h.form = form{}
+	h.form.clear()
 	return h.showEndpoints(made.Resource.Secret)
 }
+
+// rewardCallsShown is how many are listed on an endpoint's own page.
+const rewardCallsShown = 10
 
 func (h *handler) showEndpoint() error {
 	endpoint, err := h.Endpoints.Get(h.ctx, h.id())
@@ -43,13 +46,35 @@ func (h *handler) showEndpoint() error {
 	if err != nil {
 		return err
 	}
+	calls, err := h.Rewards.Log(h.ctx, endpoint.ID, paging.Request{Size: rewardCallsShown})
+	if err != nil {
+		return err
+	}
 	if h.form.Values == nil {
 		h.form.Values = url.Values{"url": {endpoint.URL}}
 		for _, topic := range endpoint.Events {
 			h.form.Add("events", string(topic))
 		}
 	}
-	return h.render(h.endpointPage(endpoint, messages))
+	return h.render(h.endpointPage(endpoint, messages, calls))
+}
+
+func (h *handler) listRewardCalls() error {
+	calls, err := readPage(h, func(ctx context.Context, request paging.Request) (paging.Page[coupon.LoggedCall], error) {
+		return h.Rewards.Log(ctx, h.id(), request)
+	})
+	if err != nil {
+		return err
+	}
+	return h.render(h.rewardCallsPage(h.id(), calls))
+}
+
+func (h *handler) rotateSecret() error {
+	endpoint, err := h.Endpoints.RotateSecret(h.ctx, h.id())
+	if err != nil {
+		return err
+	}
+	return h.render(h.rotatedPage(endpoint))
 }
 
 func (h *handler) editEndpoint() error {

@@ -40,6 +40,9 @@ type field struct {
 
 type option struct{ value, label string }
 
+// clear empties a form that has been saved and is shown again.
+func (f *form) clear() { *f = form{Values: url.Values{"back": f.Values["back"]}} }
+
 func (f *form) problemOf(name string) string {
 	for _, problem := range f.problems {
 		if problem.Field == name {
@@ -95,6 +98,7 @@ func namesText(names []string) string {
 // showFormError renders the page again with the error and with what was typed.
 func (h *handler) showFormError(err error, page func() error) error {
 	status, refusal := web.Explain(h.c, err)
+	refusal = forOperators(refusal)
 	h.c.Status(status)
 	for _, problem := range refusal.Fields {
 		h.form.problems.Add(problem.Field, problem.Message)

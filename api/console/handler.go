@@ -6,6 +6,7 @@ import (
 	"math"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,7 +16,6 @@ import (
 
 	"github.com/dibs/dibs/api/web"
 	"github.com/dibs/dibs/api/wire"
-	"github.com/dibs/dibs/coupon"
 	"github.com/dibs/dibs/internal/auth"
 	"github.com/dibs/dibs/internal/clock"
 	"github.com/dibs/dibs/internal/paging"
@@ -35,11 +35,16 @@ type handler struct {
 	// session is zero on the routes that are open to anyone.
 	session auth.Session
 	form    form
+	began   time.Time
 	// dialogs counts the dialogs rendered so far, to give each an id.
 	dialogs int
+	// knownSecure is true if an earlier request of this sign-in has shown that the browser uses HTTPS.
+	knownSecure bool
 }
 
-func (h *handler) isAdmin() bool { return h.session.Role == coupon.Admin }
+func (h *handler) may(roles access) bool { return slices.Contains(roles, h.session.Role) }
+
+func (h *handler) isAdmin() bool { return h.may(admins) }
 
 func (h *handler) render(page templ.Component) error { return web.Render(h.c, page) }
 
@@ -103,9 +108,13 @@ func (h *handler) setCookie(name, value string, ttl time.Duration) {
 		Name: name, Value: value, Path: home, Expires: clock.Now().Add(ttl), HTTPOnly: true,
 		// Lax, so that a link to the console works from a chat or a ticket. No GET changes anything.
 		SameSite: fiber.CookieSameSiteLaxMode,
-		// Behind a proxy that terminates TLS, only the Origin header shows that the browser uses HTTPS.
-		Secure: h.c.Secure() || strings.HasPrefix(h.c.Get(fiber.HeaderOrigin), "https://"),
+		Secure:   h.secure(),
 	})
+}
+
+// secure reports whether the browser uses HTTPS. Behind a proxy that terminates TLS, only the Origin header may show it.
+func (h *handler) secure() bool {
+	return h.knownSecure || h.c.Secure() || strings.HasPrefix(h.c.Get(fiber.HeaderOrigin), "https://")
 }
 
 func (h *handler) deleteCookie(name string) { h.setCookie(name, "", -24*time.Hour) }

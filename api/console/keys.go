@@ -20,7 +20,7 @@ func (h *handler) createKey() error {
 	if err != nil {
 		return h.showFormError(err, h.listKeys)
 	}
-	h.form = form{}
+	h.form.clear()
 	return h.showKeys(made.Resource.Secret)
 }
 

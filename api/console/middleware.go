@@ -11,6 +11,7 @@ import (
 
 	"github.com/dibs/dibs/api/web"
 	"github.com/dibs/dibs/coupon"
+	"github.com/dibs/dibs/internal/clock"
 )
 
 const (
@@ -24,7 +25,6 @@ const (
 
 var (
 	errCSRF    = coupon.Refuse(coupon.Forbidden, "The form came from another site, or from before you last signed in. Reload the page and try again.")
-	errViewer  = coupon.Refuse(coupon.Forbidden, "This needs an admin's key. Yours is a viewer's, which can look but not change.")
 	errBadForm = coupon.Invalid("form", "is too large, or did not arrive whole")
 
 	sameOrigin = http.NewCrossOriginProtection()
@@ -39,7 +39,7 @@ func (s *console) wrap(r route) fiber.Handler {
 		c.SetUserContext(ctx)
 		web.SetPageHeaders(c)
 
-		h := &handler{console: s, c: c, ctx: ctx}
+		h := &handler{console: s, c: c, ctx: ctx, began: clock.Now()}
 		err := h.authorize(r.access)
 		if err == nil {
 			err = r.handle(h)
@@ -52,16 +52,19 @@ func (s *console) wrap(r route) fiber.Handler {
 }
 
 func (h *handler) authorize(access access) (err error) {
-	if access != anyone {
+	if access != nil {
 		if h.session, err = h.Sessions.Resume(h.ctx, h.c.Cookies(sessionCookie)); err != nil {
+			if h.c.Method() == post {
+				_ = h.readForm() // it says where to go back to after signing in, which is by default the home page
+			}
 			return err
 		}
 		web.SetCaller(h.c, h.session.Caller)
-		h.ctx = coupon.WithActor(h.ctx, coupon.Actor{Caller: h.session.Caller, RequestID: web.RequestID(h.c), Console: true})
+		h.ctx = coupon.WithActor(h.ctx, coupon.Actor{Caller: h.session.Caller, RequestID: web.RequestID(h.c), Console: true, Person: h.session.Person})
 		h.c.SetUserContext(h.ctx)
-	}
-	if access == admins && !h.isAdmin() {
-		return errViewer
+		if !h.may(access) {
+			return coupon.Refuse(coupon.Forbidden, "You are signed in as "+string(h.session.Role)+", and this needs the role "+coupon.ListOf(access, "or")+".")
+		}
 	}
 	if h.c.Method() != post {
 		return nil
@@ -78,7 +81,7 @@ func (h *handler) authorize(access access) (err error) {
 		}
 		token = h.form.Get(formTokenField)
 	}
-	if access != anyone && subtle.ConstantTimeCompare([]byte(token), []byte(h.session.FormToken)) != 1 {
+	if access != nil && subtle.ConstantTimeCompare([]byte(token), []byte(h.session.FormToken)) != 1 {
 		return errCSRF
 	}
 	return nil
@@ -101,6 +104,7 @@ func (h *handler) readForm() (err error) {
 
 func (h *handler) renderError(err error) error {
 	status, refusal := web.Explain(h.c, err)
+	refusal = forOperators(refusal)
 	switch {
 	case h.c.Get(formTokenHeader) != "":
 		return h.c.Status(status).SendString(refusal.Detail)

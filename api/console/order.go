@@ -12,6 +12,9 @@ import (
 )
 
 func (h *handler) showOrder() error {
+	if err := h.Audit.LookUp(h.ctx, coupon.LookUp{About: coupon.AboutRedemption, Name: h.c.Params("id")}); err != nil {
+		return err
+	}
 	h.form.Values = url.Values{"returnId": {newIdempotencyKey()}}
 	return h.renderOrder()
 }

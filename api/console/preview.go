@@ -59,6 +59,19 @@ func (h *handler) previewOfEdit() preview {
 	return preview{plan.Campaign, err}
 }
 
+// firstOpening says when round 1 opens, unless that is past.
+func (p preview) firstOpening() string {
+	opens := p.plan.Rounds[0].OpensAt
+	switch wait := opens.Sub(clock.Now()); {
+	case wait > 0:
+		return "It first opens on " + opens.In(p.plan.Timetable.Zone()).Format("Monday 2 January 2006 at 15:04") + ", which is in " + durationText(wait) + "."
+	case p.plan.ID == 0 && !p.plan.Rounds[0].Closed(clock.Now()):
+		return "It opens as soon as you create it."
+	default:
+		return ""
+	}
+}
+
 // openEnded reports whether a round lasts until placeholderEnd.
 func (p preview) openEnded(round coupon.Round) bool {
 	return round.ClosesAt.In(p.plan.Timetable.Zone()).Format(time.DateOnly) >= placeholderEnd

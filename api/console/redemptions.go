@@ -2,7 +2,7 @@ package console
 
 import (
 	"context"
-	"time"
+	"slices"
 
 	"github.com/dibs/dibs/api/web"
 	"github.com/dibs/dibs/coupon"
@@ -62,23 +62,23 @@ func (h *handler) resumeRedemption() error {
 }
 
 // statusDetail says what a redemption is waiting for, or why it failed or was cancelled.
-func statusDetail(r *coupon.Redemption, zone *time.Location) string {
+func (h *handler) statusDetail(r *coupon.Redemption) string {
 	switch {
 	case len(r.ToRevoke()) > 0:
 		return "Waits for the endpoint to take the reward back"
 	case len(r.ToDeliver()) > 0:
 		return "Waits for the endpoint to deliver the reward"
 	case r.Status == coupon.Held && clock.Now().Before(r.HoldExpiresAt):
-		return "Held until " + timeText(r.HoldExpiresAt, zone)
+		return "Held until " + timeText(r.HoldExpiresAt, h.zone)
 	case r.Unfinished():
 		return "Waits for a worker"
 	case r.Status == coupon.Failed:
 		return reasonText(r.FailureCode)
 	case r.Delivery == coupon.DeliveryFailed:
 		return reasonText(coupon.FulfilmentFailed)
-	case r.CancelReason == coupon.HoldExpired || r.CancelReason == coupon.WorkflowCancelled || r.CancelReason == coupon.AllReturned:
+	case slices.Contains(coupon.OwnCancelReasons, r.CancelReason):
 		return humanize(r.CancelReason)
 	default:
-		return r.CancelReason
+		return h.session.MaskNote(r.CancelReason)
 	}
 }

@@ -3,9 +3,8 @@ package console
 import (
 	"errors"
 	"slices"
-	"time"
+	"strings"
 
-	"github.com/dibs/dibs/api/web"
 	"github.com/dibs/dibs/coupon"
 	"github.com/dibs/dibs/internal/clock"
 	"github.com/dibs/dibs/internal/ops"
@@ -15,22 +14,57 @@ import (
 // maxGrantCampaigns is how many of the newest campaigns of single-use codes are considered for a grant.
 const maxGrantCampaigns = 200
 
-func (h *handler) search() error {
-	results, err := h.Search.Find(h.ctx, h.session.Caller, h.c.Query("q"))
-	if err != nil {
+// found is the data of the search page.
+type found struct {
+	results []*ops.SearchResult
+	// grants are the campaigns that a coupon can be granted from.
+	grants []coupon.CampaignStock
+	recent []ops.RecentRound
+}
+
+func (h *handler) search() (err error) {
+	var page found
+	typed := h.c.Query("q")
+	if strings.TrimSpace(typed) == "" {
+		return h.render(h.searchPage(page))
+	}
+	if page.results, err = h.Search.Find(h.ctx, h.session.Caller, typed); err != nil {
 		return err
 	}
-	var grants []coupon.CampaignStock
-	if h.isAdmin() {
-		page, err := h.Monitor.Overview(h.ctx, coupon.Codes, paging.Request{Size: maxGrantCampaigns})
-		if err != nil {
+	// A code comes first among the results, so a text that is one is never recorded as an id.
+	lookUp := coupon.LookUp{About: coupon.AboutNothing, Name: typed}
+	if len(page.results) > 0 && !page.results[0].Empty() {
+		lookUp = page.results[0].LookUp
+	}
+	if err := h.Audit.LookUp(h.ctx, lookUp); err != nil {
+		return err
+	}
+	if len(page.results) == 0 || slices.ContainsFunc(page.results, func(result *ops.SearchResult) bool { return result.About == coupon.AboutUser }) {
+		if page.recent, err = h.Search.RecentRounds(h.ctx); err != nil {
 			return err
 		}
-		grants = slices.DeleteFunc(page.Items, func(c coupon.CampaignStock) bool {
-			return c.Status != coupon.Active || c.Stock.Left() == 0 || clock.Now().After(c.ValidUntil)
-		})
+		if page.grants, err = h.grantCampaigns(); err != nil {
+			return err
+		}
 	}
-	return h.render(h.searchPage(results, grants))
+	return h.render(h.searchPage(page))
+}
+
+func (h *handler) grantCampaigns() ([]coupon.CampaignStock, error) {
+	if !h.may(helpers) {
+		return nil, nil
+	}
+	page, err := h.Monitor.Overview(h.ctx, coupon.Codes, paging.Request{Size: maxGrantCampaigns})
+	return slices.DeleteFunc(page.Items, func(c coupon.CampaignStock) bool {
+		return c.Status != coupon.Active || c.Stock.Left() == 0 || clock.Now().After(c.ValidUntil)
+	}), err
+}
+
+// missed returns the recent rounds that a user, if one was found, has no entry in.
+func (f found) missed(user *ops.SearchResult) []ops.RecentRound {
+	return slices.DeleteFunc(slices.Clone(f.recent), func(round ops.RecentRound) bool {
+		return user != nil && user.Entries[round.Campaign.RoundID(round.Round)].UserID != ""
+	})
 }
 
 // whyNotSearchedAsCode returns "" unless the text looks like a code and the operator may not search for it.
@@ -60,71 +94,5 @@ func (h *handler) revokeCoupon() error {
 }
 
 func (h *handler) eraseUser() error {
-	return h.finishAction(h.Privacy.Erase(h.ctx, h.form.Get("userId")), "The user's name and phone are erased.", "")
-}
-
-// timelineItem is one line of a search result's timeline.
-type timelineItem struct {
-	at              time.Time
-	tone            tone
-	title, detail   string
-	campaign        *coupon.Campaign
-	code            string
-	userID, orderID string
-}
-
-// timelineOf lists the entries, coupons and uses of a search result, oldest first.
-func timelineOf(result *ops.SearchResult) (items []timelineItem) {
-	for id, entry := range result.Entries {
-		items = append(items, entryItem(result.Campaigns[id.Campaign], entry))
-	}
-	for _, c := range result.Coupons {
-		got := timelineItem{at: c.CreatedAt, title: "Coupon issued", campaign: c.Campaign, code: c.Code}
-		if c.Round != 0 {
-			got.title, got.tone = "Won a coupon", good
-		}
-		if c.Unannounced {
-			got.detail = "The user has not been told yet."
-		}
-		items = append(items, got)
-	}
-	for _, usage := range slices.Backward(result.Usages) {
-		used := timelineItem{at: usage.CreatedAt, tone: good, title: "Used", campaign: result.Campaigns[usage.CampaignID], code: usage.Code, userID: usage.UserID, orderID: usage.OrderID}
-		switch {
-		case usage.FailReason != "" && usage.Preview:
-			used.tone, used.title = bad, "Refused in a preview: "+reasonText(usage.FailReason)
-		case usage.FailReason != "":
-			used.tone, used.title = bad, "Refused: "+reasonText(usage.FailReason)
-		case usage.Action == coupon.CancelUse:
-			used.tone, used.title = warning, "Cancelled, and the coupon given back"
-		case usage.Action == coupon.ReturnUse:
-			used.tone, used.title = warning, "Items returned, in return "+usage.ReturnID
-		}
-		if usage.Amount > 0 {
-			if used.detail = web.Money(usage.Amount, used.campaign.Currency); usage.Action != coupon.Use {
-				used.detail += " given back"
-			}
-		}
-		items = append(items, used)
-	}
-	slices.SortStableFunc(items, func(a, b timelineItem) int { return a.at.Compare(b.at) })
-	return items
-}
-
-func entryItem(campaign *coupon.Campaign, entry coupon.Entry) timelineItem {
-	entered := timelineItem{at: entry.EnteredAt, title: "Entered " + ordinal(entry.Rank), campaign: campaign, userID: entry.UserID}
-	if campaign.Timetable.Repeats() {
-		entered.title += " in round " + itoa(entry.Round)
-	}
-	round, err := campaign.Round(entry.Round)
-	switch {
-	case entry.Revoked:
-		entered.detail = "Did not win: the coupon was revoked."
-	case entry.Won || err != nil:
-	case round.Final() || campaign.Kind.AnnouncesLater() && round.Full(entry.Rank-1):
-		entered.detail = "Did not win: the round had " + plural(round.Limit, "place") + "."
-	default:
-		entered.detail = "Has a place. The coupon is still to be issued."
-	}
-	return entered
+	return h.finishAction(h.Privacy.Erase(h.ctx, h.form.Get("userId")), "The user's name and phone, and the reasons noted about them, are erased.", "")
 }

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/dibs/dibs/coupon"
 	"github.com/dibs/dibs/internal/auth"
 )
 
@@ -63,12 +66,54 @@ func (h *handler) useSignInLink() error {
 }
 
 func (h *handler) startSession(key string) error {
-	token, err := h.Sessions.Begin(h.ctx, key)
+	return h.enter(h.Sessions.Begin(h.ctx, key))
+}
+
+func (h *handler) showSignInError(err error) error {
+	return h.showFormError(err, func() error { return h.render(h.signInPage()) })
+}
+
+func (h *handler) enter(token string, err error) error {
 	if err != nil {
-		return h.showFormError(err, func() error { return h.render(h.signInPage()) })
+		return h.showSignInError(err)
 	}
 	h.setCookie(sessionCookie, token, auth.SessionTTL)
 	return h.finishAction(nil, "", "")
+}
+
+const (
+	oidcCallback = "/oidc/callback"
+	// loginCookie holds a sign-in while the browser is at the company's login.
+	loginCookie = "dibs_login"
+)
+
+func (h *handler) beginOIDC() error {
+	if h.OIDC == nil {
+		return coupon.Missing("page")
+	}
+	h.form.Values = url.Values{"back": {h.c.Query("back")}}
+	// A link sends no Origin header.
+	h.knownSecure = strings.HasPrefix(h.c.Get(fiber.HeaderReferer), "https://"+h.c.Hostname()+"/")
+	callback := url.URL{Scheme: "http", Host: h.c.Hostname(), Path: home + oidcCallback}
+	if h.secure() {
+		callback.Scheme = "https"
+	}
+	providerURL, token, err := h.OIDC.Begin(h.ctx, callback.String(), h.backURL())
+	if err != nil {
+		return h.showSignInError(err)
+	}
+	h.setCookie(loginCookie, token, auth.LoginTTL)
+	return h.c.Redirect(providerURL, http.StatusSeeOther)
+}
+
+func (h *handler) finishOIDC() error {
+	if h.OIDC == nil {
+		return coupon.Missing("page")
+	}
+	login, token, err := h.OIDC.Finish(h.ctx, h.c.Cookies(loginCookie), h.c.Query("state"), h.c.Query("code"))
+	h.form.Values, h.knownSecure = url.Values{"back": {login.Back}}, strings.HasPrefix(login.Callback, "https://")
+	h.deleteCookie(loginCookie)
+	return h.enter(token, err)
 }
 
 // signOut deletes the cookie even if the session cannot be ended in the store.

@@ -26,6 +26,7 @@ type Services struct {
 	Jobs          *codes.Jobs
 	Endpoints     *webhook.Endpoints
 	Outbox        *webhook.Outbox
+	Rewards       *webhook.Rewards
 	Keys          *auth.Keys
 	Sessions      *auth.Sessions
 	Audit         *ops.Audit
@@ -33,6 +34,8 @@ type Services struct {
 	Privacy       *ops.Privacy
 	Schedules     *ops.Schedules
 	Search        *ops.Search
+	// OIDC is nil unless the company's login is set up.
+	OIDC *auth.OIDC
 }
 
 // CampaignState is the public state of an event or a drop, as the API and the participants' page give it.

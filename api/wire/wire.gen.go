@@ -22,6 +22,7 @@ const (
 	AuditActionEndpointCreate        AuditAction = "endpoint.create"
 	AuditActionEndpointDelete        AuditAction = "endpoint.delete"
 	AuditActionEndpointReplay        AuditAction = "endpoint.replay"
+	AuditActionEndpointRotateSecret  AuditAction = "endpoint.rotate_secret"
 	AuditActionEndpointUpdate        AuditAction = "endpoint.update"
 	AuditActionJobCancel             AuditAction = "job.cancel"
 	AuditActionJobCreate             AuditAction = "job.create"
@@ -37,6 +38,7 @@ const (
 	AuditActionRoundRebuilt          AuditAction = "round.rebuilt"
 	AuditActionScheduleTrigger       AuditAction = "schedule.trigger"
 	AuditActionStoreRolledBack       AuditAction = "store.rolled_back"
+	AuditActionSupportLookUp         AuditAction = "support.look_up"
 	AuditActionUserErase             AuditAction = "user.erase"
 	AuditActionWinnersExport         AuditAction = "winners.export"
 )
@@ -61,6 +63,8 @@ func (e AuditAction) Valid() bool {
 	case AuditActionEndpointDelete:
 		return true
 	case AuditActionEndpointReplay:
+		return true
+	case AuditActionEndpointRotateSecret:
 		return true
 	case AuditActionEndpointUpdate:
 		return true
@@ -91,6 +95,8 @@ func (e AuditAction) Valid() bool {
 	case AuditActionScheduleTrigger:
 		return true
 	case AuditActionStoreRolledBack:
+		return true
+	case AuditActionSupportLookUp:
 		return true
 	case AuditActionUserErase:
 		return true
@@ -555,6 +561,7 @@ func (e RewardType) Valid() bool {
 const (
 	RoleAdmin   Role = "admin"
 	RoleService Role = "service"
+	RoleSupport Role = "support"
 	RoleViewer  Role = "viewer"
 )
 
@@ -564,6 +571,8 @@ func (e Role) Valid() bool {
 	case RoleAdmin:
 		return true
 	case RoleService:
+		return true
+	case RoleSupport:
 		return true
 	case RoleViewer:
 		return true
@@ -664,9 +673,12 @@ type AuditActor struct {
 	// Console Whether the key was used in the console, and not on the API.
 	Console bool `json:"console"`
 
-	// KeyID Absent for `DIBS_ADMIN_KEY`.
+	// KeyID Absent for `DIBS_ADMIN_KEY` and for a `person`.
 	KeyID   int64  `json:"keyId,omitempty"`
 	KeyName string `json:"keyName,omitempty"`
+
+	// Person For someone who signed in through the company's login: their e-mail address, user name or id there.
+	Person string `json:"person,omitempty"`
 
 	// Role A key's `Role`, or `system` for a change that no request made.
 	Role string `json:"role"`
@@ -947,6 +959,9 @@ type ClaimInput struct {
 	// Phone 7 to 15 digits; with `uniquePhone`, a whole number with its area code.
 	Phone string `json:"phone,omitempty"`
 
+	// Round The round that the claim is for. A retry that outlives it then gets `closed`, and does not enter the next.
+	Round *int32 `json:"round,omitempty"`
+
 	// Segments The user's segments, for campaigns that name some. Only a key's count. A participant's come from the token's `segments` claim.
 	Segments UserSegments `json:"segments,omitempty"`
 
@@ -1082,7 +1097,7 @@ type Endpoint struct {
 	Events   []EventType `json:"events"`
 	ID       int64       `json:"id"`
 
-	// Secret Verifies the signature of calls. Shown once, on creation.
+	// Secret Verifies the signature of calls. Shown once, on creation and on rotation.
 	Secret string `json:"secret,omitempty"`
 	URL    string `json:"url"`
 }
@@ -1346,7 +1361,8 @@ type Key struct {
 	RevokedAt *OptionalTime `json:"revokedAt,omitempty"`
 
 	// Role `admin` may do everything. `service` is for the shop's backend: claims, results, wallets, coupon look-up and
-	// redemptions. `viewer` reads and searches, with names, phones and codes masked.
+	// redemptions. `viewer` reads and searches, with names, phones and codes masked. `support` reads one user, code or
+	// order at a time, which is audited, and can cancel, revoke a coupon, issue one and erase.
 	Role Role `json:"role"`
 }
 
@@ -1355,7 +1371,8 @@ type KeyInput struct {
 	Name string `json:"name"`
 
 	// Role `admin` may do everything. `service` is for the shop's backend: claims, results, wallets, coupon look-up and
-	// redemptions. `viewer` reads and searches, with names, phones and codes masked.
+	// redemptions. `viewer` reads and searches, with names, phones and codes masked. `support` reads one user, code or
+	// order at a time, which is audited, and can cancel, revoke a coupon, issue one and erase.
 	Role Role `json:"role"`
 }
 
@@ -1461,6 +1478,35 @@ type PageInfo struct {
 	TotalPages    int64 `json:"totalPages"`
 }
 
+// Participant defines model for Participant.
+type Participant struct {
+	// Rounds Newest first.
+	Rounds []ParticipantRound `json:"rounds"`
+}
+
+// ParticipantRound A round that a user has entered. While its status is `PENDING`, it has only `round` and `announceAt` besides.
+type ParticipantRound struct {
+	// AnnounceAt A time that is absent where it does not apply.
+	AnnounceAt *OptionalTime `json:"announceAt,omitempty"`
+
+	// Coupon The coupon as it is now. A revoked one is shown too, with `NOT_WON`.
+	Coupon *Coupon `json:"coupon,omitempty"`
+
+	// Rank As an `Entry`'s. The losers of a lot have their `ticket` instead.
+	Rank   int64        `json:"rank,omitempty"`
+	Round  int32        `json:"round"`
+	Status ResultStatus `json:"status"`
+
+	// Ticket For an entry in a lot.
+	Ticket string `json:"ticket,omitempty"`
+
+	// Tier As a `Winner`'s.
+	Tier int `json:"tier,omitempty"`
+
+	// WaitlistPosition As in a `Result`.
+	WaitlistPosition int64 `json:"waitlistPosition,omitempty"`
+}
+
 // Pool defines model for Pool.
 type Pool struct {
 	Discarded int64 `json:"discarded"`
@@ -1537,7 +1583,9 @@ type ReadinessStatus string
 
 // Redemption Example: {"amount":3490,"coupons":[{"campaignId":2,"code":"SPRING7","discount":524,"reward":{"percent":15,"type":"DISCOUNT_RATE"}}],"createdAt":"2027-03-01T09:00:00Z","currency":"EUR","discount":524,"holdExpiresAt":"2027-03-01T09:15:00Z","id":"0b9d6c1e-52a7-4f38-9c44-7e1a2d8f6b03","orderId":"o-77031","status":"HELD","total":2966,"userId":"u-1042"}
 type Redemption struct {
-	Amount       int64  `json:"amount"`
+	Amount int64 `json:"amount"`
+
+	// CancelReason Unless Dibs gave it itself, it is masked for a viewer, and erased with the user's personal data.
 	CancelReason string `json:"cancelReason,omitempty"`
 
 	// CardRefund What gift cards had paid that were revoked, expired or ended by the time of the cancel. They do not get it back, so refund it as money.
@@ -1583,7 +1631,9 @@ type Redemption struct {
 
 // RedemptionData The redemption as it was just after the event, without `workflowId`.
 type RedemptionData struct {
-	Amount       int64  `json:"amount"`
+	Amount int64 `json:"amount"`
+
+	// CancelReason Unless Dibs gave it itself, it is masked for a viewer, and erased with the user's personal data.
 	CancelReason string `json:"cancelReason,omitempty"`
 
 	// CardRefund What gift cards had paid that were revoked, expired or ended by the time of the cancel. They do not get it back, so refund it as money.
@@ -1804,13 +1854,40 @@ type Reward struct {
 	Type RewardType `json:"type"`
 }
 
+// RewardCall One `reward.deliver` or `reward.revoke`, with the result of its last attempt. It is `PENDING` while it is being retried.
+type RewardCall struct {
+	Attempts int32 `json:"attempts"`
+
+	// ID The `webhook-id`.
+	ID            string    `json:"id"`
+	LastAttemptAt time.Time `json:"lastAttemptAt"`
+
+	// LastError Why the last attempt had no answer.
+	LastError string `json:"lastError,omitempty"`
+
+	// LastStatusCode The HTTP status of the last answer.
+	LastStatusCode int32         `json:"lastStatusCode,omitempty"`
+	RedemptionID   string        `json:"redemptionId"`
+	Status         MessageStatus `json:"status"`
+	Type           string        `json:"type"`
+}
+
+// RewardCallPage defines model for RewardCallPage.
+type RewardCallPage struct {
+	Items []RewardCall `json:"items"`
+
+	// NextCursor The `cursor` of the next page; absent on the last.
+	NextCursor NextCursor `json:"nextCursor,omitempty"`
+}
+
 // RewardType `FREE_SHIPPING` takes off the order's `shipping`. `BALANCE` is a gift card, which is not for `shared`: it pays what the
 // other coupons have left, shipping too, combines with any coupon, and can be spent over several orders.
 // `PARTNER_CODE`, for events and drops, gives each winner another company's code from the campaign's pool.
 type RewardType string
 
 // Role `admin` may do everything. `service` is for the shop's backend: claims, results, wallets, coupon look-up and
-// redemptions. `viewer` reads and searches, with names, phones and codes masked.
+// redemptions. `viewer` reads and searches, with names, phones and codes masked. `support` reads one user, code or
+// order at a time, which is audited, and can cancel, revoke a coupon, issue one and erase.
 type Role string
 
 // Round defines model for Round.
@@ -1836,6 +1913,9 @@ type Round struct {
 
 	// Round Counts from 1.
 	Round int32 `json:"round"`
+
+	// SoldOutAt For a drop that is full, when its last place was taken. Later claims are not recorded.
+	SoldOutAt *time.Time `json:"soldOutAt,omitempty"`
 
 	// State A round is `FINAL` when nobody else can win and all its winners are in Postgres. It is `ANNOUNCED` when its results can be read.
 	State RoundState `json:"state"`
@@ -2291,6 +2371,12 @@ type ListJobsParams struct {
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 }
 
+// GetParticipantParams defines parameters for GetParticipant.
+type GetParticipantParams struct {
+	// History Adds the older entries that lost. It costs a query.
+	History bool `form:"history,omitempty" json:"history,omitempty"`
+}
+
 // FillPoolParams defines parameters for FillPool.
 type FillPoolParams struct {
 	// DryRun Checks the file and returns the report without adding anything.
@@ -2400,6 +2486,15 @@ type CreateEndpointParams struct {
 type ListMessagesParams struct {
 	Status MessageStatus `form:"status,omitempty" json:"status,omitempty"`
 
+	// Limit The number of items on a page.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The previous page's `nextCursor`.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// ListRewardCallsParams defines parameters for ListRewardCalls.
+type ListRewardCallsParams struct {
 	// Limit The number of items on a page.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
@@ -2601,6 +2696,9 @@ type ServerInterface interface {
 	// ListJobs List a campaign's jobs
 	// (GET /v1/campaigns/{id}/jobs)
 	ListJobs(c *fiber.Ctx, id CampaignID, params ListJobsParams) error
+	// GetParticipant Read one user's entries, results and coupons
+	// (GET /v1/campaigns/{id}/participants/{userId})
+	GetParticipant(c *fiber.Ctx, id CampaignID, userID UserID, params GetParticipantParams) error
 	// GetPool Count a campaign's partner codes
 	// (GET /v1/campaigns/{id}/pool)
 	GetPool(c *fiber.Ctx, id CampaignID) error
@@ -2673,6 +2771,12 @@ type ServerInterface interface {
 	// ReplayMessages Send an endpoint's messages again
 	// (POST /v1/endpoints/{id}/replay)
 	ReplayMessages(c *fiber.Ctx, id int64) error
+	// ListRewardCalls Read the log of an endpoint's reward calls
+	// (GET /v1/endpoints/{id}/reward-calls)
+	ListRewardCalls(c *fiber.Ctx, id int64, params ListRewardCallsParams) error
+	// RotateEndpointSecret Replace an endpoint's secret
+	// (POST /v1/endpoints/{id}/rotate-secret)
+	RotateEndpointSecret(c *fiber.Ctx, id int64) error
 	// ListHistory Search uses, cancels and refusals
 	// (GET /v1/history)
 	ListHistory(c *fiber.Ctx, params ListHistoryParams) error
@@ -2746,7 +2850,7 @@ func Operations(server ServerInterface) []Operation {
 		},
 		{
 			ID: "getResult", Method: "GET", Route: "/v1/campaigns/:id/results/:userId",
-			Roles: []string{"admin", "service", "viewer", "participant"},
+			Roles: []string{"admin", "service", "viewer", "participant", "support"},
 			Query: []string{"round"},
 			Handle: func(c *fiber.Ctx) error {
 				sent := parameters{c: c}
@@ -2759,6 +2863,23 @@ func Operations(server ServerInterface) []Operation {
 					return err
 				}
 				return server.GetResult(c, id, userID, params)
+			},
+		},
+		{
+			ID: "getParticipant", Method: "GET", Route: "/v1/campaigns/:id/participants/:userId",
+			Roles: []string{"admin", "service", "viewer", "participant", "support"},
+			Query: []string{"history"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[CampaignID](sent.path("id"))
+				userID := asString[UserID](sent.path("userId"))
+				params := GetParticipantParams{
+					History: asBoolean[bool](sent.query("history")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.GetParticipant(c, id, userID, params)
 			},
 		},
 		{
@@ -2825,7 +2946,7 @@ func Operations(server ServerInterface) []Operation {
 		},
 		{
 			ID: "listRedemptions", Method: "GET", Route: "/v1/redemptions",
-			Roles: []string{"admin", "service", "viewer"},
+			Roles: []string{"admin", "service", "viewer", "support"},
 			Query: []string{"orderId", "userId", "status", "limit", "cursor"},
 			Handle: func(c *fiber.Ctx) error {
 				sent := parameters{c: c}
@@ -2868,7 +2989,7 @@ func Operations(server ServerInterface) []Operation {
 		},
 		{
 			ID: "getRedemption", Method: "GET", Route: "/v1/redemptions/:id",
-			Roles: []string{"admin", "service", "viewer"},
+			Roles: []string{"admin", "service", "viewer", "support"},
 			Handle: func(c *fiber.Ctx) error {
 				sent := parameters{c: c}
 				id := asString[RedemptionID](sent.path("id"))
@@ -2904,7 +3025,7 @@ func Operations(server ServerInterface) []Operation {
 		},
 		{
 			ID: "cancelRedemption", Method: "POST", Route: "/v1/redemptions/:id/cancel",
-			Roles: []string{"admin", "service"},
+			Roles: []string{"admin", "service", "support"},
 			Handle: func(c *fiber.Ctx) error {
 				sent := parameters{c: c}
 				id := asString[RedemptionID](sent.path("id"))
@@ -3146,7 +3267,7 @@ func Operations(server ServerInterface) []Operation {
 		},
 		{
 			ID: "listEntries", Method: "GET", Route: "/v1/campaigns/:id/entries",
-			Roles: []string{"admin", "viewer"},
+			Roles: []string{"admin", "viewer", "support"},
 			Query: []string{"round", "userId", "limit", "cursor"},
 			Handle: func(c *fiber.Ctx) error {
 				sent := parameters{c: c}
@@ -3165,7 +3286,7 @@ func Operations(server ServerInterface) []Operation {
 		},
 		{
 			ID: "getCoupon", Method: "GET", Route: "/v1/coupons/:code",
-			Roles: []string{"admin", "service", "viewer"},
+			Roles: []string{"admin", "service", "viewer", "support"},
 			Query: []string{"userId", "clientIp"},
 			Handle: func(c *fiber.Ctx) error {
 				sent := parameters{c: c}
@@ -3182,7 +3303,7 @@ func Operations(server ServerInterface) []Operation {
 		},
 		{
 			ID: "listUserCoupons", Method: "GET", Route: "/v1/users/:userId/coupons",
-			Roles: []string{"admin", "service", "viewer", "participant"},
+			Roles: []string{"admin", "service", "viewer", "participant", "support"},
 			Query: []string{"status", "usable", "limit", "cursor"},
 			Handle: func(c *fiber.Ctx) error {
 				sent := parameters{c: c}
@@ -3201,7 +3322,7 @@ func Operations(server ServerInterface) []Operation {
 		},
 		{
 			ID: "listHistory", Method: "GET", Route: "/v1/history",
-			Roles: []string{"admin", "viewer"},
+			Roles: []string{"admin", "viewer", "support"},
 			Query: []string{"code", "userId", "orderId", "limit", "cursor"},
 			Handle: func(c *fiber.Ctx) error {
 				sent := parameters{c: c}
@@ -3220,7 +3341,7 @@ func Operations(server ServerInterface) []Operation {
 		},
 		{
 			ID: "getCouponQR", Method: "GET", Route: "/v1/coupons/:code/qr.png",
-			Roles: []string{"admin", "service", "participant"},
+			Roles: []string{"admin", "service", "participant", "support"},
 			Handle: func(c *fiber.Ctx) error {
 				sent := parameters{c: c}
 				code := asString[CouponCode](sent.path("code"))
@@ -3232,7 +3353,7 @@ func Operations(server ServerInterface) []Operation {
 		},
 		{
 			ID: "revokeCoupon", Method: "POST", Route: "/v1/coupons/:code/revoke",
-			Roles: []string{"admin"},
+			Roles: []string{"admin", "support"},
 			Handle: func(c *fiber.Ctx) error {
 				sent := parameters{c: c}
 				code := asString[CouponCode](sent.path("code"))
@@ -3276,7 +3397,7 @@ func Operations(server ServerInterface) []Operation {
 		},
 		{
 			ID: "issueCoupon", Method: "POST", Route: "/v1/campaigns/:id/coupons",
-			Roles: []string{"admin", "service"},
+			Roles: []string{"admin", "service", "support"},
 			Handle: func(c *fiber.Ctx) error {
 				sent := parameters{c: c}
 				id := asInteger[CampaignID](sent.path("id"))
@@ -3512,6 +3633,35 @@ func Operations(server ServerInterface) []Operation {
 			},
 		},
 		{
+			ID: "rotateEndpointSecret", Method: "POST", Route: "/v1/endpoints/:id/rotate-secret",
+			Roles: []string{"admin"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[int64](sent.path("id"))
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.RotateEndpointSecret(c, id)
+			},
+		},
+		{
+			ID: "listRewardCalls", Method: "GET", Route: "/v1/endpoints/:id/reward-calls",
+			Roles: []string{"admin"},
+			Query: []string{"limit", "cursor"},
+			Handle: func(c *fiber.Ctx) error {
+				sent := parameters{c: c}
+				id := asInteger[int64](sent.path("id"))
+				params := ListRewardCallsParams{
+					Limit:  optionalInteger[Limit](sent.query("limit")),
+					Cursor: asString[Cursor](sent.query("cursor")),
+				}
+				if err := sent.problems.Err(); err != nil {
+					return err
+				}
+				return server.ListRewardCalls(c, id, params)
+			},
+		},
+		{
 			ID: "listMessages", Method: "GET", Route: "/v1/endpoints/:id/messages",
 			Roles: []string{"admin"},
 			Query: []string{"status", "limit", "cursor"},
@@ -3556,7 +3706,7 @@ func Operations(server ServerInterface) []Operation {
 		},
 		{
 			ID: "erasePersonalData", Method: "DELETE", Route: "/v1/users/:userId/personal-data",
-			Roles: []string{"admin"},
+			Roles: []string{"admin", "support"},
 			Handle: func(c *fiber.Ctx) error {
 				sent := parameters{c: c}
 				userID := asString[UserID](sent.path("userId"))

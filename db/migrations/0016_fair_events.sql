@@ -15,7 +15,8 @@ ALTER TABLE redemption ADD COLUMN segments jsonb;
 -- issued counts every coupon, and promoted those that replaced another.
 ALTER TABLE campaign_round
     ADD COLUMN contenders bigint NOT NULL DEFAULT 0,
-    ADD COLUMN first_entered_at timestamptz,
+    -- The partner codes that no other round was counting on when the first contender came.
+    ADD COLUMN codes_at_start bigint NOT NULL DEFAULT 0,
     -- The contenders who have been given a position, and those of them who are on the waitlist.
     ADD COLUMN ranked bigint NOT NULL DEFAULT 0,
     ADD COLUMN waiting bigint NOT NULL DEFAULT 0 CONSTRAINT round_waiting_not_negative CHECK (waiting >= 0),
@@ -96,7 +97,6 @@ CREATE TABLE partner_code (
     id          bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
     campaign_id bigint NOT NULL,
     job_id      bigint NOT NULL,
-    added_at    timestamptz NOT NULL DEFAULT now(),
     state       text NOT NULL DEFAULT 'UNUSED' CONSTRAINT partner_code_state_known CHECK (state IN ('UNUSED', 'GIVEN', 'DISCARDED')),
     code        text COLLATE "C" PRIMARY KEY
 );

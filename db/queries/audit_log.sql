@@ -1,6 +1,6 @@
 -- name: AuditInsert :exec
-INSERT INTO audit_log (role, key_id, console, request_id, action, resource_id, campaign_id, before, after)
-VALUES (@role, @key_id, @console, @request_id, @action, @resource_id, @campaign_id, @before, @after);
+INSERT INTO audit_log (role, key_id, person, console, request_id, action, resource_id, campaign_id, before, after)
+VALUES (@role, @key_id, @person, @console, @request_id, @action, @resource_id, @campaign_id, @before, @after);
 
 -- name: AuditList :many
 SELECT sqlc.embed(a), coalesce(k.name, '')::text AS key_name FROM audit_log a LEFT JOIN api_key k ON k.id = a.key_id

@@ -69,9 +69,10 @@ FROM (
 -- name: CampaignsUnpublished :many
 SELECT id FROM coupon_campaign WHERE id > @after AND published_version < version ORDER BY id LIMIT @size;
 
+-- Redis keeps an archived event's entrants until a day after the announcement, and the next run deletes them.
 -- name: CampaignsToArchive :many
 SELECT DISTINCT campaign_id FROM campaign_round
-WHERE campaign_id > @after AND NOT archived AND opens_at <= now()
+WHERE campaign_id > @after AND opens_at <= now() AND (NOT archived OR entries > 0 AND announce_at > now() - interval '3 days')
 ORDER BY campaign_id LIMIT @size;
 
 -- name: CampaignsWithResults :many

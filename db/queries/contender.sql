@@ -6,10 +6,10 @@ WITH recorded AS (
     INSERT INTO round_contender (campaign_id, round, user_id, rank, entered_at, barred, priority, name, phone)
     SELECT @campaign_id::bigint, @round::integer, unnest(@user_ids::text[]), unnest(@ranks::bigint[]), unnest(@times::timestamptz[]),
            unnest(@barred::boolean[]), unnest(@priorities::bytea[]), nullif(unnest(@names::text[]), ''), nullif(unnest(@phones::text[]), '')
-    RETURNING entered_at
+    RETURNING 1
 )
 UPDATE campaign_round r SET contenders = r.contenders + (SELECT count(*) FROM recorded),
-    first_entered_at = least(r.first_entered_at, (SELECT min(entered_at) FROM recorded))
+    codes_at_start = @codes_at_start
 WHERE r.campaign_id = @campaign_id::bigint AND r.number = @round::integer;
 
 -- A winner's name and phone have moved to their coupon.

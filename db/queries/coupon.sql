@@ -239,3 +239,11 @@ WHERE code = ANY(@codes::text[]) AND coalesce(winner_name, winner_phone, revoke_
 SELECT DISTINCT (line ->> 'code')::text FROM redemption r, jsonb_array_elements(r.lines) line
 WHERE r.unfinished AND r.spent AND (r.status <> 'COMPLETED' OR r.returns @> '[{}]' AND NOT r.returns -> -1 ? 'settled')
   AND line ->> 'code' = ANY(@codes::text[]);
+
+-- For the "+ 0", see CouponsOfWinners.
+-- name: CouponsWonByUser :many
+SELECT sqlc.embed(v), c.rank, c.entered_at FROM coupon c JOIN coupon_view v ON v.code = c.code
+WHERE c.user_id = @user_id::text AND c.campaign_id + 0 = @campaign_id::bigint AND coalesce(c.round, 0) > 0;
+
+-- name: CouponWinnersUpTo :many
+SELECT user_id::text FROM coupon WHERE campaign_id = @campaign_id AND round <= @round::integer LIMIT @at_most;

@@ -13,6 +13,9 @@ SELECT * FROM endpoint WHERE id > @after ORDER BY id LIMIT @size;
 -- name: EndpointSave :exec
 UPDATE endpoint SET url = @url, events = @events WHERE id = @id;
 
+-- name: EndpointSaveSecrets :exec
+UPDATE endpoint SET secret = @secret, former_secrets = @former_secrets WHERE id = @id;
+
 -- An answer from a URL that the endpoint no longer has counts for nothing.
 -- name: EndpointPause :exec
 UPDATE endpoint SET disabled = disabled OR sqlc.arg(disable)::boolean,

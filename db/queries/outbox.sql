@@ -89,3 +89,6 @@ SELECT count(*) AS pending, coalesce(extract(epoch FROM now() - min(waiting.crea
 FROM endpoint e CROSS JOIN LATERAL (
     SELECT o.created_at FROM outbox o WHERE o.endpoint_id = e.id AND o.due_at IS NOT NULL ORDER BY o.due_at, o.id LIMIT 100000
 ) waiting;
+
+-- name: OutboxEraseReasons :exec
+UPDATE outbox SET data = data - 'cancelReason' WHERE data ? 'cancelReason' AND data ->> 'id' = ANY(@redemption_ids::text[]);

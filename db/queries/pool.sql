@@ -5,9 +5,7 @@ SELECT t.pool_unused, t.pool_given, t.pool_discarded, coalesce(h.rollback_notice
 FROM campaign_tally t, heartbeat h, this_server s WHERE t.campaign_id = @campaign_id;
 
 -- name: PoolOldestCodes :many
-SELECT code::text FROM (
-    SELECT code, added_at FROM partner_code WHERE campaign_id = @campaign_id AND state = 'UNUSED' ORDER BY id LIMIT @size
-) oldest WHERE added_at <= @added_by;
+SELECT code FROM partner_code WHERE campaign_id = @campaign_id AND state = 'UNUSED' ORDER BY id LIMIT @size;
 
 -- name: PoolGive :exec
 WITH given AS (
@@ -34,6 +32,16 @@ WITH removed AS (
 )
 UPDATE campaign_tally t SET pool_unused = t.pool_unused - counted.codes
 FROM (SELECT count(*) AS codes FROM removed) counted WHERE t.campaign_id = @campaign_id
+RETURNING counted.codes;
+
+-- name: PoolDiscardOfJob :one
+WITH discarded AS (
+    UPDATE partner_code SET state = 'DISCARDED' WHERE code = ANY(ARRAY(
+        SELECT p.code FROM partner_code p WHERE p.campaign_id = @campaign_id AND p.state = 'UNUSED' AND p.job_id = @job_id ORDER BY p.id LIMIT @size::bigint))
+    RETURNING 1
+)
+UPDATE campaign_tally t SET pool_unused = t.pool_unused - counted.codes, pool_discarded = t.pool_discarded + counted.codes
+FROM (SELECT count(*) AS codes FROM discarded) counted WHERE t.campaign_id = @campaign_id
 RETURNING counted.codes;
 
 -- Counts the rows of an upload, lists those that repeat a line or another campaign's code, and leaves only the new codes.

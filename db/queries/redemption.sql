@@ -129,12 +129,14 @@ ORDER BY seq DESC LIMIT @size;
 -- name: RedemptionsByID :many
 SELECT * FROM redemption WHERE id = ANY(@ids::text[]) ORDER BY seq DESC;
 
--- A hold that has not expired is not stuck: it is waiting for the shop.
+-- A hold that has not expired is not stuck: it is waiting for the shop. A call that fails is, although each attempt changes the row.
 -- name: RedemptionsStuck :many
 SELECT * FROM redemption
 WHERE id = ANY(ARRAY((
     SELECT r.id FROM redemption r
-    WHERE r.unfinished AND r.status <> 'HELD' AND r.id > @after AND coalesce(r.call_queued_at, r.updated_at) < now() - make_interval(secs => @seconds::float8)
+    WHERE r.unfinished AND r.status <> 'HELD' AND r.id > @after
+      AND (coalesce(r.call_queued_at, r.updated_at) < now() - make_interval(secs => @seconds::float8)
+           OR EXISTS (SELECT 1 FROM reward_call c WHERE c.redemption_id = r.id AND c.last_status / 100 <> 2))
     ORDER BY r.id LIMIT @size
 ) UNION ALL (
     SELECT r.id FROM redemption r
@@ -152,3 +154,9 @@ FROM (
     UNION ALL
     SELECT hold_expires_at FROM redemption WHERE status = 'HELD' AND hold_expires_at <= now()
 ) waiting;
+
+-- name: RedemptionsEraseReasons :many
+UPDATE redemption SET cancel_reason = NULL
+WHERE id = ANY(ARRAY(
+    SELECT r.id FROM redemption r WHERE r.user_id = @user_id AND r.cancel_reason <> ALL(@own_reasons::text[]) ORDER BY r.id FOR NO KEY UPDATE))
+RETURNING id;

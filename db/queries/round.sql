@@ -119,3 +119,14 @@ ORDER BY r.campaign_id, r.number;
 
 -- name: RoundMarkAnonymised :exec
 UPDATE campaign_round SET anonymised = true WHERE campaign_id = @campaign_id AND number = @number AND final_at IS NOT NULL;
+
+-- name: RoundsLastWonAt :many
+SELECT r.number::integer AS number, last.entered_at::timestamptz AS entered_at
+FROM (SELECT unnest(@numbers::integer[]) AS number) r
+CROSS JOIN LATERAL (
+    SELECT c.entered_at::timestamptz AS entered_at FROM coupon c
+    WHERE c.campaign_id = @campaign_id::bigint AND c.round = r.number AND c.rank IS NOT NULL ORDER BY c.rank DESC LIMIT 1
+) last;
+
+-- name: RoundsRecent :many
+SELECT * FROM campaign_round WHERE opens_at <= now() AND closes_at > now() - interval '7 days' ORDER BY opens_at DESC, campaign_id DESC LIMIT @size;

@@ -34,6 +34,7 @@ var errNoSession = coupon.Refuse(coupon.Unauthorized, "The session has ended. Si
 type Sessions struct {
 	env  usecase.Env
 	keys *Keys
+	oidc OIDCSettings
 	aead cipher.AEAD
 	// signedOut is kept in memory like the keys, because operators need the console most during an outage.
 	signedOut atomic.Pointer[[]string]
@@ -48,17 +49,22 @@ type Session struct {
 	sessionToken
 }
 
-// sessionToken is what a token holds. It names the key by its hash, and so lasts no longer than the key.
+// sessionToken is what a token holds. It names a key by its hash, or a person's group, and so lasts no longer than the
+// key, or than the group has a role.
 type sessionToken struct {
 	ID        string    `json:"ID"`
 	KeyHash   []byte    `json:"KeyHash"`
 	ExpiresAt time.Time `json:"RunsOutAt"`
 	// FormToken goes in every form, where a page of another site cannot read it.
 	FormToken string `json:"FormToken"`
+	Person    string `json:"Person,omitempty"`
+	Group     string `json:"Group,omitempty"`
 }
 
 // NewSessions returns a Sessions, which needs Start.
-func NewSessions(env usecase.Env, keys *Keys) *Sessions { return &Sessions{env: env, keys: keys} }
+func NewSessions(env usecase.Env, keys *Keys, oidc OIDCSettings) *Sessions {
+	return &Sessions{env: env, keys: keys, oidc: oidc}
+}
 
 // Start must have returned before any session begins or resumes.
 func (s *Sessions) Start(ctx context.Context) error {
@@ -106,31 +112,52 @@ func (s *Sessions) reloadSignOuts(ctx context.Context) error {
 	return err
 }
 
-// Begin returns the token of a new session for whoever has an admin's or a viewer's key.
+// Begin returns the token of a new session for whoever has a person's key.
 func (s *Sessions) Begin(ctx context.Context, secret string) (string, error) {
 	caller, err := s.keys.Authenticate(ctx, secret)
 	if err != nil {
 		return "", err
 	}
-	if caller.Role == coupon.Service {
-		return "", coupon.Refuse(coupon.Forbidden, "A service key is for the shop's servers. Sign in with an admin's or a viewer's key.")
+	if !slices.Contains(ConsoleRoles, caller.Role) {
+		return "", coupon.Refuse(coupon.Forbidden, "A service key is for the shop's servers. Sign in with a key of your own.")
 	}
 	hash := HashKey(secret)
-	plain, err := json.Marshal(sessionToken{ID: rand.Text(), KeyHash: hash[:], ExpiresAt: s.env.Now().Add(SessionTTL), FormToken: rand.Text()})
-	return base64.RawURLEncoding.EncodeToString(s.aead.Seal(nil, nil, plain, nil)), err
+	return s.begin(sessionToken{KeyHash: hash[:]})
 }
 
-// Resume returns the session of a token, unless it has expired, was signed out, or its key is revoked.
-func (s *Sessions) Resume(ctx context.Context, token string) (session Session, err error) {
+func (s *Sessions) begin(token sessionToken) (string, error) {
+	token.ID, token.FormToken, token.ExpiresAt = rand.Text(), rand.Text(), s.env.Now().Add(SessionTTL)
+	return seal(s.aead, "", token)
+}
+
+// seal encrypts a value for a browser to keep. It opens only for the same purpose.
+func seal[Value any](aead cipher.AEAD, purpose string, value Value) (string, error) {
+	plain, err := json.Marshal(value)
+	return base64.RawURLEncoding.EncodeToString(aead.Seal(nil, nil, plain, []byte(purpose))), err
+}
+
+func open[Value any](aead cipher.AEAD, purpose, token string) (value Value, opened bool) {
 	box, _ := base64.RawURLEncoding.DecodeString(token) // what fails to decode fails to open
-	plain, err := s.aead.Open(nil, nil, box, nil)
-	if err != nil || json.Unmarshal(plain, &session.sessionToken) != nil || s.env.Now().After(session.ExpiresAt) {
+	plain, err := aead.Open(nil, nil, box, []byte(purpose))
+	opened = err == nil && json.Unmarshal(plain, &value) == nil
+	return value, opened
+}
+
+// Resume returns the session of a token, unless it has expired, was signed out, or its key or group no longer counts.
+func (s *Sessions) Resume(ctx context.Context, token string) (session Session, err error) {
+	var known bool
+	if session.sessionToken, known = open[sessionToken](s.aead, "", token); !known || s.env.Now().After(session.ExpiresAt) {
 		return Session{}, errNoSession
 	}
 	if slices.Contains(*s.signedOut.Load(), session.ID) {
 		return Session{}, errNoSession
 	}
-	var known bool
+	if session.KeyHash == nil {
+		if session.Role, known = s.oidc.Roles[session.Group]; !known {
+			return Session{}, errNoSession
+		}
+		return session, nil
+	}
 	if session.Caller, known = s.keys.Known(db.KeyHash(session.KeyHash)); !known {
 		if session.Caller, err = s.keys.reloadAndFind(ctx, db.KeyHash(session.KeyHash)); errors.Is(err, ErrUnknownKey) {
 			return Session{}, errNoSession

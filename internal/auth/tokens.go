@@ -59,19 +59,19 @@ type tokenClaims struct {
 	Segments json.RawMessage `json:"segments"`
 }
 
-// segments takes a list of names or one name. A login may use the claim for something else, which puts the user in none.
-func (c tokenClaims) segments() (segments coupon.Segments) {
-	if c.Segments == nil {
+// namesIn reads a claim that has a list of names or one name. A login may use it for something else, which gives none.
+func namesIn(claim json.RawMessage) (names []string) {
+	if claim == nil {
 		return nil
 	}
-	names := make([]coupon.ExternalID, 1)
-	if json.Unmarshal(c.Segments, &names[0]) != nil && json.Unmarshal(c.Segments, &names) != nil {
+	ids := make([]coupon.ExternalID, 1)
+	if json.Unmarshal(claim, &ids[0]) != nil && json.Unmarshal(claim, &ids) != nil {
 		return nil
 	}
-	for _, name := range names {
-		segments = append(segments, string(name))
+	for _, id := range ids {
+		names = append(names, string(id))
 	}
-	return segments
+	return names
 }
 
 // GetAudience lets client_id stand in for a missing aud, as in Cognito's access tokens. It never overrides
@@ -137,7 +137,7 @@ func (t *Tokens) Authenticate(token string, hash db.KeyHash) (coupon.Caller, err
 	if coupon.CheckID("sub", userID) != nil {
 		return coupon.Caller{}, coupon.Refuse(coupon.Unauthorized, "The token's sub must be a user id of 1 to 128 bytes.")
 	}
-	checked := checkedToken{userID: userID, segments: claims.segments(), expiresAt: claims.ExpiresAt.Add(ClockLeeway), limiter: t.limiters.of(userID)}
+	checked := checkedToken{userID: userID, segments: namesIn(claims.Segments), expiresAt: claims.ExpiresAt.Add(ClockLeeway), limiter: t.limiters.of(userID)}
 	if t.checked != nil {
 		t.checked.Set(hash, checked)
 	}

@@ -126,7 +126,31 @@ func (s *Service) Claim(ctx context.Context, caller coupon.Caller, campaign *cou
 		return Outcome{}, err
 	}
 	now := s.env.Now()
-	round := campaign.ClaimRound(now)
+	round, err := roundOfClaim(campaign, claimant, now)
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome, err = s.claimIn(ctx, campaign, round, claimant, phone, now)
+	if errors.Is(err, refusals[coupon.Closed]) && claimant.Round == nil && int(round.Number) < len(campaign.Rounds) {
+		err = refusals[coupon.NotOpen]
+	}
+	return outcome, err
+}
+
+// roundOfClaim returns the round that a claim names, or else the one that it must be meant for.
+func roundOfClaim(campaign *coupon.Campaign, claimant coupon.Claimant, now time.Time) (coupon.Round, error) {
+	number, err := coupon.ParseRoundNumber(claimant.Round)
+	switch {
+	case err != nil || number == 0:
+		return campaign.ClaimRound(now), err
+	case number > campaign.CurrentRound(now).Number && int(number) <= len(campaign.Rounds):
+		return coupon.Round{}, refusals[coupon.NotOpen]
+	default:
+		return campaign.Round(number)
+	}
+}
+
+func (s *Service) claimIn(ctx context.Context, campaign *coupon.Campaign, round coupon.Round, claimant coupon.Claimant, phone string, now time.Time) (Outcome, error) {
 	id, refusal := campaign.RoundID(round), s.refusalOfUser(campaign, round, claimant, now)
 	if campaign.Kind.AnswersAtOnce() && campaign.PublicState(round, now) == coupon.StateOpen {
 		if full := s.winners.ofFullDrop(id, round); full != nil && full.codes[claimant.UserID] == "" {
@@ -179,9 +203,6 @@ func (s *Service) count(campaignID int64, status Status, err error) {
 func (s *Service) refuse(campaign *coupon.Campaign, round coupon.Round, reason coupon.Reason) error {
 	if reason == coupon.SoldOut {
 		s.winners.loadFullDrop(campaign.RoundID(round), round)
-	}
-	if reason == coupon.Closed && int(round.Number) < len(campaign.Rounds) {
-		return refusals[coupon.NotOpen]
 	}
 	return refusals[reason]
 }

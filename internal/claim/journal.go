@@ -24,7 +24,7 @@ func (r *Rounds) IssueJournaled(ctx context.Context, campaign *coupon.Campaign) 
 
 // unlessHeld drops the error of a pool that waits for an operator, for work that is done again later.
 func unlessHeld(err error) error {
-	if errors.Is(err, coupon.ErrPoolHeld) {
+	if coupon.ReasonOf(err) == coupon.PoolHeld {
 		return nil
 	}
 	return err

@@ -10,7 +10,7 @@ import (
 )
 
 // PersistEntries copies a campaign's entrants from Redis to Postgres. It then archives the rounds that
-// had closed before their copy began, and deletes them from Redis.
+// had closed before their copy began, and deletes them from Redis. An event's entrants stay while the round is recent.
 func (r *Rounds) PersistEntries(ctx context.Context, campaignID int64) error {
 	campaign, err := r.campaigns.Publish(ctx, campaignID)
 	if err != nil {
@@ -27,8 +27,12 @@ func (r *Rounds) PersistEntries(ctx context.Context, campaignID int64) error {
 		return err
 	}
 	for _, round := range campaign.Rounds {
-		if round.Archived {
-			failures = append(failures, r.env.Redis.DeleteRound(ctx, campaign.RoundID(round)))
+		switch id := campaign.RoundID(round); {
+		case !round.Archived:
+		case r.env.Now().Before(round.RecentUntil()):
+			failures = append(failures, r.env.Redis.KeepOnlyEntrants(ctx, id, round.RecentUntil()))
+		default:
+			failures = append(failures, r.env.Redis.DeleteRound(ctx, id))
 		}
 	}
 	if campaign.CapsWins() && campaign.Rounds[len(campaign.Rounds)-1].Archived {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dibs/dibs/coupon"
+	"github.com/dibs/dibs/internal/batch"
 	"github.com/dibs/dibs/internal/usecase"
 	"github.com/dibs/dibs/redisstore"
 )
@@ -51,6 +52,7 @@ type Results struct {
 	winners *winnerCache
 	counts  *usecase.Cache[coupon.RoundID, redisstore.Counts]
 	draws   *usecase.Cache[drawKey, cachedDraw]
+	places  *batch.Group[placesKey, string, redisstore.KnownPlace]
 }
 
 // NewResults returns the Results of one node.
@@ -63,6 +65,7 @@ func NewResults(rounds *Rounds) *Results {
 		}),
 	}
 	results.draws = usecase.NewCache(rounds.env, results.loadDraw)
+	results.places = batch.New(batch.Limits{Name: "place_lookup", Size: redisstore.MaxClaimsPerCall, Waiting: 64}, results.lookUpPlaces)
 	return results
 }
 
@@ -124,7 +127,7 @@ func (r *Results) ofFinalRound(ctx context.Context, id coupon.RoundID, round cou
 		return Result{}, err
 	}
 	if users != nil {
-		if _, won := users.codes[query.UserID]; !won {
+		if !users.has(query.UserID) {
 			return Result{Status: NotWon, Round: round}, nil
 		} else if !query.WithCode {
 			return Result{Status: Won, Round: round}, nil
@@ -140,17 +143,17 @@ func (r *Results) ofOpenDrop(ctx context.Context, id coupon.RoundID, round coupo
 	}
 	// While Redis answers, a user without a place there costs Postgres no query.
 	counts, err := r.counts.Get(id)
-	hasPlace := false
+	var place redisstore.KnownPlace
 	if err == nil {
 		if round.Full(counts.Admitted) {
 			r.winners.loadFullDrop(id, round)
 		}
-		if hasPlace, err = r.env.Redis.HasPlace(ctx, id, userID); err == nil && !hasPlace {
+		if place, err = r.places.Do(ctx, placesKey{round: id}, userID); err == nil && place.Rank == 0 {
 			return Result{Status: NotWon, Round: round}, nil
 		}
 	}
 	code, err := r.winners.codeOf(ctx, id, round, userID)
-	if code == "" && hasPlace {
+	if code == "" && place.Rank > 0 {
 		return Result{Status: ResultPending, Round: round}, err
 	}
 	return resultOf(round, code), err

@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -107,7 +108,9 @@ func (r *Rounds) Announce(ctx context.Context, id coupon.RoundID) (coupon.RoundP
 	if err == nil && !progress.Final() {
 		err = coupon.TryLater(coupon.Unavailable, "The round was edited while it was being closed. Try again.", time.Second)
 	}
-	return r.WithEntrants(ctx, id, progress), err
+	closed := []coupon.RoundProgress{r.WithEntrants(ctx, id, progress)}
+	err = cmp.Or(err, r.env.DB.AddSoldOutTimes(ctx, id.Campaign, closed))
+	return closed[0], err
 }
 
 func (r *Rounds) closeNow(ctx context.Context, id coupon.RoundID) (*coupon.Campaign, coupon.Round, error) {
@@ -165,6 +168,7 @@ func (r *Rounds) finalize(ctx context.Context, campaign *coupon.Campaign, round 
 // Progress returns every round of a campaign with its counts.
 func (r *Rounds) Progress(ctx context.Context, campaignID int64) ([]coupon.RoundProgress, error) {
 	rounds, err := r.env.DB.Rounds(ctx, campaignID)
+	err = cmp.Or(err, r.env.DB.AddSoldOutTimes(ctx, campaignID, rounds))
 	ctx, cancel := context.WithTimeout(ctx, usecase.RedisTimeout)
 	defer cancel()
 	for i, round := range rounds {

@@ -32,12 +32,23 @@ type winnerSet struct {
 	waitlist map[string]int64
 }
 
+// has is false for a nil set.
+func (s *winnerSet) has(userID string) bool {
+	if s == nil {
+		return false
+	}
+	_, found := s.codes[userID]
+	return found
+}
+
 // setKey names a set that cannot change, so that no set ever needs to be reloaded.
 type setKey struct {
 	round coupon.RoundID
 	// finalAt names the winners of a final round, after so many were promoted. With usersOnly they may come from Redis.
 	finalAt, promoted int64
 	usersOnly         bool
+	// withEarlier adds the winners of all the rounds before, which are final too. promoted is then their sum.
+	withEarlier bool
 	// limit names the winners who fill a drop to that limit.
 	limit int64
 	// revoked names the first so many revoked winners. A revoke is never undone, so their number is a version.
@@ -97,6 +108,12 @@ func (w *winnerCache) load(_ context.Context, key setKey) (*winnerSet, error) {
 		defer cancel()
 		userIDs, err := w.env.DB.UsersAtCap(ctx, key.round, maxWinnersInSet)
 		return &winnerSet{codes: setOf(userIDs, "")}, err
+	case key.withEarlier:
+		userIDs, err := w.env.DB.WinnersUpTo(ctx, key.round, maxWinnersInSet+1)
+		if err != nil || len(userIDs) > maxWinnersInSet {
+			return nil, err
+		}
+		return &winnerSet{codes: setOf(userIDs, "")}, nil
 	case key.usersOnly:
 		if userIDs, err := w.env.Redis.Winners(ctx, key.round, time.UnixMicro(key.finalAt)); err == nil {
 			return &winnerSet{codes: setOf(userIDs, "")}, nil
@@ -134,6 +151,21 @@ func (w *winnerCache) read(ctx context.Context, id coupon.RoundID, finalAt time.
 // usersOfFinal returns who won a final round, perhaps without their codes. Redis does not learn of promotions.
 func (w *winnerCache) usersOfFinal(id coupon.RoundID, round coupon.Round) (*winnerSet, error) {
 	return w.get(setKey{round: id, finalAt: round.FinalAt.UnixMicro(), promoted: round.Promoted, usersOnly: round.Promoted == 0})
+}
+
+// mayHaveWonIn reports whether a user has won any of a campaign's first rounds, which must be final. It is true for
+// everyone if they have too many winners to keep.
+func (w *winnerCache) mayHaveWonIn(campaign *coupon.Campaign, rounds []coupon.Round, userID string) (bool, error) {
+	if len(rounds) == 0 {
+		return false, nil
+	}
+	last := rounds[len(rounds)-1]
+	key := setKey{round: campaign.RoundID(last), finalAt: last.FinalAt.UnixMicro(), withEarlier: true}
+	for i := range rounds {
+		key.promoted += rounds[i].Promoted
+	}
+	set, err := w.get(key)
+	return set == nil || set.has(userID), err
 }
 
 // withCodes returns the winners of a final round or of a drop that is known to be full, and otherwise nil.
@@ -198,11 +230,7 @@ func (w *winnerCache) knownAtCap(campaign *coupon.Campaign, round coupon.Round, 
 	if set == nil && w.env.DB.Responsive() {
 		set, _ = w.get(key)
 	}
-	if set == nil {
-		return false
-	}
-	_, atCap := set.codes[userID]
-	return atCap
+	return set.has(userID)
 }
 
 // publish puts a final round's winners in Redis, unless they are there.

@@ -86,8 +86,10 @@ func (c config) headerOf(top []record) (int, error) {
 	// a table that was sorted together with its header.
 	header := top[index]
 	keyColumn := slices.IndexFunc(header.cells, func(heading cell) bool { return c.headerScore(record{cells: []cell{heading}}) != noHeading })
+	// A title or two may look like codes, but more are a list.
+	listAbove := len(slices.DeleteFunc(slices.Clone(top[:index]), func(row record) bool { return !row.singleValue() || !row.hasCodeLike() })) > 2
 	above := slices.IndexFunc(top[:index], func(row record) bool {
-		if header.singleValue() {
+		if header.singleValue() || listAbove && row.singleValue() {
 			return row.singleValue() && (row.hasCodeLike() || c.key == coupon.UserColumn && !strings.Contains(row.first().text, " "))
 		}
 		key := row.at(keyColumn)

@@ -46,8 +46,8 @@ func (c *Coupons) Get(ctx context.Context, caller coupon.Caller, typed string, b
 	if err := cmp.Or(problems.Err(), caller.CheckCodeSearch(code)); err != nil {
 		return nil, err
 	}
-	if caller.Role == coupon.Viewer {
-		// A viewer cannot look up codes that could be guessed, and a read-only key must not use up a shopper's guesses.
+	if caller.Role == coupon.Viewer || caller.Role == coupon.Support {
+		// Staff must not use up a shopper's guesses. A viewer cannot look up codes that could be guessed, and support is audited.
 		by = coupon.Guesser{}
 	}
 	return c.guesses.LookUp(ctx, by, code, func() (*coupon.Coupon, error) { return c.visibleTo(ctx, caller, code) })

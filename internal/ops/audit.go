@@ -33,3 +33,16 @@ func (a *Audit) List(ctx context.Context, filter db.AuditFilter, request paging.
 func (a *Audit) Export(ctx context.Context, export coupon.Export) error {
 	return a.store.Audit(ctx, export.Change())
 }
+
+// LookUp records what a support agent reads, and must succeed before they see it. It ignores the other roles.
+func (a *Audit) LookUp(ctx context.Context, lookUp coupon.LookUp) error {
+	if coupon.ActorOf(ctx).Role != coupon.Support {
+		return nil
+	}
+	change := lookUp.Change()
+	var problems coupon.Problems
+	if problems.OptionalID(string(lookUp.About), change.ResourceID); problems != nil {
+		return problems.Err()
+	}
+	return a.store.Audit(ctx, change)
+}

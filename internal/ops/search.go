@@ -17,29 +17,20 @@ const (
 	MaxPerResult = 100
 	// maxRoundsSearched bounds the look-ups in Redis of one search.
 	maxRoundsSearched = 1000
-)
-
-// Subject is what a result is about.
-type Subject string
-
-// The things that one can search for.
-const (
-	AboutCode       Subject = "Code"
-	AboutUser       Subject = "User"
-	AboutOrder      Subject = "Order"
-	AboutRedemption Subject = "Redemption"
+	maxRecentRounds   = 10
 )
 
 // SearchResult is what has happened to one code, user, order or redemption.
 type SearchResult struct {
-	About       Subject
-	Name        string
+	coupon.LookUp
 	Entries     map[coupon.RoundID]coupon.Entry
 	Coupons     []*coupon.Coupon
 	Redemptions []*coupon.Redemption
 	Usages      []coupon.Usage
 	// Campaigns has every campaign that the rest names.
 	Campaigns map[int64]*coupon.Campaign
+	// Jobs has those that made the coupons.
+	Jobs map[int64]*coupon.Job
 	// EntriesMissing is true if Redis, which has the latest entries, did not answer.
 	EntriesMissing bool
 }
@@ -54,12 +45,12 @@ func NewSearch(env usecase.Env) *Search { return &Search{env} }
 func (s *Search) Find(ctx context.Context, caller coupon.Caller, typed string) ([]*SearchResult, error) {
 	var results []*SearchResult
 	if code, err := coupon.ParseCode(typed); err == nil && caller.CheckCodeSearch(code) == nil {
-		results = append(results, &SearchResult{About: AboutCode, Name: code})
+		results = append(results, newResult(coupon.AboutCode, code))
 	}
 	// An id is matched exactly, but what was pasted may have brought spaces along.
 	for _, id := range slices.Compact([]string{typed, strings.TrimSpace(typed)}) {
 		if coupon.CheckID("q", id) == nil {
-			results = append(results, &SearchResult{About: AboutUser, Name: id}, &SearchResult{About: AboutOrder, Name: id}, &SearchResult{About: AboutRedemption, Name: id})
+			results = append(results, newResult(coupon.AboutUser, id), newResult(coupon.AboutOrder, id), newResult(coupon.AboutRedemption, id))
 		}
 	}
 	for _, result := range results {
@@ -68,19 +59,48 @@ func (s *Search) Find(ctx context.Context, caller coupon.Caller, typed string) (
 		}
 	}
 	return slices.DeleteFunc(results, func(result *SearchResult) bool {
-		return len(result.Entries)+len(result.Coupons)+len(result.Redemptions)+len(result.Usages) == 0 && !result.EntriesMissing
+		return result.Empty() && !result.EntriesMissing
 	}), nil
+}
+
+func newResult(about coupon.Subject, name string) *SearchResult {
+	return &SearchResult{LookUp: coupon.LookUp{About: about, Name: name}, Jobs: map[int64]*coupon.Job{}}
+}
+
+// Empty reports whether nothing was found.
+func (r *SearchResult) Empty() bool {
+	return len(r.Entries)+len(r.Coupons)+len(r.Redemptions)+len(r.Usages) == 0
+}
+
+// RecentRound is a round that a user may ask about although Dibs has no entry of theirs in it.
+type RecentRound struct {
+	Campaign *coupon.Campaign
+	coupon.RoundProgress
+}
+
+// RecentRounds lists the latest rounds of all campaigns.
+func (s *Search) RecentRounds(ctx context.Context) ([]RecentRound, error) {
+	stored, err := s.env.DB.RecentRounds(ctx, maxRecentRounds)
+	rounds := make([]RecentRound, len(stored))
+	for i, round := range stored {
+		campaign, err := s.env.DB.Campaign(ctx, round.CampaignID)
+		if err != nil {
+			return nil, err
+		}
+		rounds[i] = RecentRound{campaign, round.RoundProgress}
+	}
+	return rounds, err
 }
 
 func (s *Search) fill(ctx context.Context, result *SearchResult) (err error) {
 	switch result.About {
-	case AboutCode:
+	case coupon.AboutCode:
 		err = s.fillForCode(ctx, result)
-	case AboutUser:
+	case coupon.AboutUser:
 		err = s.fillForUser(ctx, result)
-	case AboutOrder:
+	case coupon.AboutOrder:
 		err = s.addUses(ctx, result, db.HistoryFilter{OrderID: result.Name})
-	case AboutRedemption:
+	case coupon.AboutRedemption:
 		err = s.fillForRedemption(ctx, result)
 	}
 	if err != nil {
@@ -88,6 +108,13 @@ func (s *Search) fill(ctx context.Context, result *SearchResult) (err error) {
 	}
 	if err := s.addCampaigns(ctx, result); err != nil {
 		return err
+	}
+	for _, found := range result.Coupons {
+		if found.JobID != 0 && result.Jobs[found.JobID] == nil {
+			if result.Jobs[found.JobID], err = s.env.DB.Job(ctx, found.JobID); err != nil {
+				return err
+			}
+		}
 	}
 	for id, entry := range result.Entries {
 		seed, err := s.env.DB.Seed(ctx, result.Campaigns[id.Campaign], id.Number)

@@ -26,6 +26,7 @@ func (v *Verifier) recountSelection(ctx context.Context, campaign *coupon.Campai
 	lot, contenders := seed.Lot(), map[string]bool{}
 	var lastWinner coupon.Priority
 	var misfiled, outOfTurn, overlooked int
+	var winners int64
 	var somebodyLost bool
 	list := func(request paging.Request) (paging.Page[db.StoredContender], error) {
 		return v.env.DB.Contenders(ctx, id, request)
@@ -38,6 +39,7 @@ func (v *Verifier) recountSelection(ctx context.Context, campaign *coupon.Campai
 			}
 			switch contender.Standing {
 			case coupon.StandingWon:
+				winners++
 				if lastWinner = contender.Priority; somebodyLost {
 					outOfTurn++
 				}
@@ -54,9 +56,20 @@ func (v *Verifier) recountSelection(ctx context.Context, campaign *coupon.Campai
 	report(misfiled, "contenders are not ranked by their own ticket or arrival")
 	report(outOfTurn, "winners come after a contender who has not won")
 
+	stored, err := v.env.DB.Round(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	places, fewer := campaign.PlacesWithCodes(stored)
+	if !fewer {
+		places = stored.Limit
+	}
+	if somebodyLost {
+		report(int(places-winners), "places have gone to nobody, although contenders were left")
+	}
 	// After a loss of both stores, an entrant may be known whose place was lost.
-	if stored, err := v.env.DB.Round(ctx, id); err != nil || !campaign.HasLot() || !stored.RebuiltAt.IsZero() {
-		return findings, err
+	if !campaign.HasLot() || !stored.RebuiltAt.IsZero() {
+		return findings, nil
 	}
 	err = v.eachEntrant(ctx, id, round, func(place coupon.Place) {
 		if !contenders[place.UserID] && bytes.Compare(campaign.Priority(round, lot, place), lastWinner) < 0 {

@@ -83,7 +83,7 @@ func (s *Service) changeAndWait(ctx context.Context, id string, step requestedSt
 	return watching.until(ctx, func(latest *coupon.Redemption) bool { return latest.Version >= changed.Version && done(latest) }), nil
 }
 
-// change commits a step even if the step refuses, since it may have found the hold expired. Only an admin's
+// change commits a step even if the step refuses, since it may have found the hold expired. Only a person's
 // change goes in the audit log, as a shop's are routine.
 func (s *Service) change(ctx context.Context, id string, step requestedStep, audit describeChange) (*coupon.Redemption, error) {
 	if err := coupon.CheckID("id", id); err != nil {
@@ -98,7 +98,7 @@ func (s *Service) change(ctx context.Context, id string, step requestedStep, aud
 			}
 		},
 	}}
-	if change.Actor.Role == coupon.Admin && audit != nil {
+	if (change.Actor.Role == coupon.Admin || change.Actor.Role == coupon.Support) && audit != nil {
 		change.Audit = func(before, after *coupon.Redemption) (done coupon.Change) {
 			if refusal == nil {
 				done = audit(before, after)

@@ -36,7 +36,9 @@ type checkout struct {
 func newCheckout(t *testing.T) *checkout {
 	c := &checkout{Stores: testkit.NewStores(t), counts: map[redisstore.LiveCounter]int{}}
 	c.Service = redemption.NewService(c.Env, redemption.NewGuard(c.Env), useOnly{c}, c, redemption.Settings{})
-	c.steps = redemption.NewSteps(c.Service, webhook.NewSender(true), time.Hour)
+	rewards := webhook.NewRewards(c.DB, webhook.NewSender(true))
+	t.Cleanup(rewards.Close)
+	c.steps = redemption.NewSteps(c.Service, rewards, time.Hour)
 	t.Cleanup(c.Close)
 	return c
 }

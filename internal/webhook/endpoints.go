@@ -10,7 +10,7 @@ import (
 	"github.com/dibs/dibs/internal/usecase"
 )
 
-// Endpoints keeps the shop's URLs that Dibs calls. Only Create ever returns a secret.
+// Endpoints keeps the shop's URLs that Dibs calls. Only Create and RotateSecret return a secret.
 type Endpoints struct {
 	store  *db.Store
 	sender *Sender
@@ -37,7 +37,7 @@ func (e *Endpoints) Create(ctx context.Context, idempotencyKey string, in coupon
 		return none, err
 	}
 	endpoint, err = e.store.Endpoint(ctx, created.ID)
-	if created.Replayed {
+	if endpoint.FormerSecrets = nil; created.Replayed {
 		endpoint.Secret = ""
 	}
 	return usecase.Created[coupon.Endpoint]{Resource: endpoint, Replayed: created.Replayed}, err
@@ -52,7 +52,7 @@ func (e *Endpoints) Get(ctx context.Context, id int64) (coupon.Endpoint, error) 
 func (e *Endpoints) List(ctx context.Context, request paging.Request) (paging.Page[coupon.Endpoint], error) {
 	page, err := e.store.Endpoints(ctx, request)
 	for i := range page.Items {
-		page.Items[i].Secret = ""
+		page.Items[i], _ = withoutSecret(page.Items[i], nil)
 	}
 	return page, err
 }
@@ -75,12 +75,17 @@ func (e *Endpoints) apply(in coupon.EndpointInput, endpoint *coupon.Endpoint) (e
 	return problems.Err()
 }
 
+// RotateSecret gives an endpoint a new secret. The former one keeps signing beside it for a day.
+func (e *Endpoints) RotateSecret(ctx context.Context, id int64) (coupon.Endpoint, error) {
+	return e.store.RotateSecret(ctx, id, NewSecret())
+}
+
 // Delete deletes an endpoint that nothing needs any more.
 func (e *Endpoints) Delete(ctx context.Context, id int64) error {
 	return e.store.DeleteEndpoint(ctx, id)
 }
 
 func withoutSecret(endpoint coupon.Endpoint, err error) (coupon.Endpoint, error) {
-	endpoint.Secret = ""
+	endpoint.Secret, endpoint.FormerSecrets = "", nil
 	return endpoint, err
 }

@@ -103,5 +103,7 @@ func (o *Outbox) Replay(ctx context.Context, endpointID int64, replay coupon.Rep
 	return o.env.DB.Replay(ctx, endpointID, replay)
 }
 
-// Prune deletes the messages that are past retention.
-func (o *Outbox) Prune(ctx context.Context) error { return o.env.DB.PruneOutbox(ctx, o.keepDays) }
+// Prune deletes the messages and the reward calls that are past retention.
+func (o *Outbox) Prune(ctx context.Context) error {
+	return errors.Join(o.env.DB.PruneOutbox(ctx, o.keepDays), o.env.DB.PruneRewardCalls(ctx, o.keepDays))
+}

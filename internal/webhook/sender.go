@@ -1,5 +1,5 @@
 // Package webhook calls the shop's endpoints. Endpoints registers them, Outbox sends them the
-// messages that transactions have stored, and Sender makes each call, for rewards too.
+// messages that transactions have stored, Rewards sends and logs the calls for rewards, and Sender makes each call.
 //
 // The topics and their payloads are in package coupon, and package db stores each message together
 // with the change that it tells of.
@@ -67,24 +67,26 @@ func NewSecret() string {
 	return "whsec_" + base64.StdEncoding.EncodeToString(secret)
 }
 
-// SendReward makes one attempt, and returns nil for a 2xx. Its errors quote neither the URL, which may
-// hold a token, nor the answer, which may repeat a code.
-func (s *Sender) SendReward(ctx context.Context, to coupon.Endpoint, call coupon.RewardCall, now time.Time) error {
-	body, err := json.Marshal(envelope[coupon.RewardData]{Type: call.Type, Timestamp: call.Timestamp.UTC(), Data: call.Data})
-	if err != nil {
-		return err
-	}
+// sendReward makes one attempt, and returns its line of the log. The error is nil for a 2xx. It quotes neither the
+// URL, which may hold a token, nor the answer, which may repeat a code.
+func (s *Sender) sendReward(ctx context.Context, to coupon.Endpoint, call coupon.RewardCall, now time.Time) (coupon.CallResult, error) {
+	body, _ := json.Marshal(envelope[coupon.RewardData]{Type: call.Type, Timestamp: call.Timestamp.UTC(), Data: call.Data}) // it has only texts and finite numbers
 	result, err := s.post(ctx, to, call.ID, body, now)
 	switch status := result.HTTPStatus; {
 	case err != nil:
-		return fmt.Errorf("call endpoint %d: %w", to.ID, withoutQuotes(err))
+		return unanswered(err), fmt.Errorf("call endpoint %d: %w", to.ID, withoutQuotes(err))
 	case result.Accepted():
-		return nil
+		return result, nil
 	case status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests:
-		return fmt.Errorf("%w: endpoint %d answered %d", coupon.ErrCallRefused, to.ID, status)
+		return result, fmt.Errorf("%w: endpoint %d answered %d", coupon.ErrCallRefused, to.ID, status)
 	default:
-		return fmt.Errorf("endpoint %d answered %d", to.ID, status)
+		return result, fmt.Errorf("endpoint %d answered %d", to.ID, status)
 	}
+}
+
+func unanswered(err error) coupon.CallResult {
+	// A certificate's error repeats its names, which may have bytes that Postgres cannot hold.
+	return coupon.CallResult{Error: strings.ToValidUTF8(strings.ReplaceAll(withoutQuotes(err).Error(), "\x00", ""), "")}
 }
 
 // withoutQuotes keeps the causes that say how the network failed. The others of net/http repeat
@@ -109,20 +111,22 @@ func (s *Sender) sendMessage(ctx context.Context, to coupon.Endpoint, message co
 	body, _ := json.Marshal(envelope[json.RawMessage]{Type: string(message.Topic), Timestamp: message.CreatedAt, Data: message.Data}) // the data comes from a jsonb column
 	result, err := s.post(ctx, to, message.String(), body, now)
 	if err != nil {
-		// A certificate's error repeats its names, which may have bytes that Postgres cannot hold.
-		return coupon.CallResult{Error: strings.ToValidUTF8(strings.ReplaceAll(withoutQuotes(err).Error(), "\x00", ""), "")}
+		return unanswered(err)
 	}
 	return result
 }
 
 func (s *Sender) post(ctx context.Context, to coupon.Endpoint, id string, body []byte, now time.Time) (none coupon.CallResult, err error) {
-	signer, err := standardwebhooks.NewWebhook(to.Secret)
-	if err != nil {
-		return none, err
-	}
-	signature, err := signer.Sign(id, now, body)
-	if err != nil {
-		return none, err
+	secrets := to.Secrets(now)
+	signatures := make([]string, len(secrets))
+	for i, secret := range secrets {
+		signer, err := standardwebhooks.NewWebhook(secret)
+		if err != nil {
+			return none, err
+		}
+		if signatures[i], err = signer.Sign(id, now, body); err != nil {
+			return none, err
+		}
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL, bytes.NewReader(body))
 	if err != nil {
@@ -132,7 +136,7 @@ func (s *Sender) post(ctx context.Context, to coupon.Endpoint, id string, body [
 	request.Header.Set("User-Agent", "Dibs")
 	request.Header.Set(standardwebhooks.HeaderWebhookID, id)
 	request.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
-	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	request.Header.Set(standardwebhooks.HeaderWebhookSignature, strings.Join(signatures, " "))
 	answer, err := s.client.Do(request)
 	if err != nil {
 		return none, err

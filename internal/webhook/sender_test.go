@@ -40,7 +40,7 @@ func newShop(t *testing.T, answer http.HandlerFunc) *shop {
 
 func (s *shop) call(t *testing.T, sender *Sender) error {
 	t.Helper()
-	err := sender.SendReward(t.Context(), s.Endpoint, coupon.RewardCall{ID: "message-1", Type: "reward.deliver", Data: coupon.RewardData{Discount: 42}}, time.Now())
+	_, err := sender.sendReward(t.Context(), s.Endpoint, coupon.RewardCall{ID: "message-1", Type: "reward.deliver", Data: coupon.RewardData{Discount: 42}}, time.Now())
 	if err != nil {
 		require.NotContains(t, err.Error(), private)
 	}
@@ -91,7 +91,8 @@ func TestARewardCallHasTheSameBodyInEveryAttempt(t *testing.T) {
 	})
 	redemption := coupon.Redemption{CreatedAt: time.Date(2027, 1, 4, 4, 0, 0, 0, time.UTC), Price: coupon.Price{Applied: coupon.AppliedCoupons{{}}}}
 	for range 2 {
-		require.NoError(t, NewSender(true).SendReward(t.Context(), s.Endpoint, redemption.RewardCall(coupon.Call{Action: coupon.Deliver}), time.Now()))
+		_, err := NewSender(true).sendReward(t.Context(), s.Endpoint, redemption.RewardCall(coupon.Call{Action: coupon.Deliver}), time.Now())
+		require.NoError(t, err)
 	}
 	first := <-bodies
 	require.Contains(t, first, `"timestamp":"2027-01-04T04:00:00Z"`)

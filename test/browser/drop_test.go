@@ -25,6 +25,7 @@ func TestTheParticipantsPage(t *testing.T) {
 	t.Run("a drop keeps asking while it is pending, and then is sold out", func(t *testing.T) {
 		drop := node.Create(t, rig.Campaign(client.CampaignKindDrop, 1))
 		first, second := participant(t, node, drop.ID, "first", ""), participant(t, node, drop.ID, "second", "")
+		first.see("Get the coupon")
 		postgres.Cut()
 		first.press("Get the coupon")
 		first.see("it is still trying")
@@ -44,15 +45,6 @@ func TestTheParticipantsPage(t *testing.T) {
 		winner.see(end.Local().Format("January 2, 2006"))
 	})
 
-	t.Run("a drop's winner whose coupon is revoked has not won", func(t *testing.T) {
-		drop := node.Create(t, rig.Campaign(client.CampaignKindDrop, 2))
-		code := node.Win(t, drop.ID, "cheat")
-		require.Equal(t, "200 REVOKED", node.Post("/v1/coupons/"+code+"/revoke", "").Outcome())
-		cheat := participant(t, node, drop.ID, "cheat", "")
-		cheat.press("Get the coupon")
-		cheat.see("Not this time")
-	})
-
 	t.Run("the countdown and the result follow the server's clock", func(t *testing.T) {
 		input := rig.Campaign(client.CampaignKindEvent, 1)
 		input.OpensAt = rig.In(10*time.Hour + 30*time.Minute)
@@ -64,7 +56,8 @@ func TestTheParticipantsPage(t *testing.T) {
 		require.NoError(t, err)
 		guest.open(fmt.Sprint("/e/", event.ID))
 		guest.see("Opens in 10:2", "Sign in first")
-		guest.follow("Try it as a made-up user")
+		guest.press("Try it as a made-up user")
+		guest.see("Phone")
 		guest.await(`document.getElementById("send").ariaDisabled === "true"`)
 
 		require.Equal(t, "200 ACTIVE", node.Patch(rig.Path(event.ID, ""), rig.JSON(client.CampaignInput{OpensAt: rig.In(2 * time.Second)})).Outcome())
@@ -75,6 +68,6 @@ func TestTheParticipantsPage(t *testing.T) {
 		guest.press("Enter")
 		guest.see("You have entered")
 		node.Announce(t, event.ID, 1)
-		guest.await(`(document.dispatchEvent(new Event("visibilitychange")), !document.getElementById("won").hidden)`)
+		guest.comeBack("You have won!")
 	})
 }

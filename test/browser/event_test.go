@@ -91,7 +91,7 @@ func TestAnEventFromItsFormToAComplaint(t *testing.T) {
 	grouped := strings.Join([]string{code[:5], code[5:10], code[10:15], code[15:20], code[20:]}, "-")
 	winner.do(chromedp.Reload())
 	winner.see("You have won!", grouped)
-	winner.await(`document.getElementById("qr").naturalWidth > 0`)
+	winner.await(`document.querySelector(".ticket img")?.naturalWidth > 0`)
 	loser.do(chromedp.Reload())
 	loser.see("아쉽게도 당첨되지 않았습니다")
 	operator.follow("Winners")
@@ -111,7 +111,7 @@ func TestAnEventFromItsFormToAComplaint(t *testing.T) {
 	operator.do(chromedp.Reload())
 	require.Equal(t, []string{"Entered 1st", "Won a coupon", "Refused: Wrong currency", "Used", "Cancelled, and the coupon given back"},
 		evaluate[[]string](operator, `[...document.querySelectorAll(".timeline b")].map((e) => e.innerText)`))
-	operator.confirm("Revoke", "stops working for good", "Revoke the coupon")
+	operator.confirm("Revoke", "stops working for good", "Revoke")
 	require.Equal(t, "200 REVOKED", node.Get("/v1/coupons/"+code).Outcome())
 
 	viewer := signedIn(t, node.AsRole(t, client.RoleViewer))
@@ -192,10 +192,9 @@ func TestCodesAreGeneratedImportedAndGranted(t *testing.T) {
 	operator.follow("Grant 2 coupons")
 	operator.see("Succeeded", "Users 2 Repeated 1")
 
-	operator.search("unhappy")
-	operator.confirm("Grant a coupon to this user", "only they can use it", "Grant the coupon")
-	operator.see("Coupon issued")
-	require.Len(t, rig.Expect[client.CouponPage](t, node.Get("/v1/users/unhappy/coupons"), http.StatusOK).Items, 1)
+	operator.search("u-1")
+	operator.confirm("Grant a coupon", "only they can use it", "Grant the coupon")
+	require.Len(t, rig.Expect[client.CouponPage](t, node.Get("/v1/users/u-1/coupons"), http.StatusOK).Items, 2)
 
 	operator.open(codes)
 	operator.follow("Edit")

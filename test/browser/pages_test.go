@@ -116,7 +116,7 @@ func TestEveryPageHasLabelsAndFitsAPhone(t *testing.T) {
 	operator.inspect("new-key")
 
 	entrant.open(fmt.Sprint("/e/", event, "?lang=en"))
-	entrant.await(`document.getElementById("qr").naturalWidth > 0`)
+	entrant.await(`document.querySelector(".ticket img")?.naturalWidth > 0`)
 	entrant.inspect("entry-won")
 	entrant.open(fmt.Sprint("/e/", drop, "?lang=en"))
 	entrant.see("Sold out")

@@ -54,7 +54,7 @@ var (
 		"GET /api/events", "GET /api/events/{id}", "GET /v1/campaigns/{id}/state", "GET /healthz", "GET /readyz", "GET /openapi.yaml",
 		"GET /v1/campaigns/{id}/rounds/{n}/draw",
 	}
-	resultRoutes      = []string{"GET /v1/campaigns/{id}/results/{userId}", "GET /api/coupons/winners/check", "GET /v1/users/{userId}/coupons"}
+	resultRoutes      = []string{"GET /v1/campaigns/{id}/results/{userId}", "GET /api/coupons/winners/check", "GET /v1/users/{userId}/coupons", "GET /v1/campaigns/{id}/participants/{userId}"}
 	participantRoutes = slices.Concat(resultRoutes, []string{
 		"POST /v1/campaigns/{id}/claims", "POST /api/coupons/apply", "GET /v1/coupons/{code}/qr.png", "POST /v1/redemptions/suggest",
 	})
@@ -63,6 +63,13 @@ var (
 		"POST /v1/redemptions", "POST /v1/redemptions/preview", "POST /v1/redemptions/{id}/confirm", "POST /v1/redemptions/{id}/cancel",
 		"POST /v1/redemptions/{id}/extend", "POST /v1/redemptions/{id}/returns",
 		"POST /v1/campaigns/{id}/coupons", "POST /v1/coupons/{code}/assign",
+	})
+	// supportLists need a filter, without which they refuse support.
+	supportLists  = []string{"GET /v1/redemptions", "GET /v1/history", "GET /v1/campaigns/{id}/entries"}
+	supportRoutes = slices.Concat(supportLists, []string{
+		"GET /v1/campaigns/{id}/results/{userId}", "GET /v1/campaigns/{id}/participants/{userId}", "GET /v1/users/{userId}/coupons",
+		"GET /v1/coupons/{code}", "GET /v1/coupons/{code}/qr.png", "GET /v1/redemptions/{id}", "POST /v1/redemptions/{id}/cancel",
+		"POST /v1/coupons/{code}/revoke", "POST /v1/campaigns/{id}/coupons", "DELETE /v1/users/{userId}/personal-data",
 	})
 	viewerRoutes = slices.Concat(resultRoutes, lookUpRoutes, []string{
 		"GET /v1/campaigns", "GET /v1/campaigns/{id}", "GET /v1/campaigns/{id}/stats", "GET /v1/campaigns/{id}/rounds",
@@ -80,6 +87,8 @@ func (r route) admits(role string) bool {
 		return among(participantRoutes)
 	case role == "service":
 		return among(serviceRoutes)
+	case role == "support":
+		return among(supportRoutes)
 	case role == "viewer":
 		// A QR cannot be masked.
 		return among(viewerRoutes) || r.method == http.MethodGet && slices.Contains(r.roles, role) && !strings.HasSuffix(r.path, "/qr.png")
@@ -99,7 +108,7 @@ func TestAccess(t *testing.T) {
 		code := coupon.GenerateCode("NONE")
 		callers := map[string]rig.Caller{
 			"admin": admin.AsRole(t, client.RoleAdmin), "service": admin.AsRole(t, client.RoleService),
-			"viewer": admin.AsRole(t, client.RoleViewer), "participant": admin.AsUser(t, id),
+			"viewer": admin.AsRole(t, client.RoleViewer), "support": admin.AsRole(t, client.RoleSupport), "participant": admin.AsUser(t, id),
 			"no credential": admin.As(""), "unknown key": admin.As("dibs_unknown"), "no token": admin.As("a.b.c"),
 		}
 		for _, route := range routesOf(t, admin) {
@@ -107,7 +116,11 @@ func TestAccess(t *testing.T) {
 				listed := slices.Contains(route.roles, role) || slices.Contains(route.roles, "public")
 				assert.Equal(t, route.admits(role), listed, "x-roles of %s, for %s", route, role)
 
-				answer := caller.Send(route.method, pathParameter.ReplaceAllString(strings.Replace(route.path, "{code}", code, 1), id), "")
+				path := pathParameter.ReplaceAllString(strings.Replace(route.path, "{code}", code, 1), id)
+				if slices.Contains(supportLists, route.String()) {
+					path += "?userId=" + id
+				}
+				answer := caller.Send(route.method, path, "")
 				require.NoError(t, answer.Err)
 				switch {
 				case route.admits(role):

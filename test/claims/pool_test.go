@@ -87,6 +87,31 @@ func TestPools(t *testing.T) {
 		require.Equal(t, []string{"later-0001", "last-0001"}, partnerCodes(winnersOf(t, node, id))[2:])
 	})
 
+	t.Run("an event's round waits for codes that were taken out of its pool", func(t *testing.T) {
+		id := node.Create(t, givingPartnerCodes(rig.Campaign(event, 2))).ID
+		wrong := node.FillPool(t, id, numbered("mistake", 2))
+		queueUp(t, node, id, 1, 3)
+		require.Equal(t, http.StatusOK, node.Post(fmt.Sprintf("/v1/jobs/%d/revoke", wrong.ID), "").Status)
+		require.Equal(t, "409 pool_held", node.Post(rig.Path(id, "/rounds/1/announce"), "").Outcome())
+		node.FillPool(t, id, numbered("right", 3))
+		node.Announce(t, id, 1)
+		require.Equal(t, []string{"right-0001", "right-0002"}, partnerCodes(winnersOf(t, node, id)))
+	})
+
+	t.Run("a promotion takes no code that an open round is counting on", func(t *testing.T) {
+		input := givingPartnerCodes(daily(event, 1, time.Now().Add(-time.Minute)))
+		input.Waitlist = new(int64(1))
+		id := node.Create(t, input).ID
+		node.FillPool(t, id, numbered("scarce", 2))
+		queueUp(t, node, id, 1, 2)
+		node.Announce(t, id, 1)
+		site.OpenRound(t, node, id, 2)
+		queueUp(t, node, id, 3, 3)
+		revoke(t, node, winnersOf(t, node, id)[0].CouponCode)
+		require.EqualValues(t, 1, node.Announce(t, id, 2).Issued)
+		require.EqualValues(t, 1, roundsOf(t, node, id)[0].Waiting)
+	})
+
 	t.Run("a drop's tiers go by rank", func(t *testing.T) {
 		input := rig.Campaign(drop, 30)
 		input.Tiers.Set([]client.Tier{{UpTo: 2, Reward: client.Reward{Type: client.RewardTypePARTNERCODE}}, {UpTo: 5, Reward: amountOff(700)}})

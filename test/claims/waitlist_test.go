@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -50,6 +51,24 @@ func TestWaitlists(t *testing.T) {
 	t.Parallel()
 	site := rig.NewSite(t)
 	node, other := site.Start(t).Caller, site.StartAPI(t).Caller
+
+	t.Run("a win that is not announced shows in no other round", func(t *testing.T) {
+		input := daily(event, 1, time.Now().Add(-time.Minute))
+		input.Waitlist, input.PerUserLimit = new(int64(2)), new(int64(1))
+		id := node.Create(t, input).ID
+		queueUp(t, node, id, 1, 3)
+		site.OpenRound(t, node, id, 2)
+		queueUp(t, node, id, 2, 2)
+		require.Equal(t, "409 not_open", node.Post(rig.Path(id, "/rounds/2/announce"), "").Outcome())
+		node.Announce(t, id, 1)
+		site.OpenRound(t, node, id, 3)
+		site.Trigger(t, "catch-up")
+		revoke(t, node, winnersOf(t, node, id)[0].CouponCode)
+		require.Zero(t, roundsOf(t, node, id)[0].Promoted)
+		node.Announce(t, id, 2)
+		site.Trigger(t, "catch-up")
+		require.Equal(t, []string{user(1), user(3)}, userIDs(get[client.WinnerPage](t, node, rig.Path(id, "/winners?round=1")).Items))
+	})
 
 	t.Run("a revoked place goes to the next, with its tier, once", func(t *testing.T) {
 		shop, input := node.NewEndpoint(t, "coupon.issued"), withWaitlist(2, 2)

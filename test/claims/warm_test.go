@@ -38,7 +38,10 @@ func TestAWarmNodeServesParticipantsWithoutPostgres(t *testing.T) {
 		require.Equal(t, "in", claim(shop, open, newcomer))
 		require.Equal(t, "409 sold_out", claim(shop, full, newcomer))
 		require.Equal(t, client.ResultStatusPENDING, resultOf(t, shop, open, newcomer).Status)
+		require.Equal(t, []string{"1 PENDING 0"}, storyOf(t, shop, open, newcomer))
+		require.Equal(t, []string{"1 PENDING 0"}, storyOf(t, shop, open, user(0)), "nor does a winner who has not been told")
 		for _, id := range []int64{announced, full} {
+			require.Empty(t, storyOf(t, shop, id, newcomer))
 			require.Equal(t, client.ResultStatusNOTWON, resultOf(t, shop, id, newcomer).Status)
 			require.NotEmpty(t, resultOf(t, shop, id, user(0)).CouponCode)
 		}

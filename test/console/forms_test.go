@@ -76,7 +76,7 @@ func TestForms(t *testing.T) {
 			"limit":          {"0", "Must be 1 or more."},
 			"minOrderAmount": {"19,99", "a point before its decimals"},
 			"closesAt":       {day(2) + "T12:00", "Must be after “Opens”."},
-			"timeZone":       {"Seoul", "Must be an IANA time zone"},
+			"timeZone":       {"Seoul", "Must be a region and a city"},
 		} {
 			page := string(admin.post("/campaigns/new", with(daily, map[string]string{"attempt": "", field: c.typed})).Body)
 			require.Regexp(t, `class="problem" id="`+field+`-note">[^<]*`+c.problem, page)

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"fmt"
@@ -134,4 +135,17 @@ func (s *Site) OpenRound(t testing.TB, node Caller, campaignID int64, round int)
 		state := Expect[client.CampaignState](t, node.Get(Path(campaignID, "/state")), http.StatusOK)
 		return int(state.Round) == round && state.State != client.PublicStateUPCOMING
 	})
+}
+
+// AgeRound moves an announced round two days into the past, after the nightly copy has archived it.
+func (s *Site) AgeRound(t testing.TB, node Caller, campaignID int64, round int) {
+	t.Helper()
+	s.Trigger(t, "persist-entries")
+	_, err := s.Postgres.Exec(t.Context(), `UPDATE campaign_round SET opens_at = opens_at - interval '2 days', closes_at = closes_at - interval '2 days',
+		announce_at = announce_at - interval '2 days' WHERE campaign_id = $1 AND number = $2`, campaignID, round)
+	require.NoError(t, err)
+	description := rand.Text()
+	Expect[client.Campaign](t, node.Patch(Path(campaignID, ""), JSON(client.CampaignInput{Description: &description})), http.StatusOK)
+	s.Trigger(t, "persist-entries")
+	Await(t, "the node has the edit", func() bool { return bytes.Contains(node.Get(fmt.Sprint("/e/", campaignID)).Body, []byte(description)) })
 }

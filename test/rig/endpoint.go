@@ -42,7 +42,9 @@ type Call struct {
 	Timestamp time.Time
 	Data      json.RawMessage
 	// DeliveryID is set in a Deliver and a Revoke.
-	DeliveryID string `json:"-"`
+	DeliveryID string      `json:"-"`
+	Header     http.Header `json:"-"`
+	Body       []byte      `json:"-"`
 }
 
 // Endpoint is a shop's server on loopback, registered with Dibs. It keeps the contract: it checks
@@ -103,7 +105,7 @@ func (e *Endpoint) handler(t testing.TB, verifier *standardwebhooks.Webhook) htt
 		if err != nil {
 			panic(http.ErrAbortHandler) // the sender was killed in mid-call
 		}
-		call := Call{ID: r.Header.Get(standardwebhooks.HeaderWebhookID)}
+		call := Call{ID: r.Header.Get(standardwebhooks.HeaderWebhookID), Header: r.Header, Body: body}
 		var reward struct{ DeliveryID string }
 		if !assert.NoError(t, verifier.Verify(body, r.Header)) ||
 			!assert.NoError(t, json.Unmarshal(body, &call)) || !assert.NoError(t, json.Unmarshal(call.Data, &reward)) {

@@ -1,15 +1,21 @@
 // The pages are made on the server. This adds dialogs, live figures, the rounds' preview and uploads.
 
+import { keepDrafts } from "./drafts.js";
+
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const byID = (id) => document.getElementById(id);
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const formToken = document.body.dataset.formToken;
 
-// fetchParts fetches HTML fragments, and replaces the elements that have the same ids.
-async function fetchParts(url, options) {
+async function fetchOK(url, options) {
   const answer = await fetch(url, { headers: { "X-Form-Token": formToken }, signal: AbortSignal.timeout(10_000), ...options });
   if (!answer.ok) throw answer;
-  replaceParts(await answer.text());
+  return answer;
+}
+
+// fetchParts fetches HTML fragments, and replaces the elements that have the same ids.
+async function fetchParts(url, options) {
+  replaceParts(await (await fetchOK(url, options)).text());
 }
 
 function replaceParts(html) {
@@ -37,16 +43,55 @@ async function pollLiveRegion(region) {
   }
 }
 
+// followStage renews the page's parts when a campaign has moved on. It waits while a dialog is open, which would be lost.
+async function followStage() {
+  for (let seen; byID("stage"); await sleep(2000)) {
+    if (document.hidden) continue;
+    try {
+      const { source, stage } = byID("stage").dataset;
+      const latest = await (await fetchOK(source)).text();
+      if (latest === stage || latest === seen) continue;
+      const page = new DOMParser().parseFromString(await (await fetchOK(location.href)).text(), "text/html");
+      if (document.querySelector("dialog[open]")) continue;
+      const focused = document.activeElement;
+      for (const part of all("[data-renewed]", page)) byID(part.id)?.replaceWith(part);
+      labelCells();
+      if (!focused.isConnected) (all("main :is(a, button)").find((control) => control.textContent === focused.textContent) ?? byID("main")).focus({ preventScroll: true });
+      seen = latest;
+    } catch (failure) {
+      if (failure.status === 401) return location.reload();
+    }
+  }
+}
+
+// offerOwnZone shows a button for the browser's time zone while the form has another.
+function offerOwnZone(button, restored) {
+  const [field, zone] = [byID("timeZone"), Intl.DateTimeFormat().resolvedOptions().timeZone];
+  const update = () => (button.hidden = field.value === zone);
+  if (button.hasAttribute("data-at-once") && !restored) field.value = zone;
+  button.textContent = `Use your own zone, ${zone}`;
+  button.addEventListener("click", () => {
+    field.value = zone;
+    field.focus();
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+  });
+  field.addEventListener("input", update);
+  update();
+}
+
 function previewOnInput(preview) {
   const form = preview.closest("form");
   let typing;
-  preview.parentElement.addEventListener("input", async () => {
+  const update = async () => {
     typing?.abort();
     const { signal } = (typing = new AbortController());
     await sleep(200);
     // A failed preview is ignored, since the server checks everything again when the form is submitted.
     fetchParts(preview.dataset.preview, { method: "POST", body: new URLSearchParams(new FormData(form)), signal }).catch(() => {});
-  });
+  };
+  preview.parentElement.addEventListener("input", update);
+  // A draft or the browser's zone may have changed what the server sent.
+  if (all("input", preview.parentElement).some((field) => field.value !== field.defaultValue || field.checked !== field.defaultChecked)) update();
 }
 
 // moveDatesWith moves the closing and announcement dates when the opening date changes, as the API does for omitted times.
@@ -128,9 +173,8 @@ addEventListener("submit", (event) => {
 // The Back button may restore a form that is still marked as busy.
 addEventListener("pageshow", () => all("form[aria-busy]").forEach((form) => (form.ariaBusy = null)));
 
-addEventListener("input", ({ target }) => {
-  if (target.name === "currency") all("[data-unit-from=currency]").forEach((unit) => (unit.textContent = target.value.slice(0, 3)));
-});
+const showCurrency = () => all("[data-unit-from=currency]").forEach((unit) => (unit.textContent = byID("currency").value.slice(0, 3)));
+byID("currency")?.addEventListener("input", showCurrency);
 
 addEventListener("keydown", (event) => {
   if (event.key === "/" && byID("q") && !event.target.closest("input, textarea, select, dialog")) {
@@ -140,10 +184,21 @@ addEventListener("keydown", (event) => {
   }
 });
 
-for (const table of all("table")) {
-  const labels = all("th", table).map((header) => header.textContent);
-  for (const cell of all("td:not(:first-child, .buttons)", table)) cell.dataset.label = labels[cell.cellIndex];
+// labelCells lets the style sheet show a table as cards on a phone.
+function labelCells() {
+  for (const table of all("table")) {
+    const labels = all("th", table).map((header) => header.textContent);
+    for (const cell of all("td:not(:first-child, .buttons)", table)) cell.dataset.label = labels[cell.cellIndex];
+  }
 }
+
+labelCells();
+const restored = keepDrafts();
+if (restored && byID("currency")) showCurrency();
+if (byID("own-zone")) offerOwnZone(byID("own-zone"), restored);
+const countries = new Intl.DisplayNames("en", { type: "region" });
+all("#regions option").forEach((option) => (option.label = countries.of(option.value)));
+followStage();
 byID("zones")?.append(...["UTC", ...Intl.supportedValuesOf("timeZone")].map((zone) => new Option(zone)));
 document.querySelector("[aria-invalid]")?.focus();
 all("[data-live]").forEach(pollLiveRegion);

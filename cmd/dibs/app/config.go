@@ -14,6 +14,7 @@ import (
 
 	"github.com/dibs/dibs/api"
 	"github.com/dibs/dibs/coupon"
+	"github.com/dibs/dibs/internal/auth"
 	"github.com/dibs/dibs/internal/redemption"
 	"github.com/dibs/dibs/redisstore"
 )
@@ -63,19 +64,24 @@ type WorkerSettings struct {
 
 // APISettings configure the HTTP server.
 type APISettings struct {
-	Listen          string        `default:"127.0.0.1:8080" help:"The address that the API listens on."`
-	AdminKey        string        `placeholder:"KEY" help:"A first admin key, of 24 characters or more."`
-	JWTSecret       string        `name:"jwt-secret" placeholder:"SECRET" help:"The HS256 secret of participants' tokens, of 32 bytes or more."`
-	JWKSURL         string        `name:"jwks-url" placeholder:"URL" help:"Where the public keys of participants' tokens are, in place of a secret."`
-	JWTIssuer       string        `name:"jwt-issuer" placeholder:"ISS" help:"The iss that tokens must have. Required with a JWKS."`
-	JWTAudience     string        `name:"jwt-audience" placeholder:"AUD" help:"The aud that tokens must have. Required with a JWKS."`
-	OpenEventAPI    bool          `name:"open-event-api" help:"Let the Event API be used without a credential, behind a gateway that has checked the user."`
-	TemporalUI      string        `name:"temporal-ui" placeholder:"URL" help:"Where operators' browsers reach the Temporal UI, for the console's links to workflows."`
-	CORSOrigins     []string      `name:"cors-origins" placeholder:"ORIGIN" help:"The origins whose pages may call the API, or * for all."`
-	TrustedProxies  []string      `placeholder:"CIDR" help:"The addresses or networks whose X-Forwarded-* headers are believed."`
-	ParticipantRate int           `default:"10" help:"How many requests a second one user's tokens may send to a node, and five times that at once; 0 for no limit."`
-	RedemptionQueue int           `default:"4096" help:"How many redemptions may wait on a node before the next gets 503; at most 4096."`
-	DrainDelay      time.Duration `default:"0s" help:"How long a stopping node goes on serving while /readyz says 503, for a load balancer to notice."`
+	Listen           string        `default:"127.0.0.1:8080" help:"The address that the API listens on."`
+	AdminKey         string        `placeholder:"KEY" help:"A first admin key, of 24 characters or more."`
+	JWTSecret        string        `name:"jwt-secret" placeholder:"SECRET" help:"The HS256 secret of participants' tokens, of 32 bytes or more."`
+	JWKSURL          string        `name:"jwks-url" placeholder:"URL" help:"Where the public keys of participants' tokens are, in place of a secret."`
+	JWTIssuer        string        `name:"jwt-issuer" placeholder:"ISS" help:"The iss that tokens must have. Required with a JWKS."`
+	JWTAudience      string        `name:"jwt-audience" placeholder:"AUD" help:"The aud that tokens must have. Required with a JWKS."`
+	OpenEventAPI     bool          `name:"open-event-api" help:"Let the Event API be used without a credential, behind a gateway that has checked the user."`
+	TemporalUI       string        `name:"temporal-ui" placeholder:"URL" help:"Where operators' browsers reach the Temporal UI, for the console's links to workflows."`
+	CORSOrigins      []string      `name:"cors-origins" placeholder:"ORIGIN" help:"The origins whose pages may call the API, or * for all."`
+	FrameAncestors   []string      `placeholder:"ORIGIN" help:"The origins whose pages may show the participants' page in a frame."`
+	OIDCIssuer       string        `name:"oidc-issuer" placeholder:"URL" help:"The company's OpenID Connect login, for signing in to the console."`
+	OIDCClientID     string        `name:"oidc-client-id" placeholder:"ID" help:"The console's client id there."`
+	OIDCClientSecret string        `name:"oidc-client-secret" placeholder:"SECRET" help:"Its secret."`
+	OIDCRoles        []string      `name:"oidc-roles" placeholder:"GROUP=ROLE" help:"The groups that may sign in, each as admin, support or viewer."`
+	TrustedProxies   []string      `placeholder:"CIDR" help:"The addresses or networks whose X-Forwarded-* headers are believed."`
+	ParticipantRate  int           `default:"10" help:"How many requests a second one user's tokens may send to a node, and five times that at once; 0 for no limit."`
+	RedemptionQueue  int           `default:"4096" help:"How many redemptions may wait on a node before the next gets 503; at most 4096."`
+	DrainDelay       time.Duration `default:"0s" help:"How long a stopping node goes on serving while /readyz says 503, for a load balancer to notice."`
 }
 
 // settingErrors collects the invalid settings, so that one start reports them all.
@@ -127,8 +133,30 @@ func (s APISettings) Check() error {
 		// A provider signs the tokens of all its customers with the same keys.
 		errs.require(s.JWTIssuer != "" && s.JWTAudience != "", "DIBS_JWKS_URL needs DIBS_JWT_ISSUER and DIBS_JWT_AUDIENCE")
 	}
-	_, err := s.parseEdge()
-	return errors.Join(append(errs, err)...)
+	_, edgeErr := s.parseEdge()
+	_, oidcErr := s.parseOIDC()
+	return errors.Join(append(errs, edgeErr, oidcErr)...)
+}
+
+func (s APISettings) parseOIDC() (auth.OIDCSettings, error) {
+	var errs settingErrors
+	settings := auth.OIDCSettings{Issuer: strings.TrimSpace(s.OIDCIssuer), ClientID: s.OIDCClientID, ClientSecret: s.OIDCClientSecret, Roles: map[string]coupon.Role{}}
+	for _, pair := range s.OIDCRoles {
+		if strings.TrimSpace(pair) == "" {
+			continue
+		}
+		// A group's name may have spaces and "=" in it.
+		at := strings.LastIndex(pair, "=")
+		group, role := strings.TrimSpace(pair[:max(at, 0)]), coupon.Role(strings.ToLower(strings.TrimSpace(pair[at+1:])))
+		errs.require(group != "" && slices.Contains(auth.ConsoleRoles, role), fmt.Sprintf("DIBS_OIDC_ROLES must list group=admin, group=support or group=viewer; not %q", pair))
+		errs.require(settings.Roles[group] == "", fmt.Sprintf("DIBS_OIDC_ROLES must name the group %q once", group))
+		settings.Roles[group] = role
+	}
+	if settings.Issuer+settings.ClientID+settings.ClientSecret != "" || len(settings.Roles) > 0 {
+		errs.require(isWebURL(settings.Issuer), "DIBS_OIDC_ISSUER must be an http or https URL")
+		errs.require(settings.ClientID != "" && len(settings.Roles) > 0, "DIBS_OIDC_ISSUER needs DIBS_OIDC_CLIENT_ID and DIBS_OIDC_ROLES")
+	}
+	return settings, errors.Join(errs...)
 }
 
 func isHostPort(address string) bool {
@@ -144,7 +172,7 @@ func isWebURL(value string) bool {
 	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
 }
 
-// parseEdge parses the CORS origins and the trusted proxies.
+// parseEdge parses the origins and the trusted proxies.
 func (s APISettings) parseEdge() (edge api.Edge, err error) {
 	var errs settingErrors
 	for _, value := range trimList(s.CORSOrigins) {
@@ -152,6 +180,11 @@ func (s APISettings) parseEdge() (edge api.Edge, err error) {
 		errs.require(ok, fmt.Sprintf("DIBS_CORS_ORIGINS must list origins such as https://shop.example or https://*.shop.example, or be *; not %q", value))
 		errs.require(origin != "*" || len(trimList(s.CORSOrigins)) == 1, "DIBS_CORS_ORIGINS must not list other origins beside *")
 		edge.Origins = append(edge.Origins, origin)
+	}
+	for _, value := range trimList(s.FrameAncestors) {
+		origin, ok := parseOrigin(value)
+		errs.require(ok && origin != "*" && !strings.ContainsAny(origin, ";'"), fmt.Sprintf("DIBS_FRAME_ANCESTORS must list origins such as https://shop.example or https://*.shop.example; not %q", value))
+		edge.FrameAncestors = append(edge.FrameAncestors, origin)
 	}
 	for _, value := range trimList(s.TrustedProxies) {
 		network, err := netip.ParsePrefix(value)

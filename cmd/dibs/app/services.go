@@ -36,9 +36,12 @@ func newServices(stores *connections, config Config) *services {
 		jobs        = codes.NewJobs(env, stores.engine, rounds)
 		sender      = webhook.NewSender(config.AllowPrivateURLs)
 		outbox      = webhook.NewOutbox(env, sender, stores.engine, rounds, config.WebhookLogDays)
+		rewards     = webhook.NewRewards(env.DB, sender)
 		keys        = auth.NewKeys(env, config.AdminKey)
 		privacy     = ops.NewPrivacy(env, rounds, config.PersonalDataDays)
 	)
+	oidc, _ := config.parseOIDC() // a node that serves has checked its settings
+	sessions := auth.NewSessions(env, keys, oidc)
 	return &services{
 		env:      env,
 		recovery: ops.NewRecovery(env, cache, rounds),
@@ -47,13 +50,13 @@ func newServices(stores *connections, config Config) *services {
 			Campaigns: campaign.NewService(env, cache, rounds, config.TimeZone), CampaignCache: cache,
 			Claims: claim.NewService(rounds, live), Rounds: rounds, Results: claim.NewResults(rounds), Entrants: claim.NewEntrants(env),
 			Redemptions: redemptions, Coupons: coupons, Jobs: jobs,
-			Endpoints: webhook.NewEndpoints(env.DB, sender), Outbox: outbox,
-			Keys: keys, Sessions: auth.NewSessions(env, keys),
+			Endpoints: webhook.NewEndpoints(env.DB, sender), Outbox: outbox, Rewards: rewards,
+			Keys: keys, Sessions: sessions, OIDC: auth.NewOIDC(sessions),
 			Audit: ops.NewAudit(env.DB), Monitor: ops.NewMonitor(env, cache, rounds), Privacy: privacy,
 			Schedules: ops.NewSchedules(env.DB, stores.engine), Search: ops.NewSearch(env),
 		},
 		activities: activities.Services{
-			Campaigns: cache, Rounds: rounds, Redemptions: redemptions, Steps: redemption.NewSteps(redemptions, sender, config.DeliveryDeadline),
+			Campaigns: cache, Rounds: rounds, Redemptions: redemptions, Steps: redemption.NewSteps(redemptions, rewards, config.DeliveryDeadline),
 			Coupons: coupons, Jobs: jobs, Outbox: outbox, Privacy: privacy,
 			Maintenance: ops.NewMaintenance(env.DB, rounds, config.HistoryMonths),
 		},
@@ -64,5 +67,6 @@ func newServices(stores *connections, config Config) *services {
 func (s *services) close() {
 	s.web.Claims.Close()
 	s.web.Redemptions.Close()
+	s.web.Rewards.Close()
 	s.env.Tasks.Close()
 }

@@ -249,7 +249,7 @@ func roundTable(campaign client.Campaign, rounds ...client.Round) table {
 	zone := zoneOf(campaign)
 	return listTable(rounds, []string{"ROUND", "STATE", "ENTRIES", "ISSUED", "LIMIT", "OPENS", "CLOSES", "ANNOUNCED"}, func(r client.Round) []string {
 		return []string{
-			fmt.Sprint(r.Round), string(r.State), web.Count(r.Entries), web.Count(r.Issued), limitText(r.Limit),
+			fmt.Sprint(r.Round), string(r.State), web.Count(r.Entries), web.Count(r.Issued) + onlyIf(r.Promoted > 0, " ("+web.Count(r.Promoted)+" promoted)"), limitText(r.Limit),
 			timeText(&r.OpensAt, zone), timeText(&r.ClosesAt, zone), timeText(r.AnnounceAt, zone),
 		}
 	})

@@ -20,7 +20,7 @@ type uploadFlags struct {
 	File        string   `arg:"" type:"path" help:"The file; - for standard input."`
 	DryRun      bool     `help:"Make the report and store nothing."`
 	SkipInvalid bool     `help:"Take the valid rows although some are not."`
-	Map         []string `sep:"none" placeholder:"HEADING:FIELD" help:"Read a column as code, userId, status, active, used, useLimit, validFrom, validUntil, amount or balance. May repeat."`
+	Map         []string `sep:"none" placeholder:"HEADING:FIELD" help:"Read a column as code, userId, status, active, used, useLimit, validFrom, validUntil, amount or balance. A pool takes only code. May repeat."`
 	Ignore      []string `sep:"none" placeholder:"HEADING" help:"Leave a column out; '*' for all that are not understood. May repeat."`
 	Sheet       string   `placeholder:"NAME" help:"The sheet of a workbook, if several hold rows."`
 	Encoding    string   `placeholder:"NAME" help:"The encoding, such as euc-kr, of a file that is neither UTF-8 nor marked."`

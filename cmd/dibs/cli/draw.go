@@ -66,7 +66,7 @@ func (c *drawVerify) Run(ctx context.Context, s *session) error {
 	}
 	result := "does not win"
 	if check.Wins {
-		result = "wins, if the user entered before " + timeText(&draw.EndsAt, time.Local)
+		result = "wins"
 	}
 	return show(s, check, detailTable(table{
 		{"Commitment", draw.Commitment + ", which the seed fits"},
@@ -76,6 +76,7 @@ func (c *drawVerify) Run(ctx context.Context, s *session) error {
 		{"The user's ticket", check.Ticket},
 		{"The ticket", result},
 		{"Why", check.Why},
+		{"It counts", "only for an entry before " + timeText(&draw.EndsAt, time.Local) + "; later ones are ranked by arrival"},
 	}))
 }
 

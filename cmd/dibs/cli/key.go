@@ -21,7 +21,7 @@ func (keyCommands) Help() string {
 
 type keyCreate struct {
 	Name            string      `arg:"" help:"Who or what will use it."`
-	Role            client.Role `required:"" placeholder:"ROLE" help:"admin, service or viewer."`
+	Role            client.Role `required:"" placeholder:"ROLE" help:"admin, service, viewer or support."`
 	idempotencyFlag `embed:""`
 }
 

@@ -2,7 +2,10 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/dibs/dibs/api/web"
 	"github.com/dibs/dibs/client"
@@ -28,8 +31,10 @@ func (c *winnersList) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	return showList(s, winners, []string{"RANK", "USER", "NAME", "PHONE", "CODE", "STATUS"}, func(w client.Winner) []string {
-		return []string{web.Count(w.Rank), w.UserID, w.Name, w.Phone, w.CouponCode, string(w.CouponStatus)}
+	return showList(s, winners, []string{"RANK", "USER", "NAME", "PHONE", "CODE", "STATUS", "PRIZE"}, func(w client.Winner) []string {
+		prize := []string{onlyIf(w.Tier > 0, fmt.Sprint("tier ", w.Tier)), w.PartnerCode, onlyIf(w.Replaces != "", "in place of "+w.Replaces)}
+		prize = slices.DeleteFunc(prize, func(text string) bool { return text == "" })
+		return []string{web.Count(w.Rank), w.UserID, w.Name, w.Phone, w.CouponCode, string(w.CouponStatus), strings.Join(prize, ", ")}
 	})
 }
 

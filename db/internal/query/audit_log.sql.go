@@ -13,13 +13,14 @@ import (
 )
 
 const auditInsert = `-- name: AuditInsert :exec
-INSERT INTO audit_log (role, key_id, console, request_id, action, resource_id, campaign_id, before, after)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+INSERT INTO audit_log (role, key_id, person, console, request_id, action, resource_id, campaign_id, before, after)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 `
 
 type AuditInsertParams struct {
 	Role       string
 	KeyID      zeronull.Int8
+	Person     zeronull.Text
 	Console    bool
 	RequestID  string
 	Action     string
@@ -33,6 +34,7 @@ func (q *Queries) AuditInsert(ctx context.Context, arg AuditInsertParams) error 
 	_, err := q.db.Exec(ctx, auditInsert,
 		arg.Role,
 		arg.KeyID,
+		arg.Person,
 		arg.Console,
 		arg.RequestID,
 		arg.Action,
@@ -45,7 +47,7 @@ func (q *Queries) AuditInsert(ctx context.Context, arg AuditInsertParams) error 
 }
 
 const auditList = `-- name: AuditList :many
-SELECT a.id, a.created_at, a.role, a.key_id, a.console, a.request_id, a.action, a.resource_id, a.campaign_id, a.before, a.after, coalesce(k.name, '')::text AS key_name FROM audit_log a LEFT JOIN api_key k ON k.id = a.key_id
+SELECT a.id, a.created_at, a.role, a.key_id, a.console, a.request_id, a.action, a.resource_id, a.campaign_id, a.before, a.after, a.person, coalesce(k.name, '')::text AS key_name FROM audit_log a LEFT JOIN api_key k ON k.id = a.key_id
 WHERE a.id < $1 AND $2::text IN ('', a.action) AND $3::bigint IN (0, a.key_id) AND $4::text IN ('', a.resource_id)
 ORDER BY a.id DESC LIMIT $5
 `
@@ -90,6 +92,7 @@ func (q *Queries) AuditList(ctx context.Context, arg AuditListParams) ([]AuditLi
 			&i.AuditLog.CampaignID,
 			&i.AuditLog.Before,
 			&i.AuditLog.After,
+			&i.AuditLog.Person,
 			&i.KeyName,
 		); err != nil {
 			return nil, err
@@ -103,7 +106,7 @@ func (q *Queries) AuditList(ctx context.Context, arg AuditListParams) ([]AuditLi
 }
 
 const auditListOfCampaign = `-- name: AuditListOfCampaign :many
-SELECT a.id, a.created_at, a.role, a.key_id, a.console, a.request_id, a.action, a.resource_id, a.campaign_id, a.before, a.after, coalesce(k.name, '')::text AS key_name FROM audit_log a LEFT JOIN api_key k ON k.id = a.key_id
+SELECT a.id, a.created_at, a.role, a.key_id, a.console, a.request_id, a.action, a.resource_id, a.campaign_id, a.before, a.after, a.person, coalesce(k.name, '')::text AS key_name FROM audit_log a LEFT JOIN api_key k ON k.id = a.key_id
 WHERE a.campaign_id = $1::bigint
   AND a.id < $2 AND $3::text IN ('', a.action) AND $4::bigint IN (0, a.key_id) AND $5::text IN ('', a.resource_id)
 ORDER BY a.id DESC LIMIT $6
@@ -151,6 +154,7 @@ func (q *Queries) AuditListOfCampaign(ctx context.Context, arg AuditListOfCampai
 			&i.AuditLog.CampaignID,
 			&i.AuditLog.Before,
 			&i.AuditLog.After,
+			&i.AuditLog.Person,
 			&i.KeyName,
 		); err != nil {
 			return nil, err

@@ -435,7 +435,7 @@ func (q *Queries) CampaignsGet(ctx context.Context, ids []int64) ([]CampaignsGet
 
 const campaignsToArchive = `-- name: CampaignsToArchive :many
 SELECT DISTINCT campaign_id FROM campaign_round
-WHERE campaign_id > $1 AND NOT archived AND opens_at <= now()
+WHERE campaign_id > $1 AND opens_at <= now() AND (NOT archived OR entries > 0 AND announce_at > now() - interval '3 days')
 ORDER BY campaign_id LIMIT $2
 `
 
@@ -444,6 +444,7 @@ type CampaignsToArchiveParams struct {
 	Size  int32
 }
 
+// Redis keeps an archived event's entrants until a day after the announcement, and the next run deletes them.
 func (q *Queries) CampaignsToArchive(ctx context.Context, arg CampaignsToArchiveParams) ([]int64, error) {
 	rows, err := q.db.Query(ctx, campaignsToArchive, arg.After, arg.Size)
 	if err != nil {

@@ -172,29 +172,31 @@ func (q *Queries) ContendersOfDraw(ctx context.Context, arg ContendersOfDrawPara
 const contendersRecord = `-- name: ContendersRecord :exec
 WITH recorded AS (
     INSERT INTO round_contender (campaign_id, round, user_id, rank, entered_at, barred, priority, name, phone)
-    SELECT $1::bigint, $2::integer, unnest($3::text[]), unnest($4::bigint[]), unnest($5::timestamptz[]),
-           unnest($6::boolean[]), unnest($7::bytea[]), nullif(unnest($8::text[]), ''), nullif(unnest($9::text[]), '')
-    RETURNING entered_at
+    SELECT $2::bigint, $3::integer, unnest($4::text[]), unnest($5::bigint[]), unnest($6::timestamptz[]),
+           unnest($7::boolean[]), unnest($8::bytea[]), nullif(unnest($9::text[]), ''), nullif(unnest($10::text[]), '')
+    RETURNING 1
 )
 UPDATE campaign_round r SET contenders = r.contenders + (SELECT count(*) FROM recorded),
-    first_entered_at = least(r.first_entered_at, (SELECT min(entered_at) FROM recorded))
-WHERE r.campaign_id = $1::bigint AND r.number = $2::integer
+    codes_at_start = $1
+WHERE r.campaign_id = $2::bigint AND r.number = $3::integer
 `
 
 type ContendersRecordParams struct {
-	CampaignID int64
-	Round      int32
-	UserIDs    []string
-	Ranks      []int64
-	Times      []time.Time
-	Barred     []bool
-	Priorities [][]byte
-	Names      []string
-	Phones     []string
+	CodesAtStart int64
+	CampaignID   int64
+	Round        int32
+	UserIDs      []string
+	Ranks        []int64
+	Times        []time.Time
+	Barred       []bool
+	Priorities   [][]byte
+	Names        []string
+	Phones       []string
 }
 
 func (q *Queries) ContendersRecord(ctx context.Context, arg ContendersRecordParams) error {
 	_, err := q.db.Exec(ctx, contendersRecord,
+		arg.CodesAtStart,
 		arg.CampaignID,
 		arg.Round,
 		arg.UserIDs,

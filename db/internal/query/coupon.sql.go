@@ -624,6 +624,36 @@ func (q *Queries) CouponWinnerList(ctx context.Context, arg CouponWinnerListPara
 	return items, nil
 }
 
+const couponWinnersUpTo = `-- name: CouponWinnersUpTo :many
+SELECT user_id::text FROM coupon WHERE campaign_id = $1 AND round <= $2::integer LIMIT $3
+`
+
+type CouponWinnersUpToParams struct {
+	CampaignID int64
+	Round      int32
+	AtMost     int32
+}
+
+func (q *Queries) CouponWinnersUpTo(ctx context.Context, arg CouponWinnersUpToParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, couponWinnersUpTo, arg.CampaignID, arg.Round, arg.AtMost)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var user_id string
+		if err := rows.Scan(&user_id); err != nil {
+			return nil, err
+		}
+		items = append(items, user_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const couponWinningCodes = `-- name: CouponWinningCodes :many
 SELECT r.final_at, c.user_id, coalesce(c.code, '')::text AS code, coalesce(c.status, 0)::smallint AS status
 FROM campaign_round r LEFT JOIN coupon c ON c.campaign_id = $1::bigint AND c.round = $2::integer
@@ -1183,6 +1213,64 @@ func (q *Queries) CouponsWithDetailsOfUser(ctx context.Context, userID zeronull.
 	for rows.Next() {
 		var i CouponsWithDetailsOfUserRow
 		if err := rows.Scan(&i.Code, &i.CampaignID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const couponsWonByUser = `-- name: CouponsWonByUser :many
+SELECT v.id, v.code, v.campaign_id, v.status, v.user_id, v.owned, v.job_id, v.round, v.used_at, v.created_at, v.withheld, v.valid_from, v.valid_until, v.amount, v.debited, v.place, v.partner_code, v.revoke_reason, c.rank, c.entered_at FROM coupon c JOIN coupon_view v ON v.code = c.code
+WHERE c.user_id = $1::text AND c.campaign_id + 0 = $2::bigint AND coalesce(c.round, 0) > 0
+`
+
+type CouponsWonByUserParams struct {
+	UserID     string
+	CampaignID int64
+}
+
+type CouponsWonByUserRow struct {
+	CouponView CouponView
+	Rank       zeronull.Int8
+	EnteredAt  zeronull.Timestamptz
+}
+
+// For the "+ 0", see CouponsOfWinners.
+func (q *Queries) CouponsWonByUser(ctx context.Context, arg CouponsWonByUserParams) ([]CouponsWonByUserRow, error) {
+	rows, err := q.db.Query(ctx, couponsWonByUser, arg.UserID, arg.CampaignID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []CouponsWonByUserRow
+	for rows.Next() {
+		var i CouponsWonByUserRow
+		if err := rows.Scan(
+			&i.CouponView.ID,
+			&i.CouponView.Code,
+			&i.CouponView.CampaignID,
+			&i.CouponView.Status,
+			&i.CouponView.UserID,
+			&i.CouponView.Owned,
+			&i.CouponView.JobID,
+			&i.CouponView.Round,
+			&i.CouponView.UsedAt,
+			&i.CouponView.CreatedAt,
+			&i.CouponView.Unannounced,
+			&i.CouponView.ValidFrom,
+			&i.CouponView.ValidUntil,
+			&i.CouponView.Amount,
+			&i.CouponView.Debited,
+			&i.CouponView.Place,
+			&i.CouponView.PartnerCode,
+			&i.CouponView.RevokeReason,
+			&i.Rank,
+			&i.EnteredAt,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -7,10 +7,12 @@ package query
 
 import (
 	"context"
+
+	"github.com/dibs/dibs/coupon"
 )
 
 const endpointDelete = `-- name: EndpointDelete :one
-DELETE FROM endpoint WHERE id = $1 RETURNING id, url, secret, created_at, events, disabled, paused_until
+DELETE FROM endpoint WHERE id = $1 RETURNING id, url, secret, created_at, events, disabled, paused_until, former_secrets
 `
 
 func (q *Queries) EndpointDelete(ctx context.Context, id int64) (Endpoint, error) {
@@ -24,12 +26,13 @@ func (q *Queries) EndpointDelete(ctx context.Context, id int64) (Endpoint, error
 		&i.Events,
 		&i.Disabled,
 		&i.PausedUntil,
+		&i.FormerSecrets,
 	)
 	return i, err
 }
 
 const endpointGet = `-- name: EndpointGet :one
-SELECT id, url, secret, created_at, events, disabled, paused_until FROM endpoint WHERE id = $1
+SELECT id, url, secret, created_at, events, disabled, paused_until, former_secrets FROM endpoint WHERE id = $1
 `
 
 func (q *Queries) EndpointGet(ctx context.Context, id int64) (Endpoint, error) {
@@ -43,6 +46,7 @@ func (q *Queries) EndpointGet(ctx context.Context, id int64) (Endpoint, error) {
 		&i.Events,
 		&i.Disabled,
 		&i.PausedUntil,
+		&i.FormerSecrets,
 	)
 	return i, err
 }
@@ -81,7 +85,7 @@ func (q *Queries) EndpointInsert(ctx context.Context, arg EndpointInsertParams) 
 }
 
 const endpointList = `-- name: EndpointList :many
-SELECT id, url, secret, created_at, events, disabled, paused_until FROM endpoint WHERE id > $1 ORDER BY id LIMIT $2
+SELECT id, url, secret, created_at, events, disabled, paused_until, former_secrets FROM endpoint WHERE id > $1 ORDER BY id LIMIT $2
 `
 
 type EndpointListParams struct {
@@ -106,6 +110,7 @@ func (q *Queries) EndpointList(ctx context.Context, arg EndpointListParams) ([]E
 			&i.Events,
 			&i.Disabled,
 			&i.PausedUntil,
+			&i.FormerSecrets,
 		); err != nil {
 			return nil, err
 		}
@@ -118,7 +123,7 @@ func (q *Queries) EndpointList(ctx context.Context, arg EndpointListParams) ([]E
 }
 
 const endpointLock = `-- name: EndpointLock :one
-SELECT id, url, secret, created_at, events, disabled, paused_until FROM endpoint WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, url, secret, created_at, events, disabled, paused_until, former_secrets FROM endpoint WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) EndpointLock(ctx context.Context, id int64) (Endpoint, error) {
@@ -132,6 +137,7 @@ func (q *Queries) EndpointLock(ctx context.Context, id int64) (Endpoint, error) 
 		&i.Events,
 		&i.Disabled,
 		&i.PausedUntil,
+		&i.FormerSecrets,
 	)
 	return i, err
 }
@@ -181,5 +187,20 @@ type EndpointSaveParams struct {
 
 func (q *Queries) EndpointSave(ctx context.Context, arg EndpointSaveParams) error {
 	_, err := q.db.Exec(ctx, endpointSave, arg.URL, arg.Events, arg.ID)
+	return err
+}
+
+const endpointSaveSecrets = `-- name: EndpointSaveSecrets :exec
+UPDATE endpoint SET secret = $1, former_secrets = $2 WHERE id = $3
+`
+
+type EndpointSaveSecretsParams struct {
+	Secret        string
+	FormerSecrets []coupon.FormerSecret
+	ID            int64
+}
+
+func (q *Queries) EndpointSaveSecrets(ctx context.Context, arg EndpointSaveSecretsParams) error {
+	_, err := q.db.Exec(ctx, endpointSaveSecrets, arg.Secret, arg.FormerSecrets, arg.ID)
 	return err
 }

@@ -32,6 +32,7 @@ type AuditLog struct {
 	CampaignID zeronull.Int8
 	Before     coupon.Fields
 	After      coupon.Fields
+	Person     zeronull.Text
 }
 
 type CampaignRound struct {
@@ -52,7 +53,7 @@ type CampaignRound struct {
 	Revoked         int64
 	RebuiltAt       zeronull.Timestamptz
 	Contenders      int64
-	FirstEnteredAt  zeronull.Timestamptz
+	CodesAtStart    int64
 	Ranked          int64
 	Waiting         int64
 	Promoted        int64
@@ -138,13 +139,14 @@ type CouponView struct {
 }
 
 type Endpoint struct {
-	ID          int64
-	URL         string
-	Secret      string
-	CreatedAt   time.Time
-	Events      []string
-	Disabled    bool
-	PausedUntil zeronull.Timestamptz
+	ID            int64
+	URL           string
+	Secret        string
+	CreatedAt     time.Time
+	Events        []string
+	Disabled      bool
+	PausedUntil   zeronull.Timestamptz
+	FormerSecrets []coupon.FormerSecret
 }
 
 type Job struct {
@@ -209,6 +211,18 @@ type Redemption struct {
 	Shipping       int64
 	Returns        coupon.Returns
 	Segments       coupon.Segments
+}
+
+type RewardCall struct {
+	Seq           int64
+	EndpointID    int64
+	LastAttemptAt time.Time
+	Attempts      int32
+	LastStatus    int32
+	LastError     string
+	Type          string
+	ID            string
+	RedemptionID  string
 }
 
 type RoundContender struct {

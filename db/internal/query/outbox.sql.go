@@ -90,6 +90,15 @@ func (q *Queries) OutboxDue(ctx context.Context, arg OutboxDueParams) ([]OutboxD
 	return items, nil
 }
 
+const outboxEraseReasons = `-- name: OutboxEraseReasons :exec
+UPDATE outbox SET data = data - 'cancelReason' WHERE data ? 'cancelReason' AND data ->> 'id' = ANY($1::text[])
+`
+
+func (q *Queries) OutboxEraseReasons(ctx context.Context, redemptionIds []string) error {
+	_, err := q.db.Exec(ctx, outboxEraseReasons, redemptionIds)
+	return err
+}
+
 const outboxInsert = `-- name: OutboxInsert :exec
 INSERT INTO outbox (endpoint_id, topic, data)
 SELECT e.id, event.topic, event.data

@@ -7,7 +7,6 @@ package query
 
 import (
 	"context"
-	"time"
 )
 
 const poolAddRows = `-- name: PoolAddRows :execrows
@@ -85,6 +84,30 @@ func (q *Queries) PoolCountAdded(ctx context.Context, arg PoolCountAddedParams) 
 	return err
 }
 
+const poolDiscardOfJob = `-- name: PoolDiscardOfJob :one
+WITH discarded AS (
+    UPDATE partner_code SET state = 'DISCARDED' WHERE code = ANY(ARRAY(
+        SELECT p.code FROM partner_code p WHERE p.campaign_id = $1 AND p.state = 'UNUSED' AND p.job_id = $2 ORDER BY p.id LIMIT $3::bigint))
+    RETURNING 1
+)
+UPDATE campaign_tally t SET pool_unused = t.pool_unused - counted.codes, pool_discarded = t.pool_discarded + counted.codes
+FROM (SELECT count(*) AS codes FROM discarded) counted WHERE t.campaign_id = $1
+RETURNING counted.codes
+`
+
+type PoolDiscardOfJobParams struct {
+	CampaignID int64
+	JobID      int64
+	Size       int64
+}
+
+func (q *Queries) PoolDiscardOfJob(ctx context.Context, arg PoolDiscardOfJobParams) (int64, error) {
+	row := q.db.QueryRow(ctx, poolDiscardOfJob, arg.CampaignID, arg.JobID, arg.Size)
+	var codes int64
+	err := row.Scan(&codes)
+	return codes, err
+}
+
 const poolGet = `-- name: PoolGet :one
 SELECT t.pool_unused, t.pool_given, t.pool_discarded, coalesce(h.rollback_noticed_at > t.pool_released_at, false)::boolean AS held,
        (h.comparison_due OR h.server <> s.id)::boolean AS unsure
@@ -132,19 +155,16 @@ func (q *Queries) PoolGive(ctx context.Context, arg PoolGiveParams) error {
 }
 
 const poolOldestCodes = `-- name: PoolOldestCodes :many
-SELECT code::text FROM (
-    SELECT code, added_at FROM partner_code WHERE campaign_id = $1 AND state = 'UNUSED' ORDER BY id LIMIT $2
-) oldest WHERE added_at <= $3
+SELECT code FROM partner_code WHERE campaign_id = $1 AND state = 'UNUSED' ORDER BY id LIMIT $2
 `
 
 type PoolOldestCodesParams struct {
 	CampaignID int64
 	Size       int32
-	AddedBy    time.Time
 }
 
 func (q *Queries) PoolOldestCodes(ctx context.Context, arg PoolOldestCodesParams) ([]string, error) {
-	rows, err := q.db.Query(ctx, poolOldestCodes, arg.CampaignID, arg.Size, arg.AddedBy)
+	rows, err := q.db.Query(ctx, poolOldestCodes, arg.CampaignID, arg.Size)
 	if err != nil {
 		return nil, err
 	}

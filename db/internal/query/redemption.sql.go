@@ -476,6 +476,38 @@ func (q *Queries) RedemptionsChanged(ctx context.Context, arg RedemptionsChanged
 	return items, nil
 }
 
+const redemptionsEraseReasons = `-- name: RedemptionsEraseReasons :many
+UPDATE redemption SET cancel_reason = NULL
+WHERE id = ANY(ARRAY(
+    SELECT r.id FROM redemption r WHERE r.user_id = $1 AND r.cancel_reason <> ALL($2::text[]) ORDER BY r.id FOR NO KEY UPDATE))
+RETURNING id
+`
+
+type RedemptionsEraseReasonsParams struct {
+	UserID     string
+	OwnReasons []string
+}
+
+func (q *Queries) RedemptionsEraseReasons(ctx context.Context, arg RedemptionsEraseReasonsParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, redemptionsEraseReasons, arg.UserID, arg.OwnReasons)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const redemptionsExpiredHolds = `-- name: RedemptionsExpiredHolds :many
 SELECT r.id FROM redemption r
 WHERE r.id = ANY(ARRAY(SELECT c.redemption_id FROM coupon c WHERE c.code = ANY($2::text[])))
@@ -792,7 +824,9 @@ const redemptionsStuck = `-- name: RedemptionsStuck :many
 SELECT id, seq, version, idempotency_key, user_id, order_id, amount, currency, hold_seconds, lines, status, spent, unfinished, hold_expires_at, delivery, failure_code, cancel_reason, workflow_id, created_at, updated_at, skipped, blame, call_endpoint_id, call_queued_at, call_due_at, call_failures, cart, shipping, returns, segments FROM redemption
 WHERE id = ANY(ARRAY((
     SELECT r.id FROM redemption r
-    WHERE r.unfinished AND r.status <> 'HELD' AND r.id > $1 AND coalesce(r.call_queued_at, r.updated_at) < now() - make_interval(secs => $2::float8)
+    WHERE r.unfinished AND r.status <> 'HELD' AND r.id > $1
+      AND (coalesce(r.call_queued_at, r.updated_at) < now() - make_interval(secs => $2::float8)
+           OR EXISTS (SELECT 1 FROM reward_call c WHERE c.redemption_id = r.id AND c.last_status / 100 <> 2))
     ORDER BY r.id LIMIT $3
 ) UNION ALL (
     SELECT r.id FROM redemption r
@@ -808,7 +842,7 @@ type RedemptionsStuckParams struct {
 	Size    int32
 }
 
-// A hold that has not expired is not stuck: it is waiting for the shop.
+// A hold that has not expired is not stuck: it is waiting for the shop. A call that fails is, although each attempt changes the row.
 func (q *Queries) RedemptionsStuck(ctx context.Context, arg RedemptionsStuckParams) ([]Redemption, error) {
 	rows, err := q.db.Query(ctx, redemptionsStuck, arg.After, arg.Seconds, arg.Size)
 	if err != nil {

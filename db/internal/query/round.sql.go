@@ -74,7 +74,7 @@ func (q *Queries) RoundCountRevoke(ctx context.Context, arg RoundCountRevokePara
 }
 
 const roundGet = `-- name: RoundGet :one
-SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at, contenders, first_entered_at, ranked, waiting, promoted, stock FROM campaign_round WHERE campaign_id = $1 AND number = $2
+SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at, contenders, codes_at_start, ranked, waiting, promoted, stock FROM campaign_round WHERE campaign_id = $1 AND number = $2
 `
 
 type RoundGetParams struct {
@@ -103,7 +103,7 @@ func (q *Queries) RoundGet(ctx context.Context, arg RoundGetParams) (CampaignRou
 		&i.Revoked,
 		&i.RebuiltAt,
 		&i.Contenders,
-		&i.FirstEnteredAt,
+		&i.CodesAtStart,
 		&i.Ranked,
 		&i.Waiting,
 		&i.Promoted,
@@ -113,7 +113,7 @@ func (q *Queries) RoundGet(ctx context.Context, arg RoundGetParams) (CampaignRou
 }
 
 const roundGetWithLaterWinners = `-- name: RoundGetWithLaterWinners :one
-SELECT r.campaign_id, r.number, r.opens_at, r.closes_at, r.announce_at, r.winner_limit, r.issued, r.entries, r.final_at, r.archived, r.epoch, r.broadcast, r.anonymised, r.closes_by_default, r.revoked, r.rebuilt_at, r.contenders, r.first_entered_at, r.ranked, r.waiting, r.promoted, r.stock, CASE WHEN r.contenders = 0
+SELECT r.campaign_id, r.number, r.opens_at, r.closes_at, r.announce_at, r.winner_limit, r.issued, r.entries, r.final_at, r.archived, r.epoch, r.broadcast, r.anonymised, r.closes_by_default, r.revoked, r.rebuilt_at, r.contenders, r.codes_at_start, r.ranked, r.waiting, r.promoted, r.stock, CASE WHEN r.contenders = 0
     THEN (SELECT count(*) FROM coupon c WHERE c.campaign_id = r.campaign_id AND c.round = r.number AND c.rank > $1::bigint)
     ELSE (SELECT count(*) FROM round_contender c WHERE c.campaign_id = r.campaign_id AND c.round = r.number AND c.rank > $1::bigint)
     END::bigint AS later
@@ -152,7 +152,7 @@ func (q *Queries) RoundGetWithLaterWinners(ctx context.Context, arg RoundGetWith
 		&i.CampaignRound.Revoked,
 		&i.CampaignRound.RebuiltAt,
 		&i.CampaignRound.Contenders,
-		&i.CampaignRound.FirstEnteredAt,
+		&i.CampaignRound.CodesAtStart,
 		&i.CampaignRound.Ranked,
 		&i.CampaignRound.Waiting,
 		&i.CampaignRound.Promoted,
@@ -163,7 +163,7 @@ func (q *Queries) RoundGetWithLaterWinners(ctx context.Context, arg RoundGetWith
 }
 
 const roundLock = `-- name: RoundLock :one
-SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at, contenders, first_entered_at, ranked, waiting, promoted, stock FROM campaign_round WHERE campaign_id = $1 AND number = $2 FOR NO KEY UPDATE
+SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at, contenders, codes_at_start, ranked, waiting, promoted, stock FROM campaign_round WHERE campaign_id = $1 AND number = $2 FOR NO KEY UPDATE
 `
 
 type RoundLockParams struct {
@@ -192,7 +192,7 @@ func (q *Queries) RoundLock(ctx context.Context, arg RoundLockParams) (CampaignR
 		&i.Revoked,
 		&i.RebuiltAt,
 		&i.Contenders,
-		&i.FirstEnteredAt,
+		&i.CodesAtStart,
 		&i.Ranked,
 		&i.Waiting,
 		&i.Promoted,
@@ -334,7 +334,7 @@ func (q *Queries) RoundsDeleteAfter(ctx context.Context, arg RoundsDeleteAfterPa
 }
 
 const roundsGet = `-- name: RoundsGet :many
-SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at, contenders, first_entered_at, ranked, waiting, promoted, stock FROM campaign_round WHERE campaign_id = ANY($1::bigint[]) ORDER BY campaign_id, number
+SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at, contenders, codes_at_start, ranked, waiting, promoted, stock FROM campaign_round WHERE campaign_id = ANY($1::bigint[]) ORDER BY campaign_id, number
 `
 
 func (q *Queries) RoundsGet(ctx context.Context, campaignIds []int64) ([]CampaignRound, error) {
@@ -364,7 +364,7 @@ func (q *Queries) RoundsGet(ctx context.Context, campaignIds []int64) ([]Campaig
 			&i.Revoked,
 			&i.RebuiltAt,
 			&i.Contenders,
-			&i.FirstEnteredAt,
+			&i.CodesAtStart,
 			&i.Ranked,
 			&i.Waiting,
 			&i.Promoted,
@@ -381,7 +381,7 @@ func (q *Queries) RoundsGet(ctx context.Context, campaignIds []int64) ([]Campaig
 }
 
 const roundsInPlay = `-- name: RoundsInPlay :many
-SELECT r.campaign_id, r.number, r.opens_at, r.closes_at, r.announce_at, r.winner_limit, r.issued, r.entries, r.final_at, r.archived, r.epoch, r.broadcast, r.anonymised, r.closes_by_default, r.revoked, r.rebuilt_at, r.contenders, r.first_entered_at, r.ranked, r.waiting, r.promoted, r.stock, c.kind FROM campaign_round r JOIN coupon_campaign c ON c.id = r.campaign_id
+SELECT r.campaign_id, r.number, r.opens_at, r.closes_at, r.announce_at, r.winner_limit, r.issued, r.entries, r.final_at, r.archived, r.epoch, r.broadcast, r.anonymised, r.closes_by_default, r.revoked, r.rebuilt_at, r.contenders, r.codes_at_start, r.ranked, r.waiting, r.promoted, r.stock, c.kind FROM campaign_round r JOIN coupon_campaign c ON c.id = r.campaign_id
 WHERE r.campaign_id > $1 AND NOT r.archived AND r.opens_at < $2 AND (r.final_at IS NULL OR r.closes_at > now())
 ORDER BY r.campaign_id
 `
@@ -423,13 +423,52 @@ func (q *Queries) RoundsInPlay(ctx context.Context, arg RoundsInPlayParams) ([]R
 			&i.CampaignRound.Revoked,
 			&i.CampaignRound.RebuiltAt,
 			&i.CampaignRound.Contenders,
-			&i.CampaignRound.FirstEnteredAt,
+			&i.CampaignRound.CodesAtStart,
 			&i.CampaignRound.Ranked,
 			&i.CampaignRound.Waiting,
 			&i.CampaignRound.Promoted,
 			&i.CampaignRound.Stock,
 			&i.Kind,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const roundsLastWonAt = `-- name: RoundsLastWonAt :many
+SELECT r.number::integer AS number, last.entered_at::timestamptz AS entered_at
+FROM (SELECT unnest($1::integer[]) AS number) r
+CROSS JOIN LATERAL (
+    SELECT c.entered_at::timestamptz AS entered_at FROM coupon c
+    WHERE c.campaign_id = $2::bigint AND c.round = r.number AND c.rank IS NOT NULL ORDER BY c.rank DESC LIMIT 1
+) last
+`
+
+type RoundsLastWonAtParams struct {
+	Numbers    []int32
+	CampaignID int64
+}
+
+type RoundsLastWonAtRow struct {
+	Number    int32
+	EnteredAt time.Time
+}
+
+func (q *Queries) RoundsLastWonAt(ctx context.Context, arg RoundsLastWonAtParams) ([]RoundsLastWonAtRow, error) {
+	rows, err := q.db.Query(ctx, roundsLastWonAt, arg.Numbers, arg.CampaignID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RoundsLastWonAtRow
+	for rows.Next() {
+		var i RoundsLastWonAtRow
+		if err := rows.Scan(&i.Number, &i.EnteredAt); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -455,7 +494,7 @@ WHERE campaign_round.campaign_id = $1 AND number = ANY(ARRAY(
     SELECT r.number FROM campaign_round r
     WHERE r.campaign_id = $1 AND NOT r.broadcast AND r.final_at IS NOT NULL AND r.announce_at <= now()
     ORDER BY r.number FOR NO KEY UPDATE))
-RETURNING campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at, contenders, first_entered_at, ranked, waiting, promoted, stock
+RETURNING campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at, contenders, codes_at_start, ranked, waiting, promoted, stock
 `
 
 // The column broadcast is true once the announcement's webhooks are queued.
@@ -487,7 +526,7 @@ func (q *Queries) RoundsMarkWebhooksQueued(ctx context.Context, campaignID int64
 			&i.Revoked,
 			&i.RebuiltAt,
 			&i.Contenders,
-			&i.FirstEnteredAt,
+			&i.CodesAtStart,
 			&i.Ranked,
 			&i.Waiting,
 			&i.Promoted,
@@ -623,6 +662,53 @@ func (q *Queries) RoundsRebuilt(ctx context.Context, size int32) ([]RoundsRebuil
 	for rows.Next() {
 		var i RoundsRebuiltRow
 		if err := rows.Scan(&i.CampaignID, &i.Number, &i.RebuiltAt); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const roundsRecent = `-- name: RoundsRecent :many
+SELECT campaign_id, number, opens_at, closes_at, announce_at, winner_limit, issued, entries, final_at, archived, epoch, broadcast, anonymised, closes_by_default, revoked, rebuilt_at, contenders, codes_at_start, ranked, waiting, promoted, stock FROM campaign_round WHERE opens_at <= now() AND closes_at > now() - interval '7 days' ORDER BY opens_at DESC, campaign_id DESC LIMIT $1
+`
+
+func (q *Queries) RoundsRecent(ctx context.Context, size int32) ([]CampaignRound, error) {
+	rows, err := q.db.Query(ctx, roundsRecent, size)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []CampaignRound
+	for rows.Next() {
+		var i CampaignRound
+		if err := rows.Scan(
+			&i.CampaignID,
+			&i.Number,
+			&i.OpensAt,
+			&i.ClosesAt,
+			&i.AnnounceAt,
+			&i.WinnerLimit,
+			&i.Issued,
+			&i.Entries,
+			&i.FinalAt,
+			&i.Archived,
+			&i.Epoch,
+			&i.Broadcast,
+			&i.Anonymised,
+			&i.ClosesByDefault,
+			&i.Revoked,
+			&i.RebuiltAt,
+			&i.Contenders,
+			&i.CodesAtStart,
+			&i.Ranked,
+			&i.Waiting,
+			&i.Promoted,
+			&i.Stock,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -53,11 +53,16 @@ func (c *checker) checkCounters() {
 		if campaign.Kind == client.CampaignKindShared {
 			counted.Issued = counted.Used
 		}
+		// Only the lots' winners are ever revoked.
+		revoked := func(coupon client.Coupon) bool {
+			return campaign.Prizes != nil && coupon.Status == client.CouponStatusREVOKED
+		}
+		counted.Revoked = int64(len(where(campaign.Coupons, revoked)))
 		if counted != campaign.Stats {
 			c.report(CountersAgree, fmt.Sprintf("campaign %d shows %+v, and its lists give %+v", campaign.ID, campaign.Stats, counted), nil)
 		}
 		for _, coupon := range campaign.Coupons {
-			if coupon.Balance == nil && (coupon.Status != client.CouponStatusISSUED) != spent[coupon.Code] {
+			if coupon.Balance == nil && !revoked(coupon) && (coupon.Status != client.CouponStatusISSUED) != spent[coupon.Code] {
 				c.report(CountersAgree, fmt.Sprintf("%s is %s, which its redemptions do not bear out", coupon.Code, coupon.Status),
 					where(c.Calls, func(call *Call) bool { return slices.Contains(call.Codes, coupon.Code) }))
 			}
