@@ -2695,7 +2695,7 @@ components:
       type: string
       enum:
         [campaign.create, campaign.update, round.announce, pool.release, winners.export, coupons.export, coupon.issue, coupon.assign,
-         coupon.revoke, job.create, job.cancel, job.revoke, redemption.cancel, redemption.force_cancel, redemption.extend,
+         coupon.revoke, job.create, job.cancel, job.revoke, redemption.cancel, redemption.force_cancel, redemption.confirm, redemption.extend,
          redemption.return, key.create, key.revoke,
          endpoint.create, endpoint.update, endpoint.delete, endpoint.replay, endpoint.rotate_secret, support.look_up, user.erase, schedule.trigger,
          round.rebuilt, store.rolled_back]

@@ -46,40 +46,41 @@ type AuditAction string
 
 // What the audit log records.
 const (
-	CampaignCreate   AuditAction = "campaign.create"
-	CampaignUpdate   AuditAction = "campaign.update"
-	RoundAnnounce    AuditAction = "round.announce"
-	PoolRelease      AuditAction = "pool.release"
-	WinnersExport    AuditAction = "winners.export"
-	CouponsExport    AuditAction = "coupons.export"
-	CouponIssue      AuditAction = "coupon.issue"
-	CouponAssign     AuditAction = "coupon.assign"
-	CouponRevoke     AuditAction = "coupon.revoke"
-	JobCreate        AuditAction = "job.create"
-	JobCancel        AuditAction = "job.cancel"
-	JobRevoke        AuditAction = "job.revoke"
-	RedemptionCancel AuditAction = "redemption.cancel"
-	RedemptionForce  AuditAction = "redemption.force_cancel"
-	RedemptionExtend AuditAction = "redemption.extend"
-	RedemptionReturn AuditAction = "redemption.return"
-	KeyCreate        AuditAction = "key.create"
-	KeyRevoke        AuditAction = "key.revoke"
-	EndpointCreate   AuditAction = "endpoint.create"
-	EndpointUpdate   AuditAction = "endpoint.update"
-	EndpointDelete   AuditAction = "endpoint.delete"
-	EndpointReplay   AuditAction = "endpoint.replay"
-	EndpointRotate   AuditAction = "endpoint.rotate_secret"
-	SupportLookUp    AuditAction = "support.look_up"
-	UserErase        AuditAction = "user.erase"
-	ScheduleTrigger  AuditAction = "schedule.trigger"
-	RoundRebuilt     AuditAction = "round.rebuilt"
-	StoreRolledBack  AuditAction = "store.rolled_back"
+	CampaignCreate    AuditAction = "campaign.create"
+	CampaignUpdate    AuditAction = "campaign.update"
+	RoundAnnounce     AuditAction = "round.announce"
+	PoolRelease       AuditAction = "pool.release"
+	WinnersExport     AuditAction = "winners.export"
+	CouponsExport     AuditAction = "coupons.export"
+	CouponIssue       AuditAction = "coupon.issue"
+	CouponAssign      AuditAction = "coupon.assign"
+	CouponRevoke      AuditAction = "coupon.revoke"
+	JobCreate         AuditAction = "job.create"
+	JobCancel         AuditAction = "job.cancel"
+	JobRevoke         AuditAction = "job.revoke"
+	RedemptionCancel  AuditAction = "redemption.cancel"
+	RedemptionForce   AuditAction = "redemption.force_cancel"
+	RedemptionConfirm AuditAction = "redemption.confirm"
+	RedemptionExtend  AuditAction = "redemption.extend"
+	RedemptionReturn  AuditAction = "redemption.return"
+	KeyCreate         AuditAction = "key.create"
+	KeyRevoke         AuditAction = "key.revoke"
+	EndpointCreate    AuditAction = "endpoint.create"
+	EndpointUpdate    AuditAction = "endpoint.update"
+	EndpointDelete    AuditAction = "endpoint.delete"
+	EndpointReplay    AuditAction = "endpoint.replay"
+	EndpointRotate    AuditAction = "endpoint.rotate_secret"
+	SupportLookUp     AuditAction = "support.look_up"
+	UserErase         AuditAction = "user.erase"
+	ScheduleTrigger   AuditAction = "schedule.trigger"
+	RoundRebuilt      AuditAction = "round.rebuilt"
+	StoreRolledBack   AuditAction = "store.rolled_back"
 )
 
 // AuditActions lists them all.
 var AuditActions = []AuditAction{
 	CampaignCreate, CampaignUpdate, RoundAnnounce, PoolRelease, WinnersExport, CouponsExport, CouponIssue, CouponAssign, CouponRevoke,
-	JobCreate, JobCancel, JobRevoke, RedemptionCancel, RedemptionForce, RedemptionExtend, RedemptionReturn, KeyCreate, KeyRevoke,
+	JobCreate, JobCancel, JobRevoke, RedemptionCancel, RedemptionForce, RedemptionConfirm, RedemptionExtend, RedemptionReturn, KeyCreate, KeyRevoke,
 	EndpointCreate, EndpointUpdate, EndpointDelete, EndpointReplay, EndpointRotate, SupportLookUp, UserErase,
 	ScheduleTrigger, RoundRebuilt, StoreRolledBack,
 }
@@ -239,6 +240,11 @@ func (request Cancellation) Change(before, after *Redemption) Change {
 		action = RedemptionForce
 	}
 	return newChange(action, after.ID, 0, Fields{"status": before.Status}, Fields{"status": after.Status}).naming(Fields{"orderId": after.Order.OrderID})
+}
+
+// ConfirmChange describes a hold that a person has confirmed.
+func ConfirmChange(before, after *Redemption) Change {
+	return newChange(RedemptionConfirm, after.ID, 0, Fields{"status": before.Status}, Fields{"status": after.Status}).naming(Fields{"orderId": after.Order.OrderID})
 }
 
 // ExtendChange describes a new end of a hold.

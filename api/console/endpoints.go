@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"net/url"
+	"time"
 
 	"github.com/dibs/dibs/coupon"
 	"github.com/dibs/dibs/internal/paging"
@@ -89,7 +90,12 @@ func (h *handler) deleteEndpoint() error {
 }
 
 func (h *handler) replayMessages() (err error) {
-	var replay coupon.Replay
+	replay := coupon.Replay{Delivered: h.form.Has("delivered")}
+	if since := h.form.Get("since"); since != "" {
+		if replay.Since, err = time.ParseInLocation(localLayout, since, h.zone); err != nil {
+			return coupon.Invalid("since", "must be a date and a time")
+		}
+	}
 	if h.form.Has("message") {
 		if replay.Message, err = coupon.ParseMessageID(h.form.Get("message")); err != nil {
 			return err

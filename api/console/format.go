@@ -26,6 +26,11 @@ func timeText(at time.Time, zone *time.Location) string {
 	return at.In(zone).Format("2\u00a0Jan\u00a02006, 15:04\u00a0MST")
 }
 
+// instantText is exact enough to tell the entries of a rush apart.
+func instantText(at time.Time, zone *time.Location) string {
+	return at.In(zone).Format("2\u00a0Jan, 15:04:05.000\u00a0MST")
+}
+
 // durationText formats a duration in its two largest units.
 func durationText(duration time.Duration) string {
 	switch seconds := int64(duration.Round(time.Second).Seconds()); {

@@ -48,6 +48,11 @@ func (h *handler) cancelRedemption() error {
 	return h.finishAction(nil, done, "")
 }
 
+func (h *handler) confirmRedemption() error {
+	_, err := h.Redemptions.Confirm(h.ctx, h.c.Params("id"))
+	return h.finishAction(err, "The hold is confirmed, and its coupons are spent.", "")
+}
+
 func (h *handler) extendRedemption() error {
 	seconds := h.form.number("holdSeconds", 0)
 	redemption, err := h.Redemptions.Extend(h.ctx, h.c.Params("id"), seconds)

@@ -55,6 +55,7 @@ var routes = []route{
 	{post, "/campaigns/:id/switch", admins, (*handler).changeStatus},
 	{post, "/campaigns/:id/announce", admins, (*handler).announceRound},
 	{get, "/campaigns/:id/winners", readers, (*handler).listWinners},
+	{get, "/campaigns/:id/entries", readers, (*handler).listEntries},
 	{get, "/campaigns/:id/winners/export", readers, (*handler).exportWinners},
 
 	{get, "/campaigns/:id/codes", readers, (*handler).listCodes},
@@ -72,11 +73,13 @@ var routes = []route{
 	{get, "/search", staff, (*handler).search},
 	{post, "/coupons/grant", helpers, (*handler).grantCoupon},
 	{post, "/coupons/revoke", helpers, (*handler).revokeCoupon},
+	{post, "/coupons/assign", admins, (*handler).assignCoupon},
 	{post, "/users/erase", helpers, (*handler).eraseUser},
 	{get, "/redemptions", readers, (*handler).listRedemptions},
 	{get, "/redemptions/:id", staff, (*handler).showOrder},
 	{post, "/redemptions/:id/returns", admins, (*handler).returnItems},
 	{post, "/redemptions/:id/cancel", helpers, (*handler).cancelRedemption},
+	{post, "/redemptions/:id/confirm", admins, (*handler).confirmRedemption},
 	{post, "/redemptions/:id/extend", admins, (*handler).extendRedemption},
 	{post, "/redemptions/:id/resume", admins, (*handler).resumeRedemption},
 

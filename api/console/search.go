@@ -81,6 +81,11 @@ func (h *handler) grantCoupon() error {
 	return h.finishAction(err, "The coupon is in the user's wallet.", "")
 }
 
+func (h *handler) assignCoupon() error {
+	_, err := h.Coupons.Assign(h.ctx, h.form.Get("code"), coupon.Guesser{UserID: strings.TrimSpace(h.form.Get("userId"))})
+	return h.finishAction(err, "The coupon is in the user's wallet.", "")
+}
+
 func (h *handler) revokeCoupon() error {
 	revoked, err := h.Coupons.Revoke(h.ctx, h.form.Get("code"), h.form.Get("reason"))
 	if err != nil || revoked.Campaign.Waitlist == 0 {

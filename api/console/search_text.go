@@ -165,7 +165,7 @@ func missedText(round ops.RecentRound) string {
 	zone := round.Campaign.Timetable.Zone()
 	switch {
 	case !round.SoldOutAt.IsZero():
-		return "Sold out on " + round.SoldOutAt.In(zone).Format("2\u00a0Jan, 15:04:05.000\u00a0MST") + ", " + durationText(round.SoldOutAt.Sub(round.OpensAt)) + " after it opened"
+		return "Sold out on " + instantText(round.SoldOutAt, zone) + ", " + durationText(round.SoldOutAt.Sub(round.OpensAt)) + " after it opened"
 	case round.Closed(clock.Now()):
 		return "Closed on " + timeText(round.ClosesAt, zone)
 	case round.Campaign.ClaimsBlocked() != "":

@@ -57,6 +57,24 @@ func (h *handler) listWinners() error {
 	return h.render(h.winnersPage(shown))
 }
 
+func (h *handler) listEntries() error {
+	campaign, err := h.Campaigns.Get(h.ctx, h.id())
+	if err != nil {
+		return err
+	}
+	round, err := h.Entrants.Round(h.ctx, campaign.ID, parseRound(h.c.Query("round")))
+	if err != nil {
+		return err
+	}
+	page, err := readPage(h, func(ctx context.Context, request paging.Request) (paging.Page[coupon.Entry], error) {
+		return h.Entrants.Entries(ctx, round, request)
+	})
+	if err != nil {
+		return err
+	}
+	return h.render(h.entriesPage(campaign, campaign.Rounds[round.Number-1], page))
+}
+
 func (h *handler) exportWinners() error {
 	params := wire.ListWinnersParams{Format: h.fileFormat()}
 	if round := h.c.Query("round"); round != "" {

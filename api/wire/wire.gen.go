@@ -31,6 +31,7 @@ const (
 	AuditActionKeyRevoke             AuditAction = "key.revoke"
 	AuditActionPoolRelease           AuditAction = "pool.release"
 	AuditActionRedemptionCancel      AuditAction = "redemption.cancel"
+	AuditActionRedemptionConfirm     AuditAction = "redemption.confirm"
 	AuditActionRedemptionExtend      AuditAction = "redemption.extend"
 	AuditActionRedemptionForceCancel AuditAction = "redemption.force_cancel"
 	AuditActionRedemptionReturn      AuditAction = "redemption.return"
@@ -81,6 +82,8 @@ func (e AuditAction) Valid() bool {
 	case AuditActionPoolRelease:
 		return true
 	case AuditActionRedemptionCancel:
+		return true
+	case AuditActionRedemptionConfirm:
 		return true
 	case AuditActionRedemptionExtend:
 		return true

@@ -14,7 +14,7 @@ import (
 
 // Confirm completes a hold. The commit decides the outcome, and a workflow is only told afterwards.
 func (s *Service) Confirm(ctx context.Context, id string) (*coupon.Redemption, error) {
-	return s.change(ctx, id, (*coupon.Redemption).Confirm, nil)
+	return s.change(ctx, id, (*coupon.Redemption).Confirm, coupon.ConfirmChange)
 }
 
 // Extend makes a hold end so many seconds from now.
@@ -98,7 +98,7 @@ func (s *Service) change(ctx context.Context, id string, step requestedStep, aud
 			}
 		},
 	}}
-	if (change.Actor.Role == coupon.Admin || change.Actor.Role == coupon.Support) && audit != nil {
+	if change.Actor.Role == coupon.Admin || change.Actor.Role == coupon.Support {
 		change.Audit = func(before, after *coupon.Redemption) (done coupon.Change) {
 			if refusal == nil {
 				done = audit(before, after)

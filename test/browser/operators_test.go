@@ -103,3 +103,29 @@ func TestANewCampaignsFormHelpsAndLosesNothing(t *testing.T) {
 		require.NotContains(t, operator.text(), "not saved")
 	}
 }
+
+func TestAnOperatorDoesWhatTheShopCouldNot(t *testing.T) {
+	node := rig.NewSite(t).Start(t).Caller
+	shop, codes := node.NewEndpoint(t, "redemption.completed"), node.Create(t, rig.Campaign(client.CampaignKindCodes, 1)).ID
+	job := rig.Expect[client.Job](t, node.Post(rig.Path(codes, "/coupons/import"), "code\nFLYER001\n"), http.StatusAccepted)
+	rig.Await(t, "the import is done", func() bool { return node.Get(fmt.Sprint("/v1/jobs/", job.ID)).Outcome() == "200 SUCCEEDED" })
+	operator := signedIn(t, node)
+	operator.search("FLYER001")
+	operator.press("Assign")
+	operator.fill("User's id", "ann")
+	operator.follow("Assign the code")
+	operator.see("Only the user ann can use it.")
+
+	hold := rig.Order("ann", "order-1", "FLYER001")
+	hold.HoldSeconds = new(int64(600))
+	settle(t, node, hold, "200 HELD")
+	operator.search("order-1")
+	operator.confirm("Confirm", "Its coupons are spent", "Confirm the hold")
+	rig.Await(t, "the shop is told", func() bool { return len(shop.Calls()) > 0 })
+
+	operator.open(fmt.Sprint("/console/endpoints/", shop.ID))
+	operator.press("Resend what failed")
+	operator.tick("Also those that it has taken")
+	operator.follow("Resend what failed")
+	operator.see("1 message will be sent again.")
+}

@@ -96,7 +96,7 @@ func TestEveryPageHasLabelsAndFitsAPhone(t *testing.T) {
 	operator.inspectEach("", map[string]string{
 		"kinds": "/campaigns/new", "new-event": "/campaigns/new?kind=event", "new-shared": "/campaigns/new?kind=shared",
 		"edit": fmt.Sprint("/campaigns/", event, "/edit"), "shared": fmt.Sprint("/campaigns/", shared),
-		"job": "/jobs/1", "endpoint": "/endpoints/1", "missing": "/campaigns/999",
+		"entries": fmt.Sprint("/campaigns/", event, "/entries"), "job": "/jobs/1", "endpoint": "/endpoints/1", "missing": "/campaigns/999",
 		"order": "/redemptions/" + returnPartOfACart(t, node, shared), "report": fmt.Sprint("/campaigns/", shared, "/report"), "copy": fmt.Sprint("/campaigns/", shared, "/copy"),
 		"try": fmt.Sprint("/campaigns/", shared, "/try?lines[0].sku=RUN-42&lines[0].amount=80000&shipping=3000"),
 	})

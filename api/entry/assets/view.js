@@ -60,14 +60,17 @@ function drawEntry(model) {
   showCountdown(byID("opens-in"), state.opensAt, phase === "UPCOMING");
   showCountdown(byID("closes-in"), state.closesAt, phase === "OPEN" && until(state.closesAt) < 86_400_000);
   show(byID("form"), signedIn(model));
-  say(byID("lapses"), signedIn(model) && session.endsAt < Date.parse(state.opensAt) + 5000 && phase === "UPCOMING" && "text");
+  // A page that frames this one renews the token.
+  say(byID("lapses"), parent === window && signedIn(model) && session.endsAt < Date.parse(state.opensAt) + 5000 && phase === "UPCOMING" && "text");
   byID("send").ariaDisabled = String(model.sending || phase !== "OPEN");
   return signedIn(model) || !byID("opens-in").hidden || !byID("closes-in").hidden;
 }
 
 // fateOf names the text that says what has become of a coupon.
 function fateOf(coupon) {
-  const reason = coupon.unusableReason === "wrong_kind" ? undefined : coupon.unusableReason;
+  const reason = coupon.unusableReason;
+  // The shop's dates and pauses do not apply to a partner's code.
+  if (coupon.reward.type === "PARTNER_CODE") return coupon.status === "REVOKED" ? "revoked" : "partners";
   if (coupon.status === "HELD") return "held";
   if (!reason) return until(coupon.validUntil) > 0 ? "usable" : "expired";
   return { coupon_used: "used", coupon_revoked: "revoked", coupon_expired: "expired", coupon_not_yet_valid: "early", campaign_ended: "ended" }[reason] ?? "paused";
@@ -85,7 +88,6 @@ function drawCoupon(card, { coupon, tier }) {
   say(part(card, "balance"), !gone && coupon.balance < coupon.reward.amount && "text", { balance: money.format(coupon.balance / 10 ** page.decimals) });
   const isPartners = coupon.reward.type === "PARTNER_CODE";
   if (show(part(card, "code"), !isPartners || coupon.partnerCode)) write(part(card, "code"), coupon.partnerCode ?? coupon.code.match(/.{1,5}/g).join("-"));
-  show(part(card, "partner"), isPartners && !gone);
   show(part(card, "copy"), !gone);
   show(part(card, "qr"), !gone && part(card, "qr").src);
   show(part(card, "show-qr"), !gone && !isPartners && !part(card, "qr").src);
