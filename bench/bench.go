@@ -118,8 +118,8 @@ func (b *bench) announce(campaignID int64) {
 }
 
 // fill gives a campaign its first claimants, who are called winner-0, winner-1 and so on.
-func (b *bench) fill(campaignID int64, count int) {
-	for i := range count {
+func (b *bench) fill(campaignID int64) {
+	for i := range winners {
 		input := client.ClaimInput{UserID: fmt.Sprint("winner-", i), Name: "Test Entrant", Phone: "010-2345-6789"}
 		if answer := must.Get(b.api.CreateClaimWithResponse(b.ctx, campaignID, input)); answer.StatusCode() >= http.StatusBadRequest {
 			panic(answer.ApplicationProblemJSONDefault)

@@ -24,7 +24,7 @@ func (b *bench) persist() {
 		return must.Get(strconv.Atoi(must.Get(server.InfoMap(b.ctx, "memory").Result())["Memory"]["used_memory"]))
 	}
 	event := b.campaign(client.CampaignKindEvent, winners).ID
-	b.fill(event, winners)
+	b.fill(event)
 	before := used()
 	// The ids are in no order, which is the worst case for an index.
 	b.enterDirectly(event, b.Entrants-winners, func(int) string { return rand.Text()[:userChars] })

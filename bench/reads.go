@@ -11,8 +11,8 @@ func (b *bench) reads() {
 	baselines := b.startBaselines()
 	defer baselines.Stop()
 	drop, event := b.campaign(client.CampaignKindDrop, winners).ID, b.campaign(client.CampaignKindEvent, winners).ID
-	b.fill(drop, winners)
-	b.fill(event, winners)
+	b.fill(drop)
+	b.fill(event)
 	b.announce(event)
 	for range 9 {
 		b.campaign(client.CampaignKindEvent, winners) // to fill the list's first page
@@ -44,7 +44,7 @@ func (b *bench) participants() {
 	baselines := b.startBaselines()
 	defer baselines.Stop()
 	event := b.campaign(client.CampaignKindEvent, winners).ID
-	b.fill(event, winners)
+	b.fill(event)
 	own := b.underTokens(b.read(fmt.Sprintf("/v1/campaigns/%d/participants/%s", event, userSlot), `"NOT_WON"`))
 	b.enterDirectly(event, len(own.lines), func(i int) string { return wrkUser(own.run, i) })
 	b.announce(event)

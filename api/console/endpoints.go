@@ -82,7 +82,7 @@ func (h *handler) editEndpoint() error {
 	if _, err := h.Endpoints.Edit(h.ctx, h.id(), h.form.endpointInput()); err != nil {
 		return h.showFormError(err, h.showEndpoint)
 	}
-	return h.finishAction(nil, "The endpoint is saved.", endpointURL(h.id(), ""))
+	return h.finishAction(nil, "The endpoint is saved.", endpointURL(h.id()))
 }
 
 func (h *handler) deleteEndpoint() error {

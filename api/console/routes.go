@@ -111,4 +111,4 @@ func orderURL(redemptionID, under string) string {
 
 func searchURL(text string) string { return home + "/search?q=" + url.QueryEscape(text) }
 
-func endpointURL(id int64, under string) string { return home + "/endpoints/" + itoa(id) + under }
+func endpointURL(id int64) string { return home + "/endpoints/" + itoa(id) }

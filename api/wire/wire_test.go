@@ -28,7 +28,7 @@ func TestDocumentIsValidAndGuardsEveryRoute(t *testing.T) {
 				continue
 			}
 			require.Contains(t, roles, "admin", op.OperationID)
-			require.Subset(t, []any{"admin", "service", "viewer", "participant"}, roles, op.OperationID)
+			require.Subset(t, []any{"admin", "service", "viewer", "support", "participant"}, roles, op.OperationID)
 			if slices.Contains(roles, "viewer") {
 				require.Equal(t, http.MethodGet, method, "a viewer may call %s", op.OperationID)
 			}

@@ -136,7 +136,7 @@ func (s *Service) DryRunEdit(ctx context.Context, id int64, ifMatch string, in c
 			rounds[i] = s.rounds.WithEntrants(ctx, campaign.RoundID(round.Round), round)
 		}
 	}
-	return DryRun{campaign, rounds}, nil
+	return DryRun{campaign, rounds}, s.env.DB.AddSoldOutTimes(ctx, id, rounds)
 }
 
 // Get reads one campaign.

@@ -165,6 +165,8 @@ func TestARowOfDataIsNeverTheHeader(t *testing.T) {
 	requireInvalid(t, err, "file", `only "email", "role"`)
 	_, _, err = readAll(t, "AB1001,u1\nAB1002,u2\ncode,user_id\nAB1003,u3", Options{})
 	requireInvalid(t, err, "file", "a code on line 1, above the heading on line 3")
+	_, _, err = readAll(t, "AB1001\nAB1002\nAB1003\ncode,note\nAB1004,x", Options{Ignore: rest})
+	requireInvalid(t, err, "file", "a code on line 1, above the heading on line 4")
 	requireRows(t, "Exported,2026-12-31\nNo,code\n1,AB1001", Options{}, "AB1001 ISSUED")
 }
 

@@ -60,13 +60,13 @@ func TestWinCaps(t *testing.T) {
 			require.Equal(t, "202 ENTERED", rig.Settled(func() rig.Answer { return node.Claim(id, user(i)) }).Outcome())
 			rig.Await(t, "the entry is recorded", func() bool { return len(roundKeys(t, site, id, "*:journal")) == 0 })
 		}
-		node.Announce(t, id, 2)
-		require.Equal(t, []string{user(3), user(4)}, userIDs(winnersOfRound(t, node, id, 2)))
-
 		site.OpenRound(t, node, id, 3)
-		require.Equal(t, []string{"in", "409 user_limit_reached"}, []string{claim(node, id, user(1)), claim(node, id, user(3))})
+		site.Trigger(t, "catch-up")
+		require.Equal(t, []string{user(3), user(4)}, userIDs(winnersOfRound(t, node, id, 2)))
+		require.Equal(t, []string{"in", "in"}, []string{claim(node, id, user(1)), claim(node, id, user(3))})
 		node.Announce(t, id, 1)
-		require.Equal(t, []string{"in", "409 user_limit_reached"}, []string{claim(node, id, user(1)), claim(node, id, user(2))})
+		require.Equal(t, []string{"in", "409 user_limit_reached", "in"}, []string{claim(node, id, user(1)), claim(node, id, user(2)), claim(node, id, user(4))})
+		node.Announce(t, id, 2)
 		require.Zero(t, node.Announce(t, id, 3).Issued)
 	})
 

@@ -51,7 +51,7 @@ func TestAParticipantsOwnRounds(t *testing.T) {
 		require.Equal(t, []string{"2 PENDING 0", "1 NOT_WON 2"}, storyOf(t, node, id, user(2)))
 
 		site.AgeRound(t, node, id, 1)
-		require.Empty(t, roundKeys(t, site, id, "kept"))
+		require.Empty(t, roundKeys(t, site, id, "1:*"))
 		require.Equal(t, []string{"1 WON 1 ISSUED"}, storyOf(t, node, id, user(1)))
 		require.Equal(t, []string{"2 PENDING 0"}, storyOf(t, node, id, user(2)))
 		require.Equal(t, []string{"2 PENDING 0", "1 NOT_WON 2"}, storyOf(t, node, id, user(2)+"?history=true"))

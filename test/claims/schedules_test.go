@@ -44,7 +44,7 @@ func TestSchedules(t *testing.T) {
 		require.Equal(t, "409 closed", claim(node, closed, "late"))
 		require.Equal(t, "409 closed", claim(node, closedDrop, "late"))
 		require.Equal(t, code, node.Win(t, closedDrop, user(1)))
-		require.Empty(t, roundKeys(t, site, closed, "1:*"), "a closed round's keys are freed, and no claim brings them back")
+		require.Equal(t, roundKeys(t, site, closed, "1:kept"), roundKeys(t, site, closed, "1:*"), "a closed round's other keys are freed, and no claim brings them back")
 		require.Equal(t, "200 ALREADY_ENTERED", node.Claim(open, user(3)).Outcome())
 
 		// A row's xmin changes when it is written again.

@@ -92,7 +92,7 @@ func winners(t *testing.T, node rig.Caller, user shell) {
 		rig.Expect[client.Claim](t, node.Post(rig.Path(event.ID, "/claims"), rig.JSON(entry)), http.StatusAccepted)
 	}
 	require.Contains(t, user.ok(t, "campaign", "announce", id), "ANNOUNCED")
-	require.Regexp(t, `^RANK  USER  NAME    PHONE .* STATUS\n1     u0    김민지  010.* ISSUED\n2     u1    Ann     010.* ISSUED\n$`, user.ok(t, "winners", id))
+	require.Regexp(t, `^RANK  USER  NAME    PHONE .* STATUS  PRIZE\n1     u0    김민지  010.* ISSUED\n2     u1    Ann     010.* ISSUED\n$`, user.ok(t, "winners", id))
 	require.Len(t, asJSON[client.WinnerPage](t, user, "winners", "list", id, "--round", "1").Items, 2)
 	require.Equal(t, string(node.Get(rig.Path(event.ID, "/winners?format=csv")).Body), user.ok(t, "winners", "export", id))
 	require.Regexp(t, `Entries +3\nIssued +2\n`, user.ok(t, "campaign", "stats", id))
