@@ -113,7 +113,7 @@ paths:
       summary: Read one user's entries, results and coupons
       description: |
         Lists the rounds that the user has won, and those that they have entered until a day after the announcement. A drop records
-        only its winners. If Redis loses its data, an event's entries are missing until the announcement, and those that lost for good.
+        only its winners. If Redis loses its data, an event's entries are missing, but for the winners' from the announcement on.
       parameters:
         - $ref: "#/components/parameters/CampaignId"
         - $ref: "#/components/parameters/UserId"
@@ -1665,7 +1665,21 @@ components:
         closesAt: {type: string, format: date-time}
         announceAt: {$ref: "#/components/schemas/OptionalTime"}
         drawCommitment: {type: string, description: "For a round with a lot: the SHA-256 of its seed, in hex."}
+        updatedAt: {type: string, format: date-time, description: When the campaign was last edited.}
+        nextRound:
+          description: The round after this one, unless claims are stopped. It may open at the moment that this one closes.
+          x-go-type-skip-optional-pointer: false
+          allOf: [{$ref: "#/components/schemas/NextRound"}]
         serverTime: {type: string, format: date-time, description: For a countdown that does not trust the device's clock.}
+    NextRound:
+      type: object
+      required: [round, opensAt, closesAt]
+      properties:
+        round: {type: integer, format: int32}
+        opensAt: {type: string, format: date-time}
+        closesAt: {type: string, format: date-time}
+        announceAt: {$ref: "#/components/schemas/OptionalTime"}
+        drawCommitment: {type: string}
     CampaignStats:
       type: object
       required: [entries, issued, used, expired, revoked, discountTotal]

@@ -43,7 +43,8 @@ func (s *Server) mountAPI() {
 		// Naming the actor costs a request id. The audit log and workflows need one, and the busiest routes have neither.
 		op.needsActor = !op.isPublic && !op.allows(coupon.Participant) && op.ID != "previewRedemption" && op.ID != "getRedemption"
 		op.isOperatorsWrite = op.Method != http.MethodGet && op.allows(coupon.Admin) && !op.allows(coupon.Service)
-		op.isSupportRead = op.Method == http.MethodGet && op.allows(coupon.Support)
+		// A cancel or a revoke that changes nothing still shows its order or coupon.
+		op.isSupportRead = op.allows(coupon.Support) && (op.Method == http.MethodGet || op.ID == "cancelRedemption" || op.ID == "revokeCoupon")
 		// Entry pages send the Event API parameters of their own, and so do the probes of load balancers.
 		op.checksQuery = strings.HasPrefix(op.Route, "/v1/")
 		if op.Method == http.MethodGet {

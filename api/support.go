@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"net/url"
+	"strings"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -23,7 +24,7 @@ func (s *Server) auditLookUp(c *fiber.Ctx, op *operation) error {
 		lookUp = coupon.LookUp{About: coupon.AboutUser, Name: sent("userId")}
 	case sent("orderId") != "":
 		lookUp = coupon.LookUp{About: coupon.AboutOrder, Name: sent("orderId")}
-	case op.ID == "getRedemption":
+	case strings.HasPrefix(op.Route, "/v1/redemptions/"):
 		lookUp = coupon.LookUp{About: coupon.AboutRedemption, Name: sent("id")}
 	default:
 		return coupon.Refuse(coupon.Forbidden, "The role support reads one user, code or order at a time. Name one in the query.")

@@ -1131,16 +1131,22 @@ type CampaignState struct {
 	ClosesAt   time.Time     `json:"closesAt"`
 
 	// DrawCommitment For a round with a lot: the SHA-256 of its seed, in hex.
-	DrawCommitment string    `json:"drawCommitment,omitempty"`
-	Name           string    `json:"name"`
-	OpensAt        time.Time `json:"opensAt"`
-	Round          int32     `json:"round"`
+	DrawCommitment string `json:"drawCommitment,omitempty"`
+	Name           string `json:"name"`
+
+	// NextRound The round after this one, unless claims are stopped. It may open at the moment that this one closes.
+	NextRound *NextRound `json:"nextRound,omitempty"`
+	OpensAt   time.Time  `json:"opensAt"`
+	Round     int32      `json:"round"`
 
 	// ServerTime For a countdown that does not trust the device's clock.
 	ServerTime time.Time `json:"serverTime"`
 
 	// State An event never shows `SOLD_OUT`, which would give away its result.
 	State PublicState `json:"state"`
+
+	// UpdatedAt When the campaign was last edited.
+	UpdatedAt time.Time `json:"updatedAt,omitempty"`
 }
 
 // CampaignStats defines model for CampaignStats.
@@ -1712,6 +1718,16 @@ type MessageStatus string
 
 // NextCursor The `cursor` of the next page; absent on the last.
 type NextCursor = string
+
+// NextRound defines model for NextRound.
+type NextRound struct {
+	// AnnounceAt A time that is absent where it does not apply.
+	AnnounceAt     *OptionalTime `json:"announceAt,omitempty"`
+	ClosesAt       time.Time     `json:"closesAt"`
+	DrawCommitment string        `json:"drawCommitment,omitempty"`
+	OpensAt        time.Time     `json:"opensAt"`
+	Round          int32         `json:"round"`
+}
 
 // OptionalTime A time that is absent where it does not apply.
 type OptionalTime = time.Time
@@ -3884,7 +3900,7 @@ type ClientInterface interface {
 	// GetParticipant Read one user's entries, results and coupons
 	//
 	// Lists the rounds that the user has won, and those that they have entered until a day after the announcement. A drop records
-	// only its winners. If Redis loses its data, an event's entries are missing until the announcement, and those that lost for good.
+	// only its winners. If Redis loses its data, an event's entries are missing, but for the winners' from the announcement on.
 	//
 	// Corresponds with GET /v1/campaigns/{id}/participants/{userId} (the `GetParticipant` operationId).
 	GetParticipant(ctx context.Context, id CampaignID, userID UserID, params *GetParticipantParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -4898,7 +4914,7 @@ func (c *Client) ListJobs(ctx context.Context, id CampaignID, params *ListJobsPa
 // GetParticipant Read one user's entries, results and coupons
 //
 // Lists the rounds that the user has won, and those that they have entered until a day after the announcement. A drop records
-// only its winners. If Redis loses its data, an event's entries are missing until the announcement, and those that lost for good.
+// only its winners. If Redis loses its data, an event's entries are missing, but for the winners' from the announcement on.
 //
 // Corresponds with GET /v1/campaigns/{id}/participants/{userId} (the `GetParticipant` operationId).
 func (c *Client) GetParticipant(ctx context.Context, id CampaignID, userID UserID, params *GetParticipantParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -9924,7 +9940,7 @@ type ClientWithResponsesInterface interface {
 	// GetParticipantWithResponse Read one user's entries, results and coupons
 	//
 	// Lists the rounds that the user has won, and those that they have entered until a day after the announcement. A drop records
-	// only its winners. If Redis loses its data, an event's entries are missing until the announcement, and those that lost for good.
+	// only its winners. If Redis loses its data, an event's entries are missing, but for the winners' from the announcement on.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -14151,7 +14167,7 @@ func (c *ClientWithResponses) ListJobsWithResponse(ctx context.Context, id Campa
 // GetParticipantWithResponse Read one user's entries, results and coupons
 //
 // Lists the rounds that the user has won, and those that they have entered until a day after the announcement. A drop records
-// only its winners. If Redis loses its data, an event's entries are missing until the announcement, and those that lost for good.
+// only its winners. If Redis loses its data, an event's entries are missing, but for the winners' from the announcement on.
 //
 // Returns a wrapper object for the known response body format(s).
 //

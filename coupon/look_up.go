@@ -19,11 +19,11 @@ type LookUp struct {
 	Name  string
 }
 
-// Change describes the look-up. A text that has found nothing may be a mistyped code, and so is masked like one.
+// Change describes the look-up. It masks whatever may be a code, also where it was given as an id.
 func (l LookUp) Change() Change {
 	name := l.Name
-	if l.About == AboutCode || l.About == AboutNothing {
-		code, _ := ParseCode(name) // what is no code leaves no name
+	code, _ := ParseCode(name) // what is no code leaves no name
+	if l.About == AboutCode || l.About == AboutNothing || looksGenerated(code) {
 		name = mask(code)
 	}
 	return Change{Action: SupportLookUp, ResourceID: name, After: Fields{"about": l.About}}

@@ -14,7 +14,7 @@ const maxPartnerCodeChars = 512
 var ErrPoolHeld = Refuse(PoolHeld, "The pool of partner codes is on hold, because Postgres may have lost the record of some that were given out. An operator must release it.")
 
 // ErrPoolEmptied says that an event's winners cannot be picked for now. Without the codes, some of them would lose.
-var ErrPoolEmptied = Refuse(PoolHeld, "Codes that this round was counting on have been taken out of the pool. Add others, and its winners are picked.")
+var ErrPoolEmptied = Refuse(PoolHeld, "The pool no longer has all the codes that this round was counting on. Add others, and its winners are picked.")
 
 // Pool counts a campaign's partner codes.
 type Pool struct {

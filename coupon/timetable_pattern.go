@@ -31,6 +31,9 @@ func (c *Campaign) planPattern(edited *Campaign, in CampaignInput, keepsRounds b
 		// An earlier edit may have set times for a later day, and the rounds before it must keep theirs.
 		startsLater := slices.ContainsFunc(c.Rounds, func(round Round) bool { return !round.Opened(now) && round.OpensAt.Before(firstDay) })
 		fromFirstDay := moved || retimed && (startsLater || in.OpensAt != nil)
+		if fromFirstDay && !moved && table.RepeatAt != old.RepeatAt {
+			from = firstDay // the time in OpensAt is one of those that are being replaced
+		}
 		if from.Before(next) || retimed && !fromFirstDay {
 			from = next
 		}

@@ -83,6 +83,9 @@ func TestASecondEditLeavesTheRoundsBeforeTheFirstEditsDay(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, []string{"Fri 09:30-10:30 18:00", "Sat 09:30-10:30 18:00", "Sun 09:30-10:30 18:00", "Mon 14:00-14:10 22:30"}, scheduleOf(edited), change)
 	}
+	edited, err := c.Edit(inputOf(t, `{"repeatAt": ["09:00"]}`), fourTaken, now)
+	require.NoError(t, err)
+	require.Equal(t, []string{"Sun 09:30-10:30 18:00", "Mon 09:00-10:00 17:30"}, scheduleOf(edited)[2:])
 }
 
 func TestAPatternWithoutAClosingClosesAtTheAnnouncement(t *testing.T) {

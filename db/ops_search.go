@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
@@ -48,4 +49,10 @@ func (s *Store) RecentRounds(ctx context.Context, atMost int32) ([]RecentRound, 
 		rounds[i] = RecentRound{row.CampaignID, round[0]}
 	}
 	return rounds, err
+}
+
+// CodeOfPartnerCode returns the code of the coupon that stands for a partner's code, or "".
+func (s *Store) CodeOfPartnerCode(ctx context.Context, partnerCode string) (string, error) {
+	codes, err := s.q.CouponByPartnerCode(ctx, partnerCode)
+	return cmp.Or(codes...), err
 }

@@ -137,7 +137,7 @@ func roundError(err error) error {
 const (
 	placeBytes = 10
 	cannotWin  = "!!"
-	hidden     = "~"
+	restored   = "~" // HIDDEN in common.lua
 )
 
 func encodePlace(place coupon.Place) string {

@@ -57,7 +57,7 @@ func knownPlaces(userIDs []string, found []any) []KnownPlace {
 	places := make([]KnownPlace, len(userIDs))
 	for i, place := range found {
 		if encoded, has := place.(string); has {
-			places[i] = KnownPlace{Place: decodePlace(userIDs[i], encoded), Restored: encoded[placeBytes:] == hidden}
+			places[i] = KnownPlace{Place: decodePlace(userIDs[i], encoded), Restored: encoded[placeBytes:] == restored}
 		}
 	}
 	return places

@@ -20,9 +20,11 @@ var rewardLabels = []option{
 	{"reward.sku", "Item's SKU"}, {"reward.quantity", "Quantity"},
 }
 
+var tierRowLabels = append([]option{{"upTo", "Up to place"}}, rewardLabels...)
+
 func tierLabels() (labels []option) {
 	for row := range coupon.MaxTiers {
-		for _, field := range append([]option{{"upTo", "Up to place"}}, rewardLabels...) {
+		for _, field := range tierRowLabels {
 			labels = append(labels, option{tierField(row, field.value), fmt.Sprintf("Prize %d: %s", row+1, strings.ToLower(field.label[:1])+field.label[1:])})
 		}
 	}
@@ -63,7 +65,7 @@ func (f *form) readRounds(in *coupon.CampaignInput, decimals int) {
 			*in.RepeatOn = append(*in.RepeatOn, day)
 		}
 	}
-	for row := range f.filledTiers() {
+	for row := range f.closeUpTiers() {
 		f.problems.Require(f.Get(tierField(row, "reward.type")) != "", tierField(row, "reward.type"), "is required")
 		*in.Tiers = append(*in.Tiers, coupon.Tier{UpTo: f.positive(tierField(row, "upTo")), Reward: f.reward(tierField(row, ""), decimals)})
 	}
@@ -72,12 +74,19 @@ func (f *form) readRounds(in *coupon.CampaignInput, decimals int) {
 	}
 }
 
-// filledTiers counts the rows up to the last that has a place or a type of reward.
-func (f *form) filledTiers() (count int) {
+// closeUpTiers moves up the rows that follow an emptied one, and counts those that have a place or a type of reward.
+func (f *form) closeUpTiers() (count int) {
 	for row := range coupon.MaxTiers {
-		if strings.TrimSpace(f.Get(tierField(row, "upTo"))+f.Get(tierField(row, "reward.type"))) != "" {
-			count = row + 1
+		if strings.TrimSpace(f.Get(tierField(row, "upTo"))+f.Get(tierField(row, "reward.type"))) == "" {
+			continue
 		}
+		for _, field := range tierRowLabels {
+			if from := tierField(row, field.value); count < row {
+				f.Set(tierField(count, field.value), f.Get(from))
+				f.Del(from)
+			}
+		}
+		count++
 	}
 	return count
 }

@@ -12,9 +12,6 @@ import (
 )
 
 func (h *handler) showOrder() error {
-	if err := h.Audit.LookUp(h.ctx, coupon.LookUp{About: coupon.AboutRedemption, Name: h.c.Params("id")}); err != nil {
-		return err
-	}
 	h.form.Values = url.Values{"returnId": {newIdempotencyKey()}}
 	return h.renderOrder()
 }
@@ -22,6 +19,9 @@ func (h *handler) showOrder() error {
 func (h *handler) renderOrder() error {
 	redemption, err := h.Redemptions.Get(h.ctx, h.c.Params("id"))
 	if err != nil {
+		return err
+	}
+	if err := h.Audit.LookUp(h.ctx, coupon.LookUp{About: coupon.AboutRedemption, Name: redemption.ID}); err != nil {
 		return err
 	}
 	return h.render(h.orderPage(redemption))

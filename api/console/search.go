@@ -31,12 +31,7 @@ func (h *handler) search() (err error) {
 	if page.results, err = h.Search.Find(h.ctx, h.session.Caller, typed); err != nil {
 		return err
 	}
-	// A code comes first among the results, so a text that is one is never recorded as an id.
-	lookUp := coupon.LookUp{About: coupon.AboutNothing, Name: typed}
-	if len(page.results) > 0 && !page.results[0].Empty() {
-		lookUp = page.results[0].LookUp
-	}
-	if err := h.Audit.LookUp(h.ctx, lookUp); err != nil {
+	if err := h.auditSearch(typed, page.results); err != nil {
 		return err
 	}
 	if len(page.results) == 0 || slices.ContainsFunc(page.results, func(result *ops.SearchResult) bool { return result.About == coupon.AboutUser }) {
@@ -48,6 +43,23 @@ func (h *handler) search() (err error) {
 		}
 	}
 	return h.render(h.searchPage(page))
+}
+
+// auditSearch records each thing that a search has found. A text that is a coupon's code is never recorded as an id.
+func (h *handler) auditSearch(typed string, results []*ops.SearchResult) error {
+	results = slices.DeleteFunc(slices.Clone(results), (*ops.SearchResult).Empty)
+	if len(results) == 0 {
+		return h.Audit.LookUp(h.ctx, coupon.LookUp{About: coupon.AboutNothing, Name: typed})
+	}
+	if results[0].About == coupon.AboutCode && len(results[0].Coupons) > 0 {
+		results = results[:1]
+	}
+	for _, result := range results {
+		if err := h.Audit.LookUp(h.ctx, result.LookUp); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (h *handler) grantCampaigns() ([]coupon.CampaignStock, error) {

@@ -19,23 +19,23 @@ type translation struct {
 	tryAsGuest, switchGuest                              string
 
 	// The user's own rounds.
-	entered, resultsAt, resultsIn, counting, placeKept, couponFollows string
-	notWon, thanks, ranked, onWaitlist                                string
-	noEntry, noEarlierEntry, olderOnRequest, showOlder                string
-	won, used, revoked, expired, ended                                string
-	until, from, held, couponPaused, balance, atPartner               string
-	copy, copied, qr, showQR                                          string
+	entered, resultsAt, resultsIn, counting, calledOff, placeKept, couponFollows string
+	notWon, thanks, ranked, onWaitlist                                           string
+	noEntry, noEarlierEntry, olderOnRequest, showOlder                           string
+	won, used, revoked, expired, ended                                           string
+	until, from, held, couponPaused, unusable, balance, atPartner                string
+	copy, copied, qr, showQR                                                     string
 
 	// The lot.
 	aboutLot, lotOfAll, lotOfFirst, minutes, seconds, commitment string
 	checkTicket, yourTicket, lastTicket, seedNoted, seedNotNoted string
-	ticketWins, ticketLoses, ticketPassedOver                    string
+	ticketWins, ticketPromoted, ticketLoses, ticketPassedOver    string
 	drawWrong, drawUnavailable                                   string
 
 	// Problems.
 	badName, badPhone, badInternationalPhone, phoneTaken string
 	busy, offline, unreachable, gaveUp                   string
-	tooLate, notEligible, atLimit                        string
+	tooLate, roundSoldOut, notEligible, atLimit, refused string
 	unavailable, tryAgain, missing, checkLink, noScript  string
 }
 
@@ -58,6 +58,7 @@ var english = translation{
 	tryAsGuest: "Try it as a made-up user", switchGuest: "Try as another user",
 
 	entered: "You have entered", resultsAt: "Results on {time}", resultsIn: "Results in", counting: "The results are being counted.",
+	calledOff: "The shop has ended this event, so no coupon from it can be used.",
 	placeKept: "Your place is kept", couponFollows: "Your coupon will show here as soon as it is ready.",
 	notWon: "Not this time", thanks: "Thank you for taking part.", ranked: "You were number {number}. Thank you for taking part.",
 	onWaitlist: "You are number {number} on the waitlist. If a place falls free, the coupon will show here.",
@@ -67,6 +68,7 @@ var english = translation{
 	expired: "This coupon has expired", ended: "This offer has ended",
 	until: "Use it before {until}", from: "It works from {from}", held: "It is held for an order that you have not finished.",
 	couponPaused: "The shop has paused this offer, so the coupon does not work for now.",
+	unusable:     "This coupon does not work for now.",
 	balance:      "{balance} left", atPartner: "Use this code with the company that made it.",
 	copy: "Copy the code", copied: "Copied", qr: "The code as a QR code", showQR: "Show the QR code",
 
@@ -77,6 +79,7 @@ var english = translation{
 	seedNoted:    "The draw fits the fingerprint that this browser saw before the results.",
 	seedNotNoted: "The draw fits its published fingerprint, which this browser did not see beforehand.",
 	ticketWins:   "The result is right: your ticket wins.", ticketLoses: "The result is right: the winners had lower tickets.",
+	ticketPromoted:   "The result is right: your ticket has moved up from the waitlist.",
 	ticketPassedOver: "Your ticket was low enough, and was passed over under the event's rules.",
 	drawWrong:        "The draw does not check out. Reload the page and, if this stays, tell the shop.", drawUnavailable: "The draw cannot be read just now. Try again.",
 
@@ -85,10 +88,11 @@ var english = translation{
 	phoneTaken:            "Someone has already entered with this number.",
 	busy:                  "Many people are here. Keep this page open: it is still trying.",
 	offline:               "You are offline. This page will try again by itself.",
-	unreachable:           "We cannot get the latest just now. This page will try again by itself.",
+	unreachable:           "The server cannot be reached just now. This page will try again by itself.",
 	gaveUp:                "There was no answer. Press the button again: you cannot be counted twice.",
 	tooLate:               "The round closed before your entry arrived.",
-	notEligible:           "This offer is not open to your account.", atLimit: "You have already won as often as one person can.",
+	roundSoldOut:          "That round had sold out.", refused: "That did not go through. Press the button again.",
+	notEligible: "This offer is not open to your account.", atLimit: "You have already won as often as one person can.",
 	unavailable: "We will be right back", tryAgain: "Reload the page in a moment.",
 	missing: "There is no such event", checkLink: "Check the link that you were given.", noScript: "This page needs JavaScript.",
 }
@@ -112,6 +116,7 @@ var korean = translation{
 	tryAsGuest: "임시 사용자로 체험하기", switchGuest: "다른 사용자로 체험하기",
 
 	entered: "응모가 완료되었습니다", resultsAt: "결과 발표: {time}", resultsIn: "발표까지", counting: "결과를 집계하고 있습니다.",
+	calledOff: "이벤트가 종료되어 당첨되더라도 쿠폰을 사용할 수 없습니다.",
 	placeKept: "순번이 확보되었습니다", couponFollows: "쿠폰이 준비되는 대로 이 화면에 표시됩니다.",
 	notWon: "아쉽게도 당첨되지 않았습니다", thanks: "참여해 주셔서 감사합니다.", ranked: "{number}번째였습니다. 참여해 주셔서 감사합니다.",
 	onWaitlist: "예비 {number}번입니다. 자리가 나면 이 화면에 쿠폰이 표시됩니다.",
@@ -121,6 +126,7 @@ var korean = translation{
 	expired: "사용 기간이 지난 쿠폰입니다", ended: "종료된 행사의 쿠폰입니다",
 	until: "{until} 전까지 사용할 수 있습니다", from: "{from}부터 사용할 수 있습니다", held: "결제가 끝나지 않은 주문에 적용되어 있습니다.",
 	couponPaused: "행사가 잠시 중단되어 지금은 사용할 수 없습니다.",
+	unusable:     "지금은 사용할 수 없는 쿠폰입니다.",
 	balance:      "잔액 {balance}", atPartner: "이 코드는 발행한 제휴사에서 사용해 주세요.",
 	copy: "코드 복사", copied: "복사했습니다", qr: "쿠폰 QR 코드", showQR: "QR 코드 보기",
 
@@ -131,6 +137,7 @@ var korean = translation{
 	seedNoted:    "추첨값이 발표 전에 이 브라우저에 표시된 검증값과 일치합니다.",
 	seedNotNoted: "추첨값이 공개된 검증값과 일치합니다. 이 브라우저에는 발표 전의 검증값이 저장되어 있지 않습니다.",
 	ticketWins:   "결과가 맞습니다. 당첨 번호입니다.", ticketLoses: "결과가 맞습니다. 당첨자의 번호가 더 낮았습니다.",
+	ticketPromoted:   "결과가 맞습니다. 예비 순번으로 추가 당첨된 번호입니다.",
 	ticketPassedOver: "당첨권 번호였으나 이벤트 규정에 따라 제외되었습니다.",
 	drawWrong:        "추첨 결과가 일치하지 않습니다. 새로고침 후에도 같다면 쇼핑몰에 문의해 주세요.", drawUnavailable: "지금은 추첨 기록을 불러올 수 없습니다. 다시 시도해 주세요.",
 
@@ -139,10 +146,11 @@ var korean = translation{
 	phoneTaken:            "이미 응모에 사용된 번호입니다.",
 	busy:                  "접속이 많아 다시 시도하고 있습니다. 화면을 닫지 말아 주세요.",
 	offline:               "인터넷에 연결되어 있지 않습니다. 연결되면 자동으로 다시 시도합니다.",
-	unreachable:           "지금은 최신 정보를 불러올 수 없습니다. 자동으로 다시 시도합니다.",
+	unreachable:           "지금은 서버에 연결할 수 없습니다. 자동으로 다시 시도합니다.",
 	gaveUp:                "응답이 없습니다. 버튼을 다시 눌러 주세요. 중복으로 처리되지 않습니다.",
 	tooLate:               "응모가 접수되기 전에 마감되었습니다.",
-	notEligible:           "참여 대상이 아닌 계정입니다.", atLimit: "1인당 당첨 한도에 이미 도달했습니다.",
+	roundSoldOut:          "해당 회차의 쿠폰은 모두 소진되었습니다.", refused: "처리되지 않았습니다. 버튼을 다시 눌러 주세요.",
+	notEligible: "참여 대상이 아닌 계정입니다.", atLimit: "1인당 당첨 한도에 이미 도달했습니다.",
 	unavailable: "잠시 접속이 원활하지 않습니다", tryAgain: "잠시 후 새로고침해 주세요.",
 	missing: "이벤트를 찾을 수 없습니다", checkLink: "받으신 링크를 다시 확인해 주세요.", noScript: "이 페이지에는 JavaScript가 필요합니다.",
 }

@@ -42,9 +42,17 @@ type Services struct {
 func (s *Services) CampaignState(campaign *coupon.Campaign) *wire.CampaignState {
 	now := clock.Now()
 	round, state := s.Results.State(campaign, now)
-	return &wire.CampaignState{
+	shown := &wire.CampaignState{
 		Name: campaign.Name, Round: round.Number, State: wire.PublicState(state), ServerTime: now.UTC(),
 		OpensAt: round.OpensAt.UTC(), ClosesAt: round.ClosesAt.UTC(), AnnounceAt: wire.TimeOrNil(round.AnnounceAt),
-		DrawCommitment: s.Results.Commitment(campaign, round),
+		DrawCommitment: s.Results.Commitment(campaign, round), UpdatedAt: campaign.UpdatedAt.UTC(),
 	}
+	if int(round.Number) < len(campaign.Rounds) && campaign.ClaimsBlocked() == "" {
+		next := campaign.Rounds[round.Number]
+		shown.NextRound = &wire.NextRound{
+			Round: next.Number, OpensAt: next.OpensAt.UTC(), ClosesAt: next.ClosesAt.UTC(), AnnounceAt: wire.TimeOrNil(next.AnnounceAt),
+			DrawCommitment: s.Results.Commitment(campaign, next),
+		}
+	}
+	return shown
 }

@@ -901,16 +901,22 @@ type CampaignState struct {
 	ClosesAt   time.Time     `json:"closesAt"`
 
 	// DrawCommitment For a round with a lot: the SHA-256 of its seed, in hex.
-	DrawCommitment string    `json:"drawCommitment,omitempty"`
-	Name           string    `json:"name"`
-	OpensAt        time.Time `json:"opensAt"`
-	Round          int32     `json:"round"`
+	DrawCommitment string `json:"drawCommitment,omitempty"`
+	Name           string `json:"name"`
+
+	// NextRound The round after this one, unless claims are stopped. It may open at the moment that this one closes.
+	NextRound *NextRound `json:"nextRound,omitempty"`
+	OpensAt   time.Time  `json:"opensAt"`
+	Round     int32      `json:"round"`
 
 	// ServerTime For a countdown that does not trust the device's clock.
 	ServerTime time.Time `json:"serverTime"`
 
 	// State An event never shows `SOLD_OUT`, which would give away its result.
 	State PublicState `json:"state"`
+
+	// UpdatedAt When the campaign was last edited.
+	UpdatedAt time.Time `json:"updatedAt,omitempty"`
 }
 
 // CampaignStats defines model for CampaignStats.
@@ -1445,6 +1451,16 @@ type MessageStatus string
 
 // NextCursor The `cursor` of the next page; absent on the last.
 type NextCursor = string
+
+// NextRound defines model for NextRound.
+type NextRound struct {
+	// AnnounceAt A time that is absent where it does not apply.
+	AnnounceAt     *OptionalTime `json:"announceAt,omitempty"`
+	ClosesAt       time.Time     `json:"closesAt"`
+	DrawCommitment string        `json:"drawCommitment,omitempty"`
+	OpensAt        time.Time     `json:"opensAt"`
+	Round          int32         `json:"round"`
+}
 
 // OptionalTime A time that is absent where it does not apply.
 type OptionalTime = time.Time

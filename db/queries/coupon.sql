@@ -247,3 +247,6 @@ WHERE c.user_id = @user_id::text AND c.campaign_id + 0 = @campaign_id::bigint AN
 
 -- name: CouponWinnersUpTo :many
 SELECT user_id::text FROM coupon WHERE campaign_id = @campaign_id AND round <= @round::integer LIMIT @at_most;
+
+-- name: CouponByPartnerCode :many
+SELECT code FROM coupon WHERE partner_code = @partner_code::text;

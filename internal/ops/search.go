@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dibs/dibs/coupon"
 	"github.com/dibs/dibs/db"
@@ -46,6 +47,14 @@ func (s *Search) Find(ctx context.Context, caller coupon.Caller, typed string) (
 	var results []*SearchResult
 	if code, err := coupon.ParseCode(typed); err == nil && caller.CheckCodeSearch(code) == nil {
 		results = append(results, newResult(coupon.AboutCode, code))
+	}
+	// A partner's code is the only one that its winner has seen. A viewer could guess one.
+	if partners := strings.TrimSpace(typed); caller.Role != coupon.Viewer && utf8.ValidString(partners) && coupon.CheckPartnerCode(partners) == nil {
+		if code, err := s.env.DB.CodeOfPartnerCode(ctx, partners); err != nil {
+			return nil, err
+		} else if code != "" {
+			results = append(results, newResult(coupon.AboutCode, code))
+		}
 	}
 	// An id is matched exactly, but what was pasted may have brought spaces along.
 	for _, id := range slices.Compact([]string{typed, strings.TrimSpace(typed)}) {

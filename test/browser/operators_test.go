@@ -124,6 +124,12 @@ func TestAnOperatorDoesWhatTheShopCouldNot(t *testing.T) {
 	rig.Await(t, "the shop is told", func() bool { return len(shop.Calls()) > 0 })
 
 	operator.open(fmt.Sprint("/console/endpoints/", shop.ID))
+	operator.tick("job.finished")
+	moved := shop.URL + "/moved"
+	require.Equal(t, http.StatusOK, node.Patch(fmt.Sprint("/v1/endpoints/", shop.ID), rig.JSON(client.EndpointInput{URL: &moved})).Status)
+	operator.do(chromedp.Reload())
+	operator.see("not saved")
+	operator.holds("URL", moved)
 	operator.press("Resend what failed")
 	operator.tick("Also those that it has taken")
 	operator.follow("Resend what failed")

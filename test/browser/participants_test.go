@@ -155,6 +155,38 @@ func TestThePageBelievesOnlyTheServer(t *testing.T) {
 		require.Zero(t, node.Stats(t, id).Entries)
 	})
 
+	t.Run("a retry never goes out as another user", func(t *testing.T) {
+		id := node.Create(t, rig.Campaign(client.CampaignKindEvent, 1)).ID
+		shared := participant(t, node, id, "ann", "")
+		shared.see("Phone")
+		shared.setOffline(true)
+		shared.enter()
+		shared.see("You are offline.")
+		shared.await(fmt.Sprintf(`location.hash = "token=%s"`, tokenLasting("bob", time.Hour)))
+		shared.holds("Name", "")
+		shared.setOffline(false)
+		shared.await(`document.getElementById("send").ariaDisabled === "false"`)
+		require.Zero(t, node.Stats(t, id).Entries)
+	})
+
+	t.Run("the offer follows an edit, and the next round is ready before it opens", func(t *testing.T) {
+		input := dailyEvent(1)
+		input.Kind, input.AnnounceAt = new(client.CampaignKindDrop), nil
+		id := node.Create(t, input).ID
+		ann := participant(t, node, id, "ann", "")
+		ann.see("10% off", "Get the coupon")
+		require.Equal(t, "200 ACTIVE", node.Patch(rig.Path(id, ""), `{"reward": {"type": "DISCOUNT_RATE", "percent": 5}}`).Outcome())
+		ann.press("Get the coupon")
+		ann.comeBack("You have won! 5% off")
+
+		_, err := site.Postgres.Exec(t.Context(), `UPDATE campaign_round SET
+			closes_at = CASE number WHEN 1 THEN date_trunc('second', now()) + interval '5 minutes' ELSE closes_at END,
+			opens_at = CASE number WHEN 2 THEN date_trunc('second', now()) + interval '5 minutes' ELSE opens_at END WHERE campaign_id = $1`, id)
+		require.NoError(t, err)
+		require.Equal(t, "200 ACTIVE", node.Patch(rig.Path(id, ""), `{"name": "Renamed"}`).Outcome())
+		ann.comeBack("Renamed", "Round 2 Opens in 00:0")
+	})
+
 	t.Run("an entrant checks their ticket, and a runner-up moves up", func(t *testing.T) {
 		input := rig.Campaign(client.CampaignKindEvent, 1)
 		input.DrawSeconds, input.Waitlist, input.Reward = new(int64(600)), new(int64(1)), &client.Reward{Type: client.RewardTypePARTNERCODE}

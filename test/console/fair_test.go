@@ -53,3 +53,15 @@ func TestAnOperatorRunsALotWithAWaitlist(t *testing.T) {
 	require.Equal(t, http.StatusSeeOther, admin.post("/campaigns/1/pool/release", url.Values{"discard": {"0"}}).Status)
 	require.False(t, rig.Expect[client.Pool](t, node.Get("/v1/campaigns/1/pool"), http.StatusOK).Held)
 }
+
+func TestSupportFindsAPartnersCode(t *testing.T) {
+	t.Parallel()
+	node := rig.NewSite(t).Start(t).Caller
+	input := rig.Campaign(client.CampaignKindDrop, 1)
+	input.Reward = &client.Reward{Type: client.RewardTypePARTNERCODE}
+	id := node.Create(t, input).ID
+	node.FillPool(t, id, "CAFE-k20p\n")
+	node.Win(t, id, "the-winner")
+	require.Contains(t, textOf(signIn(t, node.AsRole(t, client.RoleSupport)).get("/search?q=CAFE-k20p")), "the-winner")
+	require.NotContains(t, textOf(signIn(t, node.AsRole(t, client.RoleViewer)).get("/search?q=CAFE-k20p")), "the-winner")
+}

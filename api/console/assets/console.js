@@ -192,6 +192,8 @@ function labelCells() {
   }
 }
 
+// Reloading the answer to a POST would send it again.
+for (const link of all("[data-on-reload]")) history.replaceState(null, "", link.href);
 labelCells();
 const restored = keepDrafts();
 if (restored && byID("currency")) showCurrency();

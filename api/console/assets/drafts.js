@@ -6,14 +6,30 @@ const address = form?.elements.back?.value;
 const key = `draft:${address}`;
 const posted = form?.dataset.draft === "posted";
 
+const isTick = (control) => control.matches("[type=checkbox], [type=radio]");
+const read = () => JSON.parse(sessionStorage.getItem(key));
+
+// Only what was touched is kept, so that a draft does not undo what someone else has saved meanwhile. The keys that
+// make a repeat safe are kept too.
+function isKept(control) {
+  if (control.type === "hidden") return ["attempt", "returnId"].includes(control.name);
+  if (control.options) return control.selectedIndex !== Math.max([...control.options].findIndex((option) => option.defaultSelected), 0);
+  return isTick(control) ? control.checked !== control.defaultChecked : control.value !== (control.defaultValue ?? control.value);
+}
+
+function save() {
+  const [fields, controls] = [new FormData(form), [...form.elements]];
+  const names = [...Object.keys(read() ?? {}), ...controls.filter(isKept).map(({ name }) => name)];
+  sessionStorage.setItem(key, JSON.stringify(Object.fromEntries(names.map((name) => [name, fields.getAll(name)]))));
+}
+
 function restore(draft) {
   for (const control of form.elements) {
-    if (!control.name || control.name === "formToken") continue;
-    if (control.matches("[type=checkbox], [type=radio]")) control.checked = draft.getAll(control.name).includes(control.value);
-    else if (draft.has(control.name) && !control.matches("button")) control.value = draft.get(control.name);
-    if (control.name && control.value !== control.defaultValue && control.matches("input:not([type=radio], [type=checkbox]), textarea")) {
-      control.closest("details")?.setAttribute("open", "");
-    }
+    const values = draft[control.name];
+    if (!values) continue;
+    if (isTick(control)) control.checked = values.includes(control.value);
+    else if (values.length) control.value = values[0];
+    control.closest("details")?.setAttribute("open", "");
   }
   const notice = document.getElementById("restored").content.cloneNode(true);
   notice.querySelector("button").addEventListener("click", () => (sessionStorage.removeItem(key), location.reload()));
@@ -30,20 +46,20 @@ function dropSavedDraft() {
 
 // keepDrafts reports whether it has put a draft back into the form.
 export function keepDrafts() {
+  try {
+    sessionStorage.getItem(key);
+  } catch {
+    return false; // the browser blocks storage
+  }
   dropSavedDraft();
   document.querySelector(".account")?.addEventListener("submit", () => sessionStorage.clear());
   if (!address) return false;
   // Going back to a page that a POST has made would ask to send the form again.
   if (posted) history.replaceState(null, "", address);
-  const save = () => {
-    const fields = new URLSearchParams(new FormData(form));
-    fields.delete("formToken");
-    sessionStorage.setItem(key, fields);
-  };
   form.addEventListener("input", save);
   form.addEventListener("submit", () => (save(), sessionStorage.setItem("sent", key)));
   form.querySelector("[data-discards]")?.addEventListener("click", () => sessionStorage.removeItem(key));
-  const draft = !posted && sessionStorage.getItem(key);
-  if (draft) restore(new URLSearchParams(draft));
+  const draft = !posted && read();
+  if (draft) restore(draft);
   return Boolean(draft);
 }

@@ -39,7 +39,7 @@ export function setClock(serverTime, receivedAt = performance.now()) {
   clockOffset = Math.max(clockOffset, Date.parse(serverTime) - receivedAt);
 }
 
-// call never throws. Its trouble is "offline" or "busy" if the request is worth repeating. A session that is refused ends.
+// call never throws. Its trouble is "offline", "unreachable" or "busy" if the request is worth repeating. A session that is refused ends.
 export async function call(path, session, body) {
   const abort = new AbortController();
   setTimeout(() => abort.abort(), 15_000);
@@ -52,7 +52,7 @@ export async function call(path, session, body) {
     const content = await (answer.headers.get("Content-Type")?.startsWith("image/") ? answer.blob() : answer.json());
     return { ok: answer.ok, wait, content };
   } catch {
-    return { trouble: abort.signal.aborted && navigator.onLine ? "busy" : "offline", wait: 0, content: {} };
+    return { trouble: navigator.onLine ? "unreachable" : "offline", wait: 0, content: {} };
   }
 }
 

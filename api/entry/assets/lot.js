@@ -10,11 +10,12 @@ export async function checkTicket(draw, commitment, user) {
   const seed = bytesOf(draw.seed);
   const key = await crypto.subtle.importKey("raw", seed, { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
   const ticket = hexOf(await crypto.subtle.sign("HMAC", key, new TextEncoder().encode(user)));
-  const passedOver = draw.passedOver.includes(ticket);
+  const [passedOver, promoted] = [draw.passedOver.includes(ticket), draw.promoted.includes(ticket)];
   return {
     ticket,
     passedOver,
+    promoted,
     seedFits: hexOf(await crypto.subtle.digest("SHA-256", seed)) === commitment,
-    wins: (ticket <= (draw.lastWinningTicket ?? "") || draw.promoted.includes(ticket)) && !passedOver,
+    wins: (ticket <= (draw.lastWinningTicket ?? "") || promoted) && !passedOver,
   };
 }

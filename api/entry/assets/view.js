@@ -73,7 +73,7 @@ function fateOf(coupon) {
   if (coupon.reward.type === "PARTNER_CODE") return coupon.status === "REVOKED" ? "revoked" : "partners";
   if (coupon.status === "HELD") return "held";
   if (!reason) return until(coupon.validUntil) > 0 ? "usable" : "expired";
-  return { coupon_used: "used", coupon_revoked: "revoked", coupon_expired: "expired", coupon_not_yet_valid: "early", campaign_ended: "ended" }[reason] ?? "paused";
+  return { coupon_used: "used", coupon_revoked: "revoked", coupon_expired: "expired", coupon_not_yet_valid: "early", campaign_ended: "ended", campaign_paused: "paused" }[reason] ?? "unusable";
 }
 
 function drawCoupon(card, { coupon, tier }) {
@@ -84,7 +84,7 @@ function drawCoupon(card, { coupon, tier }) {
   card.dataset.code = coupon.partnerCode ?? coupon.code;
   say(part(card, "title"), gone ? fate : "won");
   say(part(card, "fate"), fate, { from: timeOf(coupon.validFrom), until: timeOf(coupon.validUntil) });
-  write(part(card, "prize"), JSON.parse(page.prizes)[tier ?? 0]);
+  write(part(card, "prize"), JSON.parse(page.prizes)[tier ?? 0] ?? "");
   say(part(card, "balance"), !gone && coupon.balance < coupon.reward.amount && "text", { balance: money.format(coupon.balance / 10 ** page.decimals) });
   const isPartners = coupon.reward.type === "PARTNER_CODE";
   if (show(part(card, "code"), !isPartners || coupon.partnerCode)) write(part(card, "code"), coupon.partnerCode ?? coupon.code.match(/.{1,5}/g).join("-"));
@@ -101,8 +101,9 @@ function drawResult(card, result) {
     const number = (result.waitlistPosition ?? result.rank)?.toLocaleString(language);
     say(part(card, "standing"), result.waitlistPosition ? "waiting" : result.rank ? "ranked" : "thanks", { number });
   } else if (isEvent) {
-    say(part(card, "results-at"), until(result.announceAt) > 0 ? "text" : "counting", { time: timeOf(result.announceAt) });
-    showCountdown(part(card, "results-in"), result.announceAt, true);
+    const ended = page.status === "ENDED";
+    say(part(card, "results-at"), ended ? "ended" : until(result.announceAt) > 0 ? "text" : "counting", { time: timeOf(result.announceAt) });
+    showCountdown(part(card, "results-in"), result.announceAt, !ended);
   }
   show(part(card, "lot"), canCheck && result.ticket);
 }
@@ -126,7 +127,7 @@ export function draw(model) {
   const [stage, phase] = [stageOf(model), phaseOf(model)];
   for (const id of ["checking", "sold-out", "paused", "closed"]) show(byID(id), stage === id);
   show(byID("entry"), stage === "entry" && drawEntry(model));
-  say(byID("closed-results-at"), isEvent && until(state.announceAt) > 0 && "text", { time: isEvent && timeOf(state.announceAt) });
+  say(byID("closed-results-at"), isEvent && page.status !== "ENDED" && until(state.announceAt) > 0 && "text", { time: isEvent && timeOf(state.announceAt) });
   if (show(byID("sign-in"), !signedIn(model))) say(part(byID("sign-in"), "title"), session ? "again" : "first");
 
   drawResults(rounds ?? []);
@@ -135,11 +136,11 @@ export function draw(model) {
   const anchor = byID(formFirst ? "earlier" : "current");
   if (byID("results").nextElementSibling !== anchor) anchor.before(byID("results"));
 
-  const unasked = page.olderRounds !== undefined && !model.withHistory;
+  const unasked = page.olderRounds !== undefined && !model.history;
   const noEntry = phase === "CLOSED" ? stage === "closed" : state.round > 1 && rounds?.length === 0;
   if (show(byID("earlier"), isEvent && rounds && signedIn(model) && (unasked || noEntry))) {
     say(part(byID("earlier"), "title"), unasked ? "unasked" : phase === "CLOSED" ? "none" : "noneBefore");
-    show(byID("ask-earlier"), unasked);
+    show(byID("ask-earlier"), !model.history);
   }
   if (show(byID("commitment"), state.drawCommitment)) write(byID("commitment").querySelector("code"), state.drawCommitment);
   if (show(byID("guest"), session) && byID("user")) write(byID("user"), session.user);
@@ -149,6 +150,16 @@ export function draw(model) {
   say(alert, model.sending ? model.retrying : (model.refusal ?? (model.trouble === "busy" ? "unreachable" : model.trouble)));
   if (alert.hidden) write(alert, "");
   else if (alert.textContent !== before) alert.scrollIntoView({ block: "nearest" });
+}
+
+// renewOffer takes the offer from a fresh copy of the page. It reloads if the form asks for other fields.
+export function renewOffer(html) {
+  const fresh = new DOMParser().parseFromString(html, "text/html");
+  const fieldsIn = (root) => Array.from(root.querySelectorAll("#form input"), ({ name }) => name).join();
+  if (fieldsIn(fresh) !== fieldsIn(document)) return location.reload();
+  for (const selector of ["header", "#lot-rule"]) document.querySelector(selector)?.replaceWith(fresh.querySelector(selector) ?? "");
+  delete page.olderRounds;
+  Object.assign(page, fresh.querySelector("main").dataset);
 }
 
 // markField shows or clears a field's problem, where the user can see it.

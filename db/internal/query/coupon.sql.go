@@ -89,6 +89,30 @@ func (q *Queries) CouponAssign(ctx context.Context, arg CouponAssignParams) erro
 	return err
 }
 
+const couponByPartnerCode = `-- name: CouponByPartnerCode :many
+SELECT code FROM coupon WHERE partner_code = $1::text
+`
+
+func (q *Queries) CouponByPartnerCode(ctx context.Context, partnerCode string) ([]string, error) {
+	rows, err := q.db.Query(ctx, couponByPartnerCode, partnerCode)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var code string
+		if err := rows.Scan(&code); err != nil {
+			return nil, err
+		}
+		items = append(items, code)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const couponCount = `-- name: CouponCount :one
 SELECT count(*) FROM (
     SELECT 1 FROM coupon
