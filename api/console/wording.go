@@ -37,13 +37,16 @@ var otherLabels = map[string]string{
 	"claimsPaused": "Pause", "userId": "User", "orderId": "Order", "holdSeconds": "Hold", "url": "URL",
 }
 
-func quotedLabel(field string) string {
-	label := cmp.Or(otherLabels[field], labelOf(field))
-	if label == field {
-		label = humanize(field)
+func fieldLabel(field string) string {
+	if label := cmp.Or(otherLabels[field], labelOf(field)); label != field {
+		return label
 	}
-	return "“" + label + "”"
+	return humanize(capitals.ReplaceAllString(field, " $0"))
 }
+
+var capitals = regexp.MustCompile(`[A-Z]`)
+
+func quotedLabel(field string) string { return "“" + fieldLabel(field) + "”" }
 
 // fieldNames matches a name such as opensAt, and also whatever is in quotes, which is somebody's own text.
 var fieldNames = regexp.MustCompile(`"[^"]*"|“[^”]*”|\b[a-z]+[A-Z][A-Za-z]*\b`)

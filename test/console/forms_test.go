@@ -105,7 +105,7 @@ func TestForms(t *testing.T) {
 		saved := campaignAt(t, admin.post(edit, with(editForm(t, merged), map[string]string{"step": "save", "limit": "9"})))
 		want.TotalLimit, want.Version, want.UpdatedAt = 9, saved.Version, saved.UpdatedAt
 		require.Equal(t, want, saved)
-		admin.awaitText(t, fmt.Sprint("/audit-log?campaign=", drop.ID), "in the console", "totalLimit 5 9")
+		admin.awaitText(t, fmt.Sprint("/audit-log?campaign=", drop.ID), "in the console", "Limit 5 9")
 	})
 
 	t.Run("the preview, the review and the saved rounds of a running event agree", func(t *testing.T) {

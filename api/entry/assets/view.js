@@ -60,8 +60,9 @@ function drawEntry(model) {
   showCountdown(byID("opens-in"), state.opensAt, phase === "UPCOMING");
   showCountdown(byID("closes-in"), state.closesAt, phase === "OPEN" && until(state.closesAt) < 86_400_000);
   show(byID("form"), signedIn(model));
-  // A page that frames this one renews the token.
-  say(byID("lapses"), parent === window && signedIn(model) && session.endsAt < Date.parse(state.opensAt) + 5000 && phase === "UPCOMING" && "text");
+  // A page that frames this one renews the token, and nobody waits here for an opening that is many hours away.
+  const waiting = phase === "UPCOMING" && until(state.opensAt) < 6 * 3_600_000 && parent === window;
+  say(byID("lapses"), waiting && signedIn(model) && session.endsAt < Date.parse(state.opensAt) + 5000 && "text");
   byID("send").ariaDisabled = String(model.sending || phase !== "OPEN");
   return signedIn(model) || !byID("opens-in").hidden || !byID("closes-in").hidden;
 }
