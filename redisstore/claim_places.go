@@ -63,11 +63,13 @@ func knownPlaces(userIDs []string, found []any) []KnownPlace {
 	return places
 }
 
-// KeepOnlyEntrants frees what Redis has of an archived round, but for its entrants. They last until DeleteRound, which
-// is due at the time given.
-func (c *Client) KeepOnlyEntrants(ctx context.Context, id coupon.RoundID, until time.Time) error {
+// FreeArchived frees what Redis has of an archived round, but for its entrants while the round is recent.
+func (c *Client) FreeArchived(ctx context.Context, id coupon.RoundID, round coupon.Round, now time.Time) error {
+	if !now.Before(round.RecentUntil()) {
+		return c.DeleteRound(ctx, id)
+	}
 	keys := c.keys.round(id)
-	if err := keepEntrantsScript.Run(ctx, c.redis, []string{keys.entrants, keys.kept}, until.Add(keptMargin).UnixMilli()).Err(); err != nil {
+	if err := keepEntrantsScript.Run(ctx, c.redis, []string{keys.entrants, keys.kept}, round.RecentUntil().Add(keptMargin).UnixMilli()).Err(); err != nil {
 		return unavailable(err)
 	}
 	return unavailable(c.redis.Unlink(ctx, keys.inPlay()...).Err())

@@ -33,7 +33,7 @@ func (r *Rounds) issueThrough(ctx context.Context, campaign *coupon.Campaign, id
 	issue, admitted := r.issueAndClear(ctx, campaign, id, before.Epoch), before.Admitted
 	if before.Journaled > 0 {
 		if err := r.env.Redis.ScanJournal(ctx, id, issue); errors.Is(err, coupon.ErrPoolHeld) {
-			return 0, false, cmp.Or(r.reportLoss(ctx, campaign, id, before), err)
+			return 0, false, cmp.Or(r.journalLost(ctx, campaign, id, before), err)
 		} else if err != nil {
 			return 0, false, err
 		}
@@ -57,13 +57,18 @@ func (r *Rounds) issueThrough(ctx context.Context, campaign *coupon.Campaign, id
 	return 0, false, r.env.Redis.JournalAgain(ctx, id, lost, issue)
 }
 
-// reportLoss looks for lost winners while the journal cannot be emptied. After a failover a pool waits for just that.
-func (r *Rounds) reportLoss(ctx context.Context, campaign *coupon.Campaign, id coupon.RoundID, counts redisstore.Counts) error {
+// journalLost looks for lost winners while the journal cannot be emptied. After a failover a pool waits for just that.
+// It puts them back in the journal, or the next change of server would find them missing and report their loss again.
+func (r *Rounds) journalLost(ctx context.Context, campaign *coupon.Campaign, id coupon.RoundID, counts redisstore.Counts) error {
 	stored, err := r.env.DB.Round(ctx, id)
 	if err != nil || !stored.LacksWinners(campaign.Kind, counts.Admitted-counts.Journaled) {
 		return err
 	}
-	return r.env.DB.ReportRollback(ctx)
+	lost, err := r.firstNotRecorded(ctx, campaign, stored, int(counts.Admitted-stored.Recorded()), counts.LastRank)
+	if err := cmp.Or(err, r.env.DB.ReportRollback(ctx)); err != nil {
+		return err
+	}
+	return r.env.Redis.JournalAgain(ctx, id, lost, func([]coupon.Winner) error { return nil })
 }
 
 // firstNotRecorded returns, by rank, the first so many possible winners up to lastRank whom Postgres does not have.

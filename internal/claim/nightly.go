@@ -27,12 +27,8 @@ func (r *Rounds) PersistEntries(ctx context.Context, campaignID int64) error {
 		return err
 	}
 	for _, round := range campaign.Rounds {
-		switch id := campaign.RoundID(round); {
-		case !round.Archived:
-		case r.env.Now().Before(round.RecentUntil()):
-			failures = append(failures, r.env.Redis.KeepOnlyEntrants(ctx, id, round.RecentUntil()))
-		default:
-			failures = append(failures, r.env.Redis.DeleteRound(ctx, id))
+		if round.Archived {
+			failures = append(failures, r.env.Redis.FreeArchived(ctx, campaign.RoundID(round), round, r.env.Now()))
 		}
 	}
 	if campaign.CapsWins() && campaign.Rounds[len(campaign.Rounds)-1].Archived {

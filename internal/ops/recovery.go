@@ -148,10 +148,14 @@ func (r *Recovery) compareCampaign(ctx context.Context, id int64, roundsInRedis 
 		return err
 	}
 	for _, number := range roundsInRedis {
-		if round, missing := campaign.Round(number); missing != nil || round.Archived {
-			if err := r.env.Redis.DeleteRound(ctx, coupon.RoundID{Campaign: id, Number: number}); err != nil {
-				return err
-			}
+		roundID := coupon.RoundID{Campaign: id, Number: number}
+		if round, missing := campaign.Round(number); missing != nil {
+			err = r.env.Redis.DeleteRound(ctx, roundID)
+		} else if round.Archived {
+			err = r.env.Redis.FreeArchived(ctx, roundID, round, r.env.Now())
+		}
+		if err != nil {
+			return err
 		}
 	}
 	// This replaces a version that Postgres has lost, and issues the coupons of lost winners again.

@@ -37,6 +37,8 @@ func TestAParticipantsOwnRounds(t *testing.T) {
 		queueUp(t, node, id, 1, 2)
 		site.OpenRound(t, node, id, 2)
 		site.Trigger(t, "persist-entries")
+		status, output := verify(t, site, "--repair") // it does what follows a failover
+		require.Zero(t, status, output)
 		time.Sleep(freshWithin)
 		for _, entrant := range []string{user(1), user(2)} {
 			require.Equal(t, []string{"1 PENDING 0"}, storyOf(t, node.AsUser(t, entrant), id, entrant))

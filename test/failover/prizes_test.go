@@ -1,6 +1,7 @@
 package failover_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -36,6 +37,13 @@ func TestAfterARollbackAPoolWaitsAndALotKeepsItsWinners(t *testing.T) {
 
 	require.Equal(t, client.Pool{Unused: 5, Needed: 10, Held: true}, get[client.Pool](t, node, rig.Path(dropID, "/pool")))
 	require.Equal(t, "202 PENDING", node.Claim(dropID, user(3)).Outcome())
+	// The latecomer may reach the journal before the loss is found. The lost winners must join them there.
+	journal := site.Redis.Keys(t.Context(), fmt.Sprintf("*{%d}:1:journal", dropID)).Val()[0]
+	require.NoError(t, site.Redis.HDel(t.Context(), journal, user(1), user(2)).Err())
+	rig.Await(t, "the lost winners wait in the journal", func() bool {
+		return node.Claim(dropID, user(1)).Outcome() == "202 PENDING" && site.Redis.HLen(t.Context(), journal).Val() == 3
+	})
+	require.Equal(t, "400 invalid_request", node.Post(rig.Path(dropID, "/pool/release"), `{"discard": 6}`).Outcome())
 	edit(t, node, dropID, `{"name": "Edits go on"}`)
 	require.Equal(t, "400 invalid_request", node.Post(rig.Path(dropID, "/pool/release"), `{}`).Outcome())
 	for range 2 {
