@@ -35,7 +35,7 @@ test:
 test-browser:
 	go test -tags browser $(TESTFLAGS) ./test/browser
 
-# Takes about 35 minutes. FAULTFLAGS shapes a run; see docs/faults.md:
+# Takes about an hour. FAULTFLAGS shapes a run; see docs/faults.md:
 #   make faults FAULTFLAGS='-seeds 7 -faults 20 -length 1m -temporal dev'
 faults:
 	go test -tags faults -v -count=1 -timeout 2h ./test/faults $(FAULTFLAGS)

@@ -26,7 +26,7 @@ func (b *tab) holds(label, value string) {
 func TestPagesFollowTheirCampaign(t *testing.T) {
 	site := rig.NewSite(t)
 	node := site.StartAPI(t).Caller
-	id := node.Create(t, dailyEvent(1)).ID
+	id := node.Create(t, dailyEvent()).ID
 	require.Equal(t, "202 ENTERED", node.Claim(id, "ann").Outcome())
 	operator, page := signedIn(t, node), fmt.Sprint("/console/campaigns/", id)
 

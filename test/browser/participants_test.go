@@ -24,9 +24,9 @@ import (
 	"github.com/dibs/dibs/test/rig"
 )
 
-func dailyEvent(limit int64) client.CampaignInput {
+func dailyEvent() client.CampaignInput {
 	input := rig.Campaign(client.CampaignKindEvent, 0)
-	input.TotalLimit, input.RoundLimit, input.OpensAt = nil, &limit, rig.In(-time.Minute)
+	input.TotalLimit, input.RoundLimit, input.OpensAt = nil, new(int64(1)), rig.In(-time.Minute)
 	input.RepeatDailyUntil.Set(day(5))
 	return input
 }
@@ -68,7 +68,7 @@ func TestThePageBelievesOnlyTheServer(t *testing.T) {
 	node := site.Start(t, func(config *app.Config) { config.ParticipantRate = 0 }).Caller
 
 	t.Run("entries and coupons show on any device, days later", func(t *testing.T) {
-		id := node.Create(t, dailyEvent(1)).ID
+		id := node.Create(t, dailyEvent()).ID
 		require.Equal(t, "202 ENTERED", node.Claim(id, "ann").Outcome())
 		require.Equal(t, "202 ENTERED", node.Claim(id, "bob").Outcome())
 		ann := participant(t, node, id, "ann", "")
@@ -137,7 +137,7 @@ func TestThePageBelievesOnlyTheServer(t *testing.T) {
 	})
 
 	t.Run("offline it says so, backs off, and does not enter the next round", func(t *testing.T) {
-		id := node.Create(t, dailyEvent(1)).ID
+		id := node.Create(t, dailyEvent()).ID
 		ann := participant(t, node, id, "ann", "")
 		ann.see("Phone")
 		ann.do(chromedp.EmulateViewport(320, 400))
@@ -170,7 +170,7 @@ func TestThePageBelievesOnlyTheServer(t *testing.T) {
 	})
 
 	t.Run("the offer follows an edit, and the next round is ready before it opens", func(t *testing.T) {
-		input := dailyEvent(1)
+		input := dailyEvent()
 		input.Kind, input.AnnounceAt = new(client.CampaignKindDrop), nil
 		id := node.Create(t, input).ID
 		ann := participant(t, node, id, "ann", "")
