@@ -20,11 +20,12 @@ import (
 // bench is one run: an installation, its node, and the ratios found so far.
 type bench struct {
 	options
-	ctx   context.Context
-	stage *stage.Stage
-	node  *stage.Node
-	// others are the nodes of the builds that --against names.
-	others   []*stage.Node
+	ctx    context.Context
+	stage  *stage.Stage
+	node   *stage.Node
+	others []*otherBuild
+	// handOver is set in another build's run, whose races the main run carries out.
+	handOver func([]*contender) bool
 	api      *client.ClientWithResponses
 	postgres *pgxpool.Pool
 	temporal temporal.Client
@@ -32,8 +33,12 @@ type bench struct {
 	serial   int64
 }
 
-func newBench(ctx context.Context, chosen options) *bench {
-	b := &bench{options: chosen, ctx: ctx, stage: must.Get(stage.New(ctx, chosen.Temporal == "postgres"))}
+// newBench measures the checkout's own build if binary is "".
+func newBench(ctx context.Context, chosen options, binary string) *bench {
+	b := &bench{options: chosen, ctx: ctx, stage: must.Get(stage.New(ctx, binary, chosen.Temporal == "postgres"))}
+	if binary != "" {
+		b.Profiles = ""
+	}
 	b.postgres = must.Get(pgxpool.New(ctx, b.stage.DatabaseURL))
 	b.temporal = must.Get(devstack.DialTemporal(ctx, b.stage.TemporalAddress, devstack.TemporalNamespace))
 	b.restart()
@@ -43,7 +48,7 @@ func newBench(ctx context.Context, chosen options) *bench {
 func (b *bench) close() {
 	b.node.Stop()
 	for _, other := range b.others {
-		other.Stop()
+		other.close()
 	}
 	b.temporal.Close()
 	b.postgres.Close()
@@ -54,13 +59,6 @@ func (b *bench) close() {
 func (b *bench) restart() (peakMB int64) {
 	if b.node != nil {
 		peakMB = b.node.Stop() / 1e6
-	}
-	for _, other := range b.others {
-		other.Stop()
-	}
-	b.others = nil
-	for _, binary := range b.Against {
-		b.others = append(b.others, must.Get(b.stage.ServeWith(b.ctx, binary)))
 	}
 	var flags []string
 	if b.Profiles != "" {

@@ -22,7 +22,7 @@ type options struct {
 	Minutes  int           `default:"10" help:"How long the owner's load lasts. The steady checkout lasts half as long."`
 	Pairs    int           `default:"1000" help:"How many holds a second the steady checkout makes."`
 	Entrants int           `default:"1000000" help:"How many entrants persist-entries moves, and a lot gets at least."`
-	Against  []string      `type:"existingfile" placeholder:"DIBS" help:"Run each of Dibs's rows on this other build too, in turn and on the same stores."`
+	Against  []string      `type:"existingfile" placeholder:"DIBS" help:"Run each of Dibs's rows on this other build too, in turn and on stores of its own."`
 	Temporal string        `default:"dev" enum:"dev,postgres" help:"Temporal's dev server, or the compose file's server on Postgres, which is built on first use."`
 	Chart    string        `type:"path" placeholder:"FILE" help:"Draw the ratios as an SVG."`
 	Profiles string        `type:"existingdir" placeholder:"DIR" help:"Keep a CPU profile of the server for each row."`
@@ -51,11 +51,12 @@ func main() {
 		chosen.Parts = []string{"claims", "reads", "participants", "redemptions", "checkout"}
 	}
 
-	b := newBench(ctx, chosen)
+	b := newBench(ctx, chosen, "")
 	defer b.close()
+	b.startOtherBuilds()
 	for _, name := range chosen.Parts {
 		fmt.Printf("\n## %s\n\n", name)
-		parts[name](b)
+		b.run(parts[name])
 	}
 	must.Do(b.stage.Verify(ctx))
 	fmt.Println("\ndibs verify: every promise holds.")

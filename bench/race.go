@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -28,59 +27,62 @@ type contender struct {
 	next func() request
 
 	rounds []speed
-	// others has the rounds of each build that --against names.
-	others map[string][]speed
 }
 
 func always(r request) func() request { return func() request { return r } }
 
 // race runs the contenders in turn, round after round, so that a slow spell of the machine hits them alike.
 func (b *bench) race(contenders ...*contender) {
-	for range b.Rounds {
-		for _, c := range contenders {
-			r := c.next()
-			var profiling sync.WaitGroup
-			if b.Profiles != "" && r.server == b.node.URL {
-				profiling.Go(func() { b.profile(c.name) })
+	if b.handOver != nil {
+		b.handOver(contenders)
+		return
+	}
+	theirs := make([][]*contender, len(b.others))
+	for i, other := range b.others {
+		theirs[i], _ = other.nextRace()
+	}
+	for round := range b.Rounds {
+		for row, c := range contenders {
+			turns := []func(){func() { b.runRound(c) }}
+			for i, other := range b.others {
+				turns = append(turns, func() { other.runRound(theirs[i][row]) })
 			}
-			c.rounds = append(c.rounds, b.measure(r))
-			profiling.Wait()
-			if r.server == b.node.URL {
-				b.runOnOthers(c)
+			// Whoever goes first may meet what the last row has left running.
+			for i := range turns {
+				turns[(round+i)%len(turns)]()
 			}
 		}
 	}
-	for _, c := range contenders {
+	for row, c := range contenders {
 		bySpeed := slices.SortedFunc(slices.Values(c.rounds), func(a, b speed) int { return cmp.Compare(a.rightPerSecond, b.rightPerSecond) })
 		median := bySpeed[len(bySpeed)/2]
 		must.Get(grouped.Printf("%-42s %8.0f a second (%.0f to %.0f), p99 %s\n", c.name, median.rightPerSecond,
 			bySpeed[0].rightPerSecond, bySpeed[len(bySpeed)-1].rightPerSecond, median.p99.Round(100*time.Microsecond)))
-		for _, binary := range slices.Sorted(maps.Keys(c.others)) {
-			ratios := sortedRatios(c.rounds, c.others[binary])
-			fmt.Printf("    / %-36s %7.2f× (%.2f to %.2f)\n", filepath.Base(binary), ratios[len(ratios)/2], ratios[0], ratios[len(ratios)-1])
+		for i, other := range b.others {
+			if ratios := sortedRatios(c.rounds, theirs[i][row].rounds); len(ratios) > 0 {
+				fmt.Printf("    / %-36s %7.2f× (%.2f to %.2f)\n", filepath.Base(other.stage.Binary), ratios[len(ratios)/2], ratios[0], ratios[len(ratios)-1])
+			}
 		}
 	}
 	fmt.Println()
 }
 
-// measure runs one round, and waits for the redemptions that it has left unfinished.
-func (b *bench) measure(r request) speed {
-	found := b.wrk(r)
+// runRound also waits for the redemptions that it has left unfinished. Another build leaves out the baselines.
+func (b *bench) runRound(c *contender) {
+	r := c.next()
+	onDibs := r.server == b.node.URL
+	if !onDibs && b.handOver != nil {
+		return
+	}
+	var profiling sync.WaitGroup
+	if onDibs && b.Profiles != "" {
+		profiling.Go(func() { b.profile(c.name) })
+	}
+	c.rounds = append(c.rounds, b.wrk(r))
+	profiling.Wait()
 	b.await(func() bool {
 		return b.count("SELECT count(*) FROM redemption WHERE unfinished AND status <> 'HELD'") == 0
 	})
-	return found
-}
-
-func (b *bench) runOnOthers(c *contender) {
-	if c.others == nil {
-		c.others = map[string][]speed{}
-	}
-	for i, binary := range b.Against {
-		r := c.next()
-		r.server = b.others[i].URL
-		c.others[binary] = append(c.others[binary], b.measure(r))
-	}
 }
 
 func sortedRatios(work, baseline []speed) []float64 {
@@ -116,6 +118,9 @@ type ratio struct {
 // compare takes the median of each round's own ratio. A shared machine's speed jumps by half for
 // seconds at a time, so two medians may be of different speeds.
 func (b *bench) compare(work, baseline *contender) {
+	if b.handOver != nil {
+		return
+	}
 	ratios := sortedRatios(work.rounds, baseline.rounds)
 	r := ratio{Work: work.name, Baseline: baseline.name, Times: ratios[len(ratios)/2]}
 	b.ratios = append(b.ratios, r)

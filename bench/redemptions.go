@@ -13,7 +13,6 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/dibs/dibs/bench/must"
-	"github.com/dibs/dibs/bench/stage"
 	"github.com/dibs/dibs/client"
 )
 
@@ -86,34 +85,27 @@ func (b *bench) oneAtATime() {
 	must.Do(poller.Start())
 	defer poller.Stop()
 
-	nodes := append([]*stage.Node{b.node}, b.others...)
-	codes := b.generate(2 * len(nodes) * loneRedemptions)
-	redeem := func(node *stage.Node, holdSeconds *int64) time.Duration {
-		api, id := must.Get(client.New(node.URL, stage.AdminKey)), b.unique()
+	codes := b.generate(2 * loneRedemptions)
+	redeem := func(holdSeconds *int64) time.Duration {
+		id := b.unique()
 		order := client.RedemptionInput{Codes: codes[:1], UserID: id, OrderID: id, Amount: new(int64(10_000)), Currency: "KRW", HoldSeconds: holdSeconds}
 		codes = codes[1:]
 		return timeAlone(func() {
-			if answer := must.Get(api.CreateRedemptionWithResponse(b.ctx, nil, order)); answer.StatusCode() != http.StatusCreated {
+			if answer := must.Get(b.api.CreateRedemptionWithResponse(b.ctx, nil, order)); answer.StatusCode() != http.StatusCreated {
 				panic(string(answer.Body))
 			}
 		})
 	}
-	redeemed, held := make([][]time.Duration, len(nodes)), make([][]time.Duration, len(nodes))
-	var empty []time.Duration
+	var redeemed, held, empty []time.Duration
 	for range loneRedemptions {
-		for i, node := range nodes {
-			redeemed[i], held[i] = append(redeemed[i], redeem(node, nil)), append(held[i], redeem(node, new(int64(86_400))))
-		}
+		redeemed, held = append(redeemed, redeem(nil)), append(held, redeem(new(int64(86_400))))
 		empty = append(empty, timeAlone(func() {
 			run := must.Get(b.temporal.ExecuteWorkflow(b.ctx, temporal.StartWorkflowOptions{TaskQueue: queue, EnableEagerStart: true}, emptyWorkflow))
 			must.Do(run.Get(b.ctx, nil))
 		}))
 	}
-	fmt.Printf("One at a time, a redemption takes %s, a hold %s, and an empty eager workflow %s.\n", percentile(redeemed[0], 50), percentile(held[0], 50), percentile(empty, 50))
-	for i, binary := range b.Against {
-		fmt.Printf("    %s takes %s and %s.\n", filepath.Base(binary), percentile(redeemed[i+1], 50), percentile(held[i+1], 50))
-	}
-	fmt.Println()
+	fmt.Printf("One at a time on %s, a redemption takes %s, a hold %s, and an empty eager workflow %s.\n\n",
+		filepath.Base(b.stage.Binary), percentile(redeemed, 50), percentile(held, 50), percentile(empty, 50))
 }
 
 // timeAlone first lets what the last call left running finish.

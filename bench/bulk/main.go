@@ -46,7 +46,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
-	b := &bench{ctx: ctx, count: *count, stage: must.Get(stage.New(ctx, false))}
+	b := &bench{ctx: ctx, count: *count, stage: must.Get(stage.New(ctx, "", false))}
 	defer func() { must.Do(b.stage.Close()) }()
 	b.postgres = must.Get(pgxpool.New(ctx, b.stage.DatabaseURL))
 	defer b.postgres.Close()

@@ -24,15 +24,16 @@ const (
 type Stage struct {
 	*devstack.Stack
 	// Dir is for a benchmark's files, and goes at Close.
-	Dir string
+	Dir    string
+	Binary string
 
 	removeDir func() error
 }
 
-// New builds dibs from the checkout that it runs in, starts the servers and prints their versions.
+// New starts the servers and prints their versions. If binary is "", it builds dibs from the checkout that it runs in.
 // With temporalOnPostgres, Temporal is the compose file's and not the dev server.
-func New(ctx context.Context, temporalOnPostgres bool) (_ *Stage, err error) {
-	s := new(Stage)
+func New(ctx context.Context, binary string, temporalOnPostgres bool) (_ *Stage, err error) {
+	s := &Stage{Binary: binary}
 	if s.Dir, s.removeDir, err = devstack.ScratchDir(ctx); err != nil {
 		return nil, err
 	}
@@ -41,8 +42,11 @@ func New(ctx context.Context, temporalOnPostgres bool) (_ *Stage, err error) {
 			err = errors.Join(err, s.Close())
 		}
 	}()
-	if err := run(exec.CommandContext(ctx, "go", "build", "-o", s.binary(), "github.com/dibs/dibs/cmd/dibs")); err != nil {
-		return nil, err
+	if binary == "" {
+		s.Binary = filepath.Join(s.Dir, "dibs")
+		if err := run(exec.CommandContext(ctx, "go", "build", "-o", s.Binary, "github.com/dibs/dibs/cmd/dibs")); err != nil {
+			return nil, err
+		}
 	}
 	if s.Stack, err = devstack.Start(ctx, devstack.Options{Dir: s.Dir, Out: os.Stderr, TemporalOnPostgres: temporalOnPostgres}); err != nil {
 		return nil, err
@@ -62,7 +66,7 @@ func (s *Stage) Close() error {
 
 // Command prepares the dibs command with the stage's settings.
 func (s *Stage) Command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, s.binary(), args...)
+	cmd := exec.CommandContext(ctx, s.Binary, args...)
 	cmd.Env = slices.Concat(os.Environ(), []string{
 		"DIBS_DATABASE_URL=" + s.DatabaseURL, "DIBS_REDIS_URL=" + s.RedisURL,
 		"DIBS_TEMPORAL_ADDRESS=" + s.TemporalAddress, "DIBS_TEMPORAL_NAMESPACE=" + devstack.TemporalNamespace,
@@ -76,17 +80,8 @@ func (s *Stage) Serve(ctx context.Context, flags ...string) (*Node, error) {
 	return StartNode(s.Command(ctx, append([]string{"serve"}, flags...)...))
 }
 
-// ServeWith is Serve for another build of dibs, which must know the same schema.
-func (s *Stage) ServeWith(ctx context.Context, binary string) (*Node, error) {
-	cmd := s.Command(ctx, "serve")
-	cmd.Path = binary
-	return StartNode(cmd)
-}
-
 // Verify runs `dibs verify`.
 func (s *Stage) Verify(ctx context.Context) error { return run(s.Command(ctx, "verify")) }
-
-func (s *Stage) binary() string { return filepath.Join(s.Dir, "dibs") }
 
 func run(cmd *exec.Cmd) error {
 	if output, err := cmd.CombinedOutput(); err != nil {
