@@ -18,7 +18,10 @@ type KeyHash [sha256.Size]byte
 func (s *Store) CreateKey(ctx context.Context, idempotency IdempotencyKey, key coupon.Key, hash KeyHash) (Created, error) {
 	return s.createOnce(ctx, "key", idempotency, func(tx *Store) (int64, error) {
 		var err error
-		if key.ID, err = tx.q.KeyInsert(ctx, query.KeyInsertParams{Name: key.Name, Role: string(key.Role), SecretHash: hash[:]}); err != nil {
+		if key.ID, err = tx.newID(ctx, keyIDs); err != nil {
+			return 0, err
+		}
+		if err := tx.q.KeyInsert(ctx, query.KeyInsertParams{ID: key.ID, Name: key.Name, Role: string(key.Role), SecretHash: hash[:]}); err != nil {
 			return 0, err
 		}
 		return key.ID, tx.Audit(ctx, coupon.KeyCreation(key))

@@ -10,9 +10,9 @@ import (
 )
 
 // saveSharedCode keeps the row among the coupons that says which campaign has a shared code.
-func (s *Store) saveSharedCode(ctx context.Context, id int64, c *coupon.Campaign, former string, now time.Time) error {
+func (s *Store) saveSharedCode(ctx context.Context, c *coupon.Campaign, former string, now time.Time) error {
 	if former != "" && former != c.Code {
-		if err := s.q.CouponDeleteShared(ctx, query.CouponDeleteSharedParams{CampaignID: id, Code: former}); err != nil {
+		if err := s.q.CouponDeleteShared(ctx, query.CouponDeleteSharedParams{CampaignID: c.ID, Code: former}); err != nil {
 			return err
 		}
 	}
@@ -20,9 +20,9 @@ func (s *Store) saveSharedCode(ctx context.Context, id int64, c *coupon.Campaign
 	case c.Code == "", c.Code == former && c.Over(now):
 		return nil
 	case c.Code == former:
-		return s.checkHasCode(ctx, id, c.Code)
+		return s.checkHasCode(ctx, c.ID, c.Code)
 	default:
-		return s.takeCode(ctx, id, c.Code, now)
+		return s.takeCode(ctx, c.ID, c.Code, now)
 	}
 }
 

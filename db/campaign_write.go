@@ -29,12 +29,13 @@ func (s *Store) CreateCampaign(ctx context.Context, idempotency IdempotencyKey, 
 		}
 		if tx.dryRun {
 			campaign.ID = dryRunID
-		}
-		id, err := tx.saveCampaign(ctx, campaign, "", now)
-		if err != nil {
+		} else if campaign.ID, err = tx.newID(ctx, CampaignIDs); err != nil {
 			return 0, err
 		}
-		return id, tx.Audit(ctx, coupon.CampaignChange(id, nil, campaign))
+		if err := tx.saveCampaign(ctx, campaign, "", now); err != nil {
+			return 0, err
+		}
+		return campaign.ID, tx.Audit(ctx, coupon.CampaignChange(campaign.ID, nil, campaign))
 	})
 }
 
@@ -83,7 +84,7 @@ func (s *Store) EditCampaign(ctx context.Context, id int64, edit CampaignEdit) e
 		case err != nil:
 			return err
 		}
-		if _, err := tx.saveCampaign(ctx, edited, campaign.Code, now); err != nil {
+		if err := tx.saveCampaign(ctx, edited, campaign.Code, now); err != nil {
 			return err
 		}
 		return tx.Audit(ctx, coupon.CampaignChange(id, campaign, edited))
@@ -144,8 +145,8 @@ func (s *Store) lockUsage(ctx context.Context, id int64) (coupon.CampaignUsage, 
 	return usage, err
 }
 
-func (s *Store) saveCampaign(ctx context.Context, c *coupon.Campaign, formerCode string, now time.Time) (int64, error) {
-	id, err := s.q.CampaignSave(ctx, query.CampaignSaveParams{
+func (s *Store) saveCampaign(ctx context.Context, c *coupon.Campaign, formerCode string, now time.Time) error {
+	err := s.q.CampaignSave(ctx, query.CampaignSaveParams{
 		ID:             c.ID,
 		Kind:           string(c.Kind),
 		Name:           c.Name,
@@ -182,22 +183,22 @@ func (s *Store) saveCampaign(ctx context.Context, c *coupon.Campaign, formerCode
 	})
 	if err != nil {
 		err = ifViolates(err, "campaign_prefix_unique", coupon.Refuse(coupon.PrefixTaken, "Another campaign has this prefix."))
-		return 0, ifViolates(err, "campaign_endpoint_exists", coupon.Invalid("fulfilmentEndpointId", "names no endpoint"))
+		return ifViolates(err, "campaign_endpoint_exists", coupon.Invalid("fulfilmentEndpointId", "names no endpoint"))
 	}
-	if err := s.saveLimits(ctx, id, c); err != nil {
-		return 0, err
+	if err := s.saveLimits(ctx, c); err != nil {
+		return err
 	}
-	if err := s.saveSharedCode(ctx, id, c, formerCode, now); err != nil {
-		return 0, err
+	if err := s.saveSharedCode(ctx, c, formerCode, now); err != nil {
+		return err
 	}
-	if err := s.saveRounds(ctx, id, c.Rounds); err != nil {
-		return 0, err
+	if err := s.saveRounds(ctx, c.ID, c.Rounds); err != nil {
+		return err
 	}
-	return id, s.restock(ctx, id, c)
+	return s.restock(ctx, c.ID, c)
 }
 
-func (s *Store) saveLimits(ctx context.Context, id int64, c *coupon.Campaign) error {
-	limits := query.CountersSaveLimitsParams{CampaignID: id, Budget: zeronull.Int8(c.Budget)}
+func (s *Store) saveLimits(ctx context.Context, c *coupon.Campaign) error {
+	limits := query.CountersSaveLimitsParams{CampaignID: c.ID, Budget: zeronull.Int8(c.Budget)}
 	switch {
 	case c.Limit == coupon.Unlimited:
 	case c.Kind.HasSharedCode():
@@ -234,9 +235,4 @@ func (s *Store) MarkPublished(ctx context.Context, campaign *coupon.Campaign) er
 // With editsLost it also gets a new ETag.
 func (s *Store) SkipVersions(ctx context.Context, id, through int64, editsLost bool) error {
 	return s.q.CampaignSkipVersions(ctx, query.CampaignSkipVersionsParams{ID: id, Through: through, EditsLost: editsLost})
-}
-
-// SkipCampaignIDs keeps the ids of campaigns that Postgres has lost from being given out again.
-func (s *Store) SkipCampaignIDs(ctx context.Context, through int64) error {
-	return s.q.CampaignSkipIDs(ctx, through)
 }

@@ -20,7 +20,7 @@ type codeCounts struct{ added, usedBefore, revoked int64 }
 // StartGenerate stores a job that will generate codes, and reserves their share of the campaign's limit.
 func (s *Store) StartGenerate(ctx context.Context, idempotency IdempotencyKey, campaignID, count int64) (Created, error) {
 	return s.createOnce(ctx, "job", idempotency, func(tx *Store) (int64, error) {
-		id, err := tx.q.JobNextID(ctx)
+		id, err := tx.newID(ctx, jobIDs)
 		if err != nil {
 			return 0, err
 		}

@@ -33,7 +33,7 @@ var errCopyEnded = errors.New("the copy has ended")
 // campaign's limit, all in one transaction. A job that then has nothing left to store is finished at once.
 func (s *Store) StartUpload(ctx context.Context, idempotency IdempotencyKey, upload Upload) (Created, error) {
 	return s.createOnce(ctx, "job", idempotency, func(tx *Store) (int64, error) {
-		id, err := tx.q.JobNextID(ctx)
+		id, err := tx.newID(ctx, jobIDs)
 		if err != nil {
 			return 0, err
 		}

@@ -19,6 +19,8 @@ const slowBeat = time.Second
 type Heartbeat struct {
 	// Beats counts the beats of all nodes. It never goes back unless Postgres loses commits.
 	Beats int64
+	// LastIDs has the highest committed id of each sequence that ReserveID is asked about.
+	LastIDs map[string]int64
 	// ComparisonDue is true if Postgres may have lost commits since ComparedAt, when it was last compared with Redis.
 	ComparisonDue bool
 	ComparedAt    time.Time
@@ -44,7 +46,10 @@ func (s *Store) Beat(ctx context.Context, seen int64) (Heartbeat, error) {
 	s.pool.beatPendingSince.Store(nil)
 	s.pool.lastCommitted.CompareAndSwap(last, nil)
 	clock.Follow(began, row.Now, time.Now())
-	return Heartbeat{Beats: row.Beats, ComparisonDue: row.ComparisonDue, ComparedAt: row.ComparedAt}, s.pool.readStandbySetting(ctx, direct.q)
+	return Heartbeat{
+		Beats: row.Beats, ComparisonDue: row.ComparisonDue, ComparedAt: row.ComparedAt,
+		LastIDs: map[string]int64{CampaignIDs: row.LastCampaign, jobIDs: row.LastJob, keyIDs: row.LastKey, endpointIDs: row.LastEndpoint},
+	}, s.pool.readStandbySetting(ctx, direct.q)
 }
 
 type committedRedemption struct {
@@ -93,10 +98,6 @@ func (s *Store) ReportRollback(ctx context.Context) error {
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil
 		} else if err != nil {
-			return err
-		}
-		// An operator may still have the id of a lost job or key, and must not revoke another by it.
-		if err := tx.q.HeartbeatSkipLostIDs(ctx); err != nil {
 			return err
 		}
 		rollback := rollbackOf(query.HeartbeatLastRollbackRow(row))

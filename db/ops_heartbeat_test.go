@@ -38,9 +38,6 @@ func TestABeatFindsALossOnceOnEachServer(t *testing.T) {
 
 	store.NoteCommitted(&coupon.Redemption{ID: "lost", Version: 2})
 	require.Equal(t, 1, beat(1), "a loss that is shorter than a beat")
-	endpoint, err := store.CreateEndpoint(t.Context(), db.IdempotencyKey{}, coupon.Endpoint{URL: "https://shop.example", Events: []coupon.Topic{}})
-	require.NoError(t, err)
-	require.Greater(t, endpoint.ID, int64(1_000_000), "ids that may have been lost are not given again")
 	require.Equal(t, 1, beat(1000), "more of the same loss")
 	require.NoError(t, server.Restart(t.Context()))
 	require.Equal(t, 2, beat(2000))

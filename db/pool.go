@@ -48,6 +48,7 @@ type pool struct {
 	// lastCommitted is nil once a beat has checked it.
 	lastCommitted  atomic.Pointer[committedRedemption]
 	onHoldsExpired atomic.Pointer[func(...*coupon.Redemption)]
+	reserveID      atomic.Pointer[ReserveID]
 }
 
 func openPool(ctx context.Context, url string) (*pool, error) {

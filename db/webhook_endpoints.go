@@ -13,7 +13,11 @@ const endpointResource = "endpoint"
 
 func (s *Store) CreateEndpoint(ctx context.Context, idempotency IdempotencyKey, endpoint coupon.Endpoint) (Created, error) {
 	return s.createOnce(ctx, endpointResource, idempotency, func(tx *Store) (int64, error) {
-		id, err := tx.q.EndpointInsert(ctx, query.EndpointInsertParams{URL: endpoint.URL, Secret: endpoint.Secret, Events: texts(endpoint.Events)})
+		id, err := tx.newID(ctx, endpointIDs)
+		if err != nil {
+			return 0, err
+		}
+		err = tx.q.EndpointInsert(ctx, query.EndpointInsertParams{ID: id, URL: endpoint.URL, Secret: endpoint.Secret, Events: texts(endpoint.Events)})
 		if err != nil {
 			return 0, err
 		}

@@ -26,7 +26,7 @@ func (k keyspace) campaign(id int64) string { return k.campaignPrefix(id) + "con
 
 func (k keyspace) catalog() string { return k.prefix + "catalog" }
 
-// heartbeat holds the highest count of beats that Postgres is known to have committed.
+// heartbeat holds the highest count of beats, and the highest id of each kind, that Postgres is known to have reached.
 func (k keyspace) heartbeat() string { return k.prefix + "heartbeat" }
 
 // contended is the set of users who have been contenders in any round of a campaign with a win cap.

@@ -26,18 +26,6 @@ func (c *Client) Ping(ctx context.Context) error {
 	return unavailable(c.eachMaster(ctx, func(ctx context.Context, master *redis.Client) error { return probeScript.Run(ctx, master, nil).Err() }))
 }
 
-// SeenBeats records a count of beats that Postgres has committed, and returns the highest that any node has recorded.
-func (c *Client) SeenBeats(ctx context.Context, beats int64) (int64, error) {
-	const member = "beats"
-	// A Redis that is full refuses this, and can still be read.
-	_ = c.redis.ZAddGT(ctx, c.keys.heartbeat(), redis.Z{Score: float64(beats), Member: member})
-	seen, err := c.redis.ZScore(ctx, c.keys.heartbeat(), member).Result()
-	if errors.Is(err, redis.Nil) {
-		return beats, nil
-	}
-	return max(int64(seen), beats), unavailable(err)
-}
-
 // CheckSettings returns a sentence for each way in which a master could lose what it has admitted.
 func (c *Client) CheckSettings(ctx context.Context) (risks []string, err error) {
 	var mu sync.Mutex

@@ -1,5 +1,5 @@
--- name: KeyInsert :one
-INSERT INTO api_key (name, role, secret_hash) VALUES (@name, @role, @secret_hash) RETURNING id;
+-- name: KeyInsert :exec
+INSERT INTO api_key (id, name, role, secret_hash) OVERRIDING SYSTEM VALUE VALUES (@id, @name, @role, @secret_hash);
 
 -- name: KeyGet :one
 SELECT * FROM api_key WHERE id = @id;

@@ -1,13 +1,12 @@
 -- Inserts a campaign that has no id yet, and overwrites one that has.
--- name: CampaignSave :one
+-- name: CampaignSave :exec
 INSERT INTO coupon_campaign (
     id, kind, name, description, prefix, code, reward, currency, min_order_amount, stackable, endpoint_id,
     coupon_limit, per_user_limit, valid_from, valid_until, time_zone, opens_at, closes_at, announce_at,
     repeat_until, unique_phone, phone_region, status, claims_paused, valid_days, applies_to, budget,
     draw_seconds, waitlist, tiers, segments, repeat_on, repeat_at
 ) VALUES (
-    coalesce(nullif(@id::bigint, 0), nextval('coupon_campaign_id_seq')),
-    @kind, @name, @description, @prefix, @code, @reward, @currency, @min_order_amount, @stackable, @endpoint_id,
+    @id, @kind, @name, @description, @prefix, @code, @reward, @currency, @min_order_amount, @stackable, @endpoint_id,
     @coupon_limit, @per_user_limit, @valid_from, @valid_until, @time_zone, @opens_at, @closes_at, @announce_at,
     @repeat_until, @unique_phone, @phone_region, @status, @claims_paused, @valid_days, @applies_to, @budget,
     @draw_seconds, @waitlist, @tiers, @segments, @repeat_on, @repeat_at
@@ -23,8 +22,7 @@ ON CONFLICT (id) DO UPDATE SET
     repeat_until = excluded.repeat_until, unique_phone = excluded.unique_phone, phone_region = excluded.phone_region,
     status = excluded.status, claims_paused = excluded.claims_paused, valid_days = excluded.valid_days,
     applies_to = excluded.applies_to, budget = excluded.budget, draw_seconds = excluded.draw_seconds, waitlist = excluded.waitlist,
-    tiers = excluded.tiers, segments = excluded.segments, repeat_on = excluded.repeat_on, repeat_at = excluded.repeat_at
-RETURNING id;
+    tiers = excluded.tiers, segments = excluded.segments, repeat_on = excluded.repeat_on, repeat_at = excluded.repeat_at;
 
 -- name: CampaignsGet :many
 SELECT sqlc.embed(c),
@@ -47,9 +45,6 @@ UPDATE coupon_campaign SET version = greatest(version, @through::bigint) + 1,
 WHERE id = @id;
 
 -- Unlike setval, this cannot move the sequence back under a campaign that is being created.
--- name: CampaignSkipIDs :exec
-SELECT count(nextval('coupon_campaign_id_seq')) FROM generate_series(nextval('coupon_campaign_id_seq') + 1, @through::bigint);
-
 -- name: CampaignMarkPublished :exec
 UPDATE coupon_campaign SET published_version = @version WHERE id = @id AND published_version < @version;
 

@@ -1,5 +1,5 @@
--- name: EndpointInsert :one
-INSERT INTO endpoint (url, secret, events) VALUES (@url, @secret, @events) RETURNING id;
+-- name: EndpointInsert :exec
+INSERT INTO endpoint (id, url, secret, events) OVERRIDING SYSTEM VALUE VALUES (@id, @url, @secret, @events);
 
 -- name: EndpointGet :one
 SELECT * FROM endpoint WHERE id = @id;

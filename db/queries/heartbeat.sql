@@ -8,7 +8,9 @@ UPDATE heartbeat h SET
     comparing_until = CASE WHEN h.server = s.id THEN h.comparing_until ELSE now() END
 FROM this_server s,
      (SELECT coalesce((SELECT version FROM redemption WHERE redemption.id = @redemption_id), 0) < @redemption_version::bigint AS lost) r
-RETURNING h.beats, h.comparison_due, h.compared_at, clock_timestamp()::timestamptz AS now;
+RETURNING h.beats, h.comparison_due, h.compared_at, clock_timestamp()::timestamptz AS now,
+    (SELECT coalesce(max(id), 0) FROM coupon_campaign)::bigint AS last_campaign, (SELECT coalesce(max(id), 0) FROM job)::bigint AS last_job,
+    (SELECT coalesce(max(id), 0) FROM api_key)::bigint AS last_key, (SELECT coalesce(max(id), 0) FROM endpoint)::bigint AS last_endpoint;
 
 -- name: HeartbeatBeginComparison :one
 UPDATE heartbeat SET comparing_until = now() + interval '5 seconds'
@@ -28,12 +30,8 @@ UPDATE heartbeat h SET rollback_server = s.id, rollback_noticed_at = now(),
 FROM this_server s WHERE h.rollback_server <> s.id
 RETURNING h.rollback_kept_until, h.rollback_noticed_at;
 
--- Nothing says how many of these ids were lost. The time in seconds is above all of them, even if the same backup is
--- restored again later.
--- name: HeartbeatSkipLostIDs :exec
-SELECT setval(name, floor) FROM (
-    SELECT unnest(ARRAY['job_id_seq', 'api_key_id_seq', 'endpoint_id_seq']::regclass[]) AS name, extract(epoch FROM now())::bigint AS floor
-) sequences WHERE nextval(name) < floor;
+-- name: HeartbeatIsCompared :one
+SELECT (h.server = s.id AND NOT h.comparison_due)::boolean FROM heartbeat h, this_server s;
 
 -- name: HeartbeatLastRollback :one
 SELECT rollback_kept_until, rollback_noticed_at FROM heartbeat;

@@ -1,7 +1,3 @@
--- An upload stages its chunks under the job's id before the job's row can be written.
--- name: JobNextID :one
-SELECT nextval('job_id_seq')::bigint;
-
 -- name: JobInsert :exec
 INSERT INTO job (id, campaign_id, kind, status, total, report, file_name)
 VALUES (@id, @campaign_id, @kind, 'RUNNING', @total, @report, @file_name);

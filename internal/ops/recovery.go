@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/dibs/dibs/coupon"
+	"github.com/dibs/dibs/db"
 	"github.com/dibs/dibs/internal/background"
 	"github.com/dibs/dibs/internal/usecase"
 )
@@ -31,10 +32,10 @@ type Recovery struct {
 	env       usecase.Env
 	campaigns Campaigns
 	rounds    Rounds
+	seen      *seenCounts
 	comparing atomic.Bool
 
 	// These are used by one beat at a time.
-	beats      int64
 	comparedAt time.Time
 	// stopComparing ends the comparison that this node began last.
 	stopComparing context.CancelFunc
@@ -42,11 +43,12 @@ type Recovery struct {
 
 // NewRecovery returns the Recovery of one node.
 func NewRecovery(env usecase.Env, campaigns Campaigns, rounds Rounds) *Recovery {
-	return &Recovery{env: env, campaigns: campaigns, rounds: rounds, stopComparing: func() {}}
+	return &Recovery{env: env, campaigns: campaigns, rounds: rounds, seen: &seenCounts{redis: env.Redis}, stopComparing: func() {}}
 }
 
 // Start beats until the node stops. It first recovers from a restore that was made while no node ran.
 func (r *Recovery) Start(ctx context.Context) error {
+	r.env.DB.ReserveIDsWith(r.seen.reserveID)
 	due, err := r.beat(ctx)
 	if err != nil {
 		return fmt.Errorf("write to Postgres: %w", err)
@@ -74,27 +76,19 @@ func (r *Recovery) Start(ctx context.Context) error {
 
 // beat reports whether a comparison is due. After one has ended, on any node, it clears this node's caches.
 func (r *Recovery) beat(ctx context.Context) (bool, error) {
-	r.shareBeats(ctx)
-	heartbeat, err := r.env.DB.Beat(ctx, r.beats)
+	seen, _ := r.seen.exchange(ctx, nil) // while Redis is down, the node's own count has to do
+	heartbeat, err := r.env.DB.Beat(ctx, seen[beatsCount])
 	if err != nil {
 		r.stopComparing() // it may be waiting for a server that will never answer
 		return false, err
 	}
-	r.beats = heartbeat.Beats
-	r.shareBeats(ctx)
+	_, _ = r.seen.exchange(ctx, raised(heartbeat.LastIDs, map[string]int64{beatsCount: heartbeat.Beats}))
 	if !heartbeat.ComparedAt.Equal(r.comparedAt) {
 		r.comparedAt = heartbeat.ComparedAt
 		r.campaigns.Clear()
 		r.rounds.ForgetWinners()
 	}
 	return heartbeat.ComparisonDue, nil
-}
-
-// shareBeats exchanges the count with Redis. While Redis is down, the node's own count has to do.
-func (r *Recovery) shareBeats(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, usecase.RedisTimeout/2)
-	defer cancel()
-	r.beats, _ = r.env.Redis.SeenBeats(ctx, r.beats)
 }
 
 // compareSoon begins a comparison unless this node is making one, and returns a channel that is closed at its end.
@@ -124,6 +118,9 @@ func (r *Recovery) CompareNow(ctx context.Context) error {
 
 // compare visits every campaign that Redis has, newest first, as those are the likeliest to have lost something.
 func (r *Recovery) compare(ctx context.Context) error {
+	if err := r.skipLostIDs(ctx); err != nil {
+		return err
+	}
 	inRedis, err := r.env.Redis.ListRounds(ctx)
 	if err != nil {
 		return err
@@ -138,6 +135,17 @@ func (r *Recovery) compare(ctx context.Context) error {
 	}
 	// The list's version is the sum of the campaigns' versions, which is lower if campaigns were lost.
 	return errors.Join(lastFailure, r.env.Redis.DeleteCatalog(ctx), r.campaigns.PublishCatalog(ctx))
+}
+
+// skipLostIDs lets this server give ids later even while Redis is down.
+func (r *Recovery) skipLostIDs(ctx context.Context) error {
+	seen, err := r.seen.exchange(ctx, nil)
+	for name, highest := range seen {
+		if err == nil && name != beatsCount {
+			err = r.env.DB.SkipIDs(ctx, name, highest)
+		}
+	}
+	return err
 }
 
 func (r *Recovery) compareCampaign(ctx context.Context, id int64, roundsInRedis []int32) error {
@@ -167,7 +175,7 @@ func (r *Recovery) forgetCampaign(ctx context.Context, id int64, roundsInRedis [
 	if err := r.env.DB.ReportRollback(ctx); err != nil {
 		return err
 	}
-	if err := r.env.DB.SkipCampaignIDs(ctx, id); err != nil {
+	if err := r.env.DB.SkipIDs(ctx, db.CampaignIDs, id); err != nil {
 		return err
 	}
 	return r.env.Redis.DeleteCampaign(ctx, id, roundsInRedis)

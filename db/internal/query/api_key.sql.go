@@ -27,21 +27,25 @@ func (q *Queries) KeyGet(ctx context.Context, id int64) (ApiKey, error) {
 	return i, err
 }
 
-const keyInsert = `-- name: KeyInsert :one
-INSERT INTO api_key (name, role, secret_hash) VALUES ($1, $2, $3) RETURNING id
+const keyInsert = `-- name: KeyInsert :exec
+INSERT INTO api_key (id, name, role, secret_hash) OVERRIDING SYSTEM VALUE VALUES ($1, $2, $3, $4)
 `
 
 type KeyInsertParams struct {
+	ID         int64
 	Name       string
 	Role       string
 	SecretHash []byte
 }
 
-func (q *Queries) KeyInsert(ctx context.Context, arg KeyInsertParams) (int64, error) {
-	row := q.db.QueryRow(ctx, keyInsert, arg.Name, arg.Role, arg.SecretHash)
-	var id int64
-	err := row.Scan(&id)
-	return id, err
+func (q *Queries) KeyInsert(ctx context.Context, arg KeyInsertParams) error {
+	_, err := q.db.Exec(ctx, keyInsert,
+		arg.ID,
+		arg.Name,
+		arg.Role,
+		arg.SecretHash,
+	)
+	return err
 }
 
 const keyList = `-- name: KeyList :many

@@ -134,6 +134,7 @@ type CampaignMarkPublishedParams struct {
 	ID      int64
 }
 
+// Unlike setval, this cannot move the sequence back under a campaign that is being created.
 func (q *Queries) CampaignMarkPublished(ctx context.Context, arg CampaignMarkPublishedParams) error {
 	_, err := q.db.Exec(ctx, campaignMarkPublished, arg.Version, arg.ID)
 	return err
@@ -228,15 +229,14 @@ func (q *Queries) CampaignOverview(ctx context.Context, arg CampaignOverviewPara
 	return items, nil
 }
 
-const campaignSave = `-- name: CampaignSave :one
+const campaignSave = `-- name: CampaignSave :exec
 INSERT INTO coupon_campaign (
     id, kind, name, description, prefix, code, reward, currency, min_order_amount, stackable, endpoint_id,
     coupon_limit, per_user_limit, valid_from, valid_until, time_zone, opens_at, closes_at, announce_at,
     repeat_until, unique_phone, phone_region, status, claims_paused, valid_days, applies_to, budget,
     draw_seconds, waitlist, tiers, segments, repeat_on, repeat_at
 ) VALUES (
-    coalesce(nullif($1::bigint, 0), nextval('coupon_campaign_id_seq')),
-    $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,
+    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,
     $12, $13, $14, $15, $16, $17, $18, $19,
     $20, $21, $22, $23, $24, $25, $26, $27,
     $28, $29, $30, $31, $32, $33
@@ -253,7 +253,6 @@ ON CONFLICT (id) DO UPDATE SET
     status = excluded.status, claims_paused = excluded.claims_paused, valid_days = excluded.valid_days,
     applies_to = excluded.applies_to, budget = excluded.budget, draw_seconds = excluded.draw_seconds, waitlist = excluded.waitlist,
     tiers = excluded.tiers, segments = excluded.segments, repeat_on = excluded.repeat_on, repeat_at = excluded.repeat_at
-RETURNING id
 `
 
 type CampaignSaveParams struct {
@@ -293,8 +292,8 @@ type CampaignSaveParams struct {
 }
 
 // Inserts a campaign that has no id yet, and overwrites one that has.
-func (q *Queries) CampaignSave(ctx context.Context, arg CampaignSaveParams) (int64, error) {
-	row := q.db.QueryRow(ctx, campaignSave,
+func (q *Queries) CampaignSave(ctx context.Context, arg CampaignSaveParams) error {
+	_, err := q.db.Exec(ctx, campaignSave,
 		arg.ID,
 		arg.Kind,
 		arg.Name,
@@ -329,18 +328,6 @@ func (q *Queries) CampaignSave(ctx context.Context, arg CampaignSaveParams) (int
 		arg.RepeatOn,
 		arg.RepeatAt,
 	)
-	var id int64
-	err := row.Scan(&id)
-	return id, err
-}
-
-const campaignSkipIDs = `-- name: CampaignSkipIDs :exec
-SELECT count(nextval('coupon_campaign_id_seq')) FROM generate_series(nextval('coupon_campaign_id_seq') + 1, $1::bigint)
-`
-
-// Unlike setval, this cannot move the sequence back under a campaign that is being created.
-func (q *Queries) CampaignSkipIDs(ctx context.Context, through int64) error {
-	_, err := q.db.Exec(ctx, campaignSkipIDs, through)
 	return err
 }
 

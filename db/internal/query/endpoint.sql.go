@@ -67,21 +67,25 @@ func (q *Queries) EndpointHasRewards(ctx context.Context, id int64) (bool, error
 	return exists, err
 }
 
-const endpointInsert = `-- name: EndpointInsert :one
-INSERT INTO endpoint (url, secret, events) VALUES ($1, $2, $3) RETURNING id
+const endpointInsert = `-- name: EndpointInsert :exec
+INSERT INTO endpoint (id, url, secret, events) OVERRIDING SYSTEM VALUE VALUES ($1, $2, $3, $4)
 `
 
 type EndpointInsertParams struct {
+	ID     int64
 	URL    string
 	Secret string
 	Events []string
 }
 
-func (q *Queries) EndpointInsert(ctx context.Context, arg EndpointInsertParams) (int64, error) {
-	row := q.db.QueryRow(ctx, endpointInsert, arg.URL, arg.Secret, arg.Events)
-	var id int64
-	err := row.Scan(&id)
-	return id, err
+func (q *Queries) EndpointInsert(ctx context.Context, arg EndpointInsertParams) error {
+	_, err := q.db.Exec(ctx, endpointInsert,
+		arg.ID,
+		arg.URL,
+		arg.Secret,
+		arg.Events,
+	)
+	return err
 }
 
 const endpointList = `-- name: EndpointList :many

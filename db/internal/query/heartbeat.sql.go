@@ -21,7 +21,9 @@ UPDATE heartbeat h SET
     comparing_until = CASE WHEN h.server = s.id THEN h.comparing_until ELSE now() END
 FROM this_server s,
      (SELECT coalesce((SELECT version FROM redemption WHERE redemption.id = $2), 0) < $3::bigint AS lost) r
-RETURNING h.beats, h.comparison_due, h.compared_at, clock_timestamp()::timestamptz AS now
+RETURNING h.beats, h.comparison_due, h.compared_at, clock_timestamp()::timestamptz AS now,
+    (SELECT coalesce(max(id), 0) FROM coupon_campaign)::bigint AS last_campaign, (SELECT coalesce(max(id), 0) FROM job)::bigint AS last_job,
+    (SELECT coalesce(max(id), 0) FROM api_key)::bigint AS last_key, (SELECT coalesce(max(id), 0) FROM endpoint)::bigint AS last_endpoint
 `
 
 type HeartbeatBeatParams struct {
@@ -35,6 +37,10 @@ type HeartbeatBeatRow struct {
 	ComparisonDue bool
 	ComparedAt    time.Time
 	Now           time.Time
+	LastCampaign  int64
+	LastJob       int64
+	LastKey       int64
+	LastEndpoint  int64
 }
 
 // The node names the count and the redemption that it last saw committed.
@@ -46,6 +52,10 @@ func (q *Queries) HeartbeatBeat(ctx context.Context, arg HeartbeatBeatParams) (H
 		&i.ComparisonDue,
 		&i.ComparedAt,
 		&i.Now,
+		&i.LastCampaign,
+		&i.LastJob,
+		&i.LastKey,
+		&i.LastEndpoint,
 	)
 	return i, err
 }
@@ -77,6 +87,17 @@ WHERE (SELECT id FROM this_server) = $1
 func (q *Queries) HeartbeatEndComparison(ctx context.Context, server string) error {
 	_, err := q.db.Exec(ctx, heartbeatEndComparison, server)
 	return err
+}
+
+const heartbeatIsCompared = `-- name: HeartbeatIsCompared :one
+SELECT (h.server = s.id AND NOT h.comparison_due)::boolean FROM heartbeat h, this_server s
+`
+
+func (q *Queries) HeartbeatIsCompared(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, heartbeatIsCompared)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const heartbeatLastRollback = `-- name: HeartbeatLastRollback :one
@@ -114,19 +135,6 @@ func (q *Queries) HeartbeatReportRollback(ctx context.Context) (HeartbeatReportR
 	var i HeartbeatReportRollbackRow
 	err := row.Scan(&i.RollbackKeptUntil, &i.RollbackNoticedAt)
 	return i, err
-}
-
-const heartbeatSkipLostIDs = `-- name: HeartbeatSkipLostIDs :exec
-SELECT setval(name, floor) FROM (
-    SELECT unnest(ARRAY['job_id_seq', 'api_key_id_seq', 'endpoint_id_seq']::regclass[]) AS name, extract(epoch FROM now())::bigint AS floor
-) sequences WHERE nextval(name) < floor
-`
-
-// Nothing says how many of these ids were lost. The time in seconds is above all of them, even if the same backup is
-// restored again later.
-func (q *Queries) HeartbeatSkipLostIDs(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, heartbeatSkipLostIDs)
-	return err
 }
 
 const standbyIsSynchronous = `-- name: StandbyIsSynchronous :one

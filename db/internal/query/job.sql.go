@@ -131,18 +131,6 @@ func (q *Queries) JobLock(ctx context.Context, id int64) (Job, error) {
 	return i, err
 }
 
-const jobNextID = `-- name: JobNextID :one
-SELECT nextval('job_id_seq')::bigint
-`
-
-// An upload stages its chunks under the job's id before the job's row can be written.
-func (q *Queries) JobNextID(ctx context.Context) (int64, error) {
-	row := q.db.QueryRow(ctx, jobNextID)
-	var column_1 int64
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const jobSave = `-- name: JobSave :exec
 UPDATE job SET status = $1, done = $2, report = $3, codes_revoked = $4,
                revoking = $5, revoked_through = $6, revoked = $7
