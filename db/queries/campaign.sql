@@ -44,7 +44,6 @@ UPDATE coupon_campaign SET version = greatest(version, @through::bigint) + 1,
     edits = CASE WHEN @edits_lost::boolean THEN greatest(version, @through::bigint) + 1 ELSE edits END
 WHERE id = @id;
 
--- Unlike setval, this cannot move the sequence back under a campaign that is being created.
 -- name: CampaignMarkPublished :exec
 UPDATE coupon_campaign SET published_version = @version WHERE id = @id AND published_version < @version;
 

@@ -134,7 +134,6 @@ type CampaignMarkPublishedParams struct {
 	ID      int64
 }
 
-// Unlike setval, this cannot move the sequence back under a campaign that is being created.
 func (q *Queries) CampaignMarkPublished(ctx context.Context, arg CampaignMarkPublishedParams) error {
 	_, err := q.db.Exec(ctx, campaignMarkPublished, arg.Version, arg.ID)
 	return err
