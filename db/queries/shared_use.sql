@@ -1,8 +1,11 @@
 -- One statement, so that a campaign's count and its users' counts are from the same moment. The row with an empty
--- user has the campaign's count.
+-- user has the campaign's count. The LIMIT makes Postgres look up each user. For a campaign that is newer than the
+-- statistics, it would read all the users of the campaign.
 -- name: SharedUsesGet :many
-SELECT s.campaign_id, s.user_id::text AS user_id, s.uses FROM shared_use s
-WHERE s.campaign_id = ANY(@campaign_ids::bigint[]) AND s.user_id = ANY(@user_ids::text[])
+SELECT s.campaign_id, s.user_id::text AS user_id, s.uses
+FROM (SELECT unnest(@campaign_ids::bigint[]) AS id) campaign, (SELECT unnest(@user_ids::text[]) AS id) shopper, LATERAL (
+    SELECT u.campaign_id, u.user_id, u.uses FROM shared_use u WHERE u.campaign_id = campaign.id AND u.user_id = shopper.id LIMIT 1
+) s
 UNION ALL
 SELECT t.campaign_id, '', t.used FROM campaign_tally t WHERE t.campaign_id = ANY(@campaign_ids::bigint[]);
 

@@ -28,8 +28,10 @@ func (q *Queries) SharedUsesAdd(ctx context.Context, arg SharedUsesAddParams) er
 }
 
 const sharedUsesGet = `-- name: SharedUsesGet :many
-SELECT s.campaign_id, s.user_id::text AS user_id, s.uses FROM shared_use s
-WHERE s.campaign_id = ANY($1::bigint[]) AND s.user_id = ANY($2::text[])
+SELECT s.campaign_id, s.user_id::text AS user_id, s.uses
+FROM (SELECT unnest($1::bigint[]) AS id) campaign, (SELECT unnest($2::text[]) AS id) shopper, LATERAL (
+    SELECT u.campaign_id, u.user_id, u.uses FROM shared_use u WHERE u.campaign_id = campaign.id AND u.user_id = shopper.id LIMIT 1
+) s
 UNION ALL
 SELECT t.campaign_id, '', t.used FROM campaign_tally t WHERE t.campaign_id = ANY($1::bigint[])
 `
@@ -46,7 +48,8 @@ type SharedUsesGetRow struct {
 }
 
 // One statement, so that a campaign's count and its users' counts are from the same moment. The row with an empty
-// user has the campaign's count.
+// user has the campaign's count. The LIMIT makes Postgres look up each user. For a campaign that is newer than the
+// statistics, it would read all the users of the campaign.
 func (q *Queries) SharedUsesGet(ctx context.Context, arg SharedUsesGetParams) ([]SharedUsesGetRow, error) {
 	rows, err := q.db.Query(ctx, sharedUsesGet, arg.CampaignIDs, arg.UserIDs)
 	if err != nil {
