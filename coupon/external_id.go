@@ -2,9 +2,10 @@ package coupon
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"reflect"
+
+	"github.com/segmentio/encoding/json"
 )
 
 // ExternalID is the shop's own id for a user or an order. Shops send either strings or integers, and 42 and "42" must

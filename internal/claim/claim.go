@@ -209,7 +209,8 @@ func (s *Service) refuse(campaign *coupon.Campaign, round coupon.Round, reason c
 
 // takeFromDrop tells a winner nothing that Postgres has not committed. On any failure they keep their place.
 func (s *Service) takeFromDrop(ctx context.Context, campaign *coupon.Campaign, round coupon.Round, userID string, decision redisstore.Decision) (Outcome, error) {
-	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
+	// This is well within the request's time, and tying it to the request's context would cost each win a few percent.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
 	defer cancel()
 	var won *coupon.Coupon
 	var err error
