@@ -41,7 +41,11 @@ func Open(target Target, installationID, secret string) (*Client, error) {
 	return c, nil
 }
 
-func (c *Client) Close() error { return errors.Join(c.waiters.close(), c.redis.Close()) }
+// Close first sends the releases that are queued.
+func (c *Client) Close() error {
+	c.leases.calls.Drain()
+	return errors.Join(c.waiters.close(), c.redis.Close())
+}
 
 // itemsPerCommand keeps a command with four arguments for each item under 3,999 arguments, which is the limit of
 // ElastiCache Serverless.

@@ -2,6 +2,7 @@ package redisstore
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
@@ -46,12 +47,19 @@ func (c *Client) NewGuess(by coupon.Guesser, codes []string) *Guess {
 // guesser's other look-ups could still reach the limit, it first waits for their outcome.
 func (g *Guess) Begin(ctx context.Context) error { return g.client.NewLease(nil).Take(ctx, g) }
 
-// Begun reports whether the codes have been counted, so that End is due.
-func (g *Guess) Begun() bool { return g.begun }
-
 // End keeps only the unknown codes counted. The same unknown code counts once, however often it is tried.
 func (g *Guess) End(ctx context.Context, unknown []string) error {
-	args := append([]string{missWindowMillis, g.client.keys.released(), strconv.Itoa(len(g.hashes))}, g.hashes...)
-	_, err := g.client.leases.run(ctx, endGuessScript, g.keys, append(args, g.client.keys.codeHashes(unknown)...)...)
+	_, err := g.client.leases.run(ctx, endGuessScript, g.keys, g.endArgs(unknown)...)
 	return err
+}
+
+// Drop is End if every code exists. It does not wait for Redis.
+func (g *Guess) Drop() {
+	if g.begun {
+		g.client.leases.queue(endGuessScript, g.keys, g.endArgs(nil)...)
+	}
+}
+
+func (g *Guess) endArgs(unknown []string) []string {
+	return slices.Concat([]string{missWindowMillis, g.client.keys.released(), strconv.Itoa(len(g.hashes))}, g.hashes, g.client.keys.codeHashes(unknown))
 }

@@ -101,18 +101,20 @@ func (l *Lease) Share(ctx context.Context, usesLeft map[string]int64) error {
 	for _, left := range usesLeft {
 		if l.last && (left > 1 || left == coupon.Unlimited) {
 			const noOwner = ""
-			return l.release(ctx, noOwner, usesLeft)
+			_, err := l.client.leases.run(ctx, releaseLeaseScript, l.keys, l.releaseArgs(noOwner, usesLeft)...)
+			return err
 		}
 	}
 	return nil
 }
 
-// Release ends the lease. usesLeft, by folded code, sets how many requests may lease each code at once.
-func (l *Lease) Release(ctx context.Context, usesLeft map[string]int64) error {
-	return l.release(ctx, l.owner, usesLeft)
+// Release ends the lease, and does not wait for Redis. usesLeft, by folded code, sets how many requests may lease each
+// code at once.
+func (l *Lease) Release(usesLeft map[string]int64) {
+	l.client.leases.queue(releaseLeaseScript, l.keys, l.releaseArgs(l.owner, usesLeft)...)
 }
 
-func (l *Lease) release(ctx context.Context, owner string, usesLeft map[string]int64) error {
+func (l *Lease) releaseArgs(owner string, usesLeft map[string]int64) []string {
 	args := []string{owner, leaseMillis, l.client.keys.released()}
 	for _, code := range l.codes {
 		hint := ""
@@ -121,8 +123,7 @@ func (l *Lease) release(ctx context.Context, owner string, usesLeft map[string]i
 		}
 		args = append(args, hint)
 	}
-	_, err := l.client.leases.run(ctx, releaseLeaseScript, l.keys, args...)
-	return err
+	return args
 }
 
 // waiters wakes this node's requests when a lease that they wait for is released. They share one subscription.

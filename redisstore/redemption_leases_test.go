@@ -58,7 +58,7 @@ func TestALeaseKeepsOthersFromItsCodeUntilItIsReleased(t *testing.T) {
 	require.Equal(t, coupon.CouponBusy, s.take(t, rival))
 	require.Len(t, s.raw.Keys(t.Context(), holdersKeys).Val(), 1, "the rival got neither code")
 
-	require.Empty(t, answered(t, func() error { return holder.Release(t.Context(), nil) }))
+	holder.Release(nil)
 	require.Empty(t, s.take(t, rival))
 }
 
@@ -78,11 +78,9 @@ func TestOnlyDistinctUnknownCodesCountAgainstAGuesser(t *testing.T) {
 	guess := func(by coupon.Guesser, codes []string, known bool) coupon.Reason {
 		guess := s.NewGuess(by, codes)
 		refusal := answered(t, func() error { return guess.Begin(t.Context()) })
-		require.Equal(t, refusal == "", guess.Begun())
-		if known {
-			codes = nil
-		}
-		if guess.Begun() {
+		if known || refusal != "" {
+			guess.Drop()
+		} else {
 			require.Empty(t, answered(t, func() error { return guess.End(t.Context(), codes) }))
 		}
 		return refusal

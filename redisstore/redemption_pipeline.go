@@ -16,6 +16,7 @@ type pipeline struct {
 }
 
 type scriptCall struct {
+	// caller is nil if nobody waits for the answer.
 	caller     context.Context
 	script     *redis.Script
 	keys, args []string
@@ -36,6 +37,11 @@ func (p *pipeline) run(ctx context.Context, script *redis.Script, keys []string,
 	}
 	answer, err := reply.Int64()
 	return answer, unavailable(err)
+}
+
+// queue is run without the wait, for a call that only ends early what would soon expire.
+func (p *pipeline) queue(script *redis.Script, keys []string, args ...string) {
+	_, _ = p.calls.Add(struct{}{}, scriptCall{nil, script, keys, args}) // a full queue is counted in the metrics
 }
 
 func (p *pipeline) send(_ struct{}, calls []scriptCall) ([]*redis.Cmd, error) {

@@ -2,7 +2,6 @@ package redisstore_test
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"sync"
 	"testing"
@@ -51,14 +50,15 @@ func TestCallsThatShareAPipeline(t *testing.T) {
 		require.Len(t, s.raw.Keys(t.Context(), "*{leases}*").Val(), 1, "only the guesser's misses")
 	})
 
-	t.Run("are released for a caller who has given up", func(t *testing.T) {
-		gone, giveUp := context.WithCancel(t.Context())
-		giveUp()
-		// A new code each time, since a lease that is never released ends by itself.
-		testkit.Await(t, "a rival gets the code", func() bool {
-			codes := []string{rand.Text()}
-			lease := leases.NewLease(codes)
-			return lease.Take(t.Context(), uncounted(leases)) == nil && lease.Release(gone, nil) != nil && leases.NewLease(codes).Take(t.Context(), uncounted(leases)) == nil
+	t.Run("are sent before a client closes, though nobody waits for them", func(t *testing.T) {
+		// A slow Redis may fail the release, so each try has a lease of its own.
+		testkit.Await(t, "the lease is gone", func() bool {
+			require.NoError(t, s.raw.FlushAll(t.Context()).Err())
+			closing, err := redisstore.Open(redisstore.Target{URL: s.server.URL}, "test", "secret")
+			require.NoError(t, err)
+			store{closing, s.server, s.raw}.hold(t, "CLOSING").Release(nil)
+			require.NoError(t, closing.Close())
+			return len(s.raw.Keys(t.Context(), holdersKeys).Val()) == 0
 		})
 	})
 }

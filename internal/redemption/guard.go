@@ -56,8 +56,8 @@ func (g *Guard) beginGuess(ctx context.Context, by coupon.Guesser, codes []strin
 func (g *Guard) endGuess(ctx context.Context, guess *redisstore.Guess, unknown []string) {
 	if len(unknown) > 0 {
 		_, _ = g.callRedis(func() error { return guess.End(context.WithoutCancel(ctx), unknown) })
-	} else if guess.Begun() {
-		g.env.Tasks.Once("end a guess", func(ctx context.Context) error { return guess.End(ctx, nil) })
+	} else {
+		guess.Drop()
 	}
 }
 
@@ -81,7 +81,7 @@ func (g *Guard) shareLease(ctx context.Context, lease *redisstore.Lease, usesLef
 // releaseLease does not make the answer wait.
 func (g *Guard) releaseLease(lease *redisstore.Lease, usesLeft map[string]int64) {
 	if lease != nil {
-		g.env.Tasks.Once("release a lease", func(ctx context.Context) error { return lease.Release(ctx, usesLeft) })
+		lease.Release(usesLeft)
 	}
 }
 

@@ -120,7 +120,7 @@ func TestEveryUseOfRedisWorksOnACluster(t *testing.T) {
 			require.Empty(t, waiter, "the second request has ended before the release")
 			return waits
 		})
-		require.NoError(t, holder.Release(t.Context(), nil))
+		holder.Release(nil)
 		require.NoError(t, <-waiter)
 		message, err := heard.ReceiveTimeout(t.Context(), time.Minute)
 		require.NoError(t, err)

@@ -45,14 +45,14 @@ func keepLeased(t *testing.T, leases *redisstore.Client, v voucher) (release fun
 	return func() {
 		stop()
 		renewing.Wait()
-		rig.Await(t, "the lease is released", func() bool { return lease.Release(t.Context(), nil) == nil })
+		lease.Release(nil)
 	}
 }
 
 func aRequestGivesUpOnACodeThatStaysLeased(t *testing.T, s shop) {
 	leases, v := s.admission(t), s.owned(t)
 	release := keepLeased(t, leases, v)
-	require.NoError(t, leases.NewLease([]string{v.code}).Release(t.Context(), nil), "which frees nothing, as it is not the owner's")
+	leases.NewLease([]string{v.code}).Release(nil) // which frees nothing, as it is not the owner's
 
 	// The unknown code keeps the order from being spent if a slow Redis is taken for an absent one.
 	order := orderOf(voucher{code: "NOSUCHCODE"}, v)
