@@ -239,12 +239,16 @@ func (request Cancellation) Change(before, after *Redemption) Change {
 	if request.Force {
 		action = RedemptionForce
 	}
-	return newChange(action, after.ID, 0, Fields{"status": before.Status}, Fields{"status": after.Status}).naming(Fields{"orderId": after.Order.OrderID})
+	return statusChange(action, before, after)
 }
 
 // ConfirmChange describes a hold that a person has confirmed.
 func ConfirmChange(before, after *Redemption) Change {
-	return newChange(RedemptionConfirm, after.ID, 0, Fields{"status": before.Status}, Fields{"status": after.Status}).naming(Fields{"orderId": after.Order.OrderID})
+	return statusChange(RedemptionConfirm, before, after)
+}
+
+func statusChange(action AuditAction, before, after *Redemption) Change {
+	return newChange(action, after.ID, 0, Fields{"status": before.Status}, Fields{"status": after.Status}).naming(Fields{"orderId": after.Order.OrderID})
 }
 
 // ExtendChange describes a new end of a hold.

@@ -2,6 +2,7 @@ package coupon
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -49,7 +50,7 @@ func (c *Campaign) CheckTakesPartnerCodes(now time.Time) error {
 
 // allTiers returns the tiers, and one more for all the places after them.
 func (c *Campaign) allTiers() Tiers {
-	return append(c.Tiers[:len(c.Tiers):len(c.Tiers)], Tier{UpTo: MaxAmount, Reward: c.Reward})
+	return append(slices.Clip(c.Tiers), Tier{UpTo: MaxAmount, Reward: c.Reward})
 }
 
 // codesFor returns how many partner codes a round's first so many places take.

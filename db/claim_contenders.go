@@ -15,6 +15,18 @@ func (s *Store) Seed(ctx context.Context, campaign *coupon.Campaign, round int32
 	return coupon.NewSeed(secret, campaign, round), err
 }
 
+// EntryInRound is Entry.InRound with the seed of the entry's round.
+func (s *Store) EntryInRound(ctx context.Context, campaign *coupon.Campaign, entry coupon.Entry, now time.Time) (coupon.Entry, error) {
+	if !campaign.HasLot() {
+		return entry, nil
+	}
+	seed, err := s.Seed(ctx, campaign, entry.Round)
+	if err != nil {
+		return entry, err
+	}
+	return entry.InRound(campaign, seed, now), nil
+}
+
 func (s *Store) recordContenders(ctx context.Context, campaign *coupon.Campaign, round coupon.RoundProgress, entrants []coupon.Winner) error {
 	seed, err := s.Seed(ctx, campaign, round.Number)
 	if err == nil && round.Contenders == 0 {

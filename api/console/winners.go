@@ -26,12 +26,17 @@ func (w winners) whyNone() string {
 	return "They appear here in the order in which they came."
 }
 
-func (h *handler) listWinners() error {
+func (h *handler) askedRound() (*coupon.Campaign, coupon.RoundID, error) {
 	campaign, err := h.Campaigns.Get(h.ctx, h.id())
 	if err != nil {
-		return err
+		return nil, coupon.RoundID{}, err
 	}
 	round, err := h.Entrants.Round(h.ctx, campaign.ID, parseRound(h.c.Query("round")))
+	return campaign, round, err
+}
+
+func (h *handler) listWinners() error {
+	campaign, round, err := h.askedRound()
 	if err != nil {
 		return err
 	}
@@ -58,11 +63,7 @@ func (h *handler) listWinners() error {
 }
 
 func (h *handler) listEntries() error {
-	campaign, err := h.Campaigns.Get(h.ctx, h.id())
-	if err != nil {
-		return err
-	}
-	round, err := h.Entrants.Round(h.ctx, campaign.ID, parseRound(h.c.Query("round")))
+	campaign, round, err := h.askedRound()
 	if err != nil {
 		return err
 	}

@@ -67,13 +67,13 @@ func (t *translation) terms(c *coupon.Campaign) (terms []string) {
 		winners = fmt.Sprintf(t.eachDay, winners)
 	}
 	add(round.Limit != coupon.Unlimited, winners)
-	first := int64(1)
+	first, prizes := int64(1), t.prizes(c)
 	for i, tier := range c.Tiers {
 		places := web.Count(tier.UpTo)
 		if first < tier.UpTo {
 			places = web.Count(first) + "–" + places
 		}
-		add(true, fmt.Sprintf(t.tier, places, t.prizes(c)[i+1]))
+		add(true, fmt.Sprintf(t.tier, places, prizes[i+1]))
 		first = tier.UpTo + 1
 	}
 	add(c.CapsWins(), fmt.Sprintf(t.winCap, web.Count(c.PerUserLimit)))

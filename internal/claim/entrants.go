@@ -60,13 +60,11 @@ func (e *Entrants) Entries(ctx context.Context, id coupon.RoundID, request pagin
 	return page, cmp.Or(err, e.addLot(ctx, campaign, page.Items))
 }
 
-func (e *Entrants) addLot(ctx context.Context, campaign *coupon.Campaign, entries []coupon.Entry) error {
+func (e *Entrants) addLot(ctx context.Context, campaign *coupon.Campaign, entries []coupon.Entry) (err error) {
 	for i, entry := range entries {
-		seed, err := e.env.DB.Seed(ctx, campaign, entry.Round)
-		if err != nil {
+		if entries[i], err = e.env.DB.EntryInRound(ctx, campaign, entry, e.env.Now()); err != nil {
 			return err
 		}
-		entries[i] = entry.InRound(campaign, seed, e.env.Now())
 	}
 	return nil
 }

@@ -161,12 +161,8 @@ func (r *Results) participationOf(ctx context.Context, campaign *coupon.Campaign
 			return p, err
 		}
 	}
-	if campaign.HasLot() {
-		seed, err := r.env.DB.Seed(ctx, campaign, round.Number)
-		if err != nil {
-			return p, err
-		}
-		entry = entry.InRound(campaign, seed, now)
+	if entry, err = r.env.DB.EntryInRound(ctx, campaign, entry, now); err != nil {
+		return p, err
 	}
 	if p.Ticket = entry.Ticket; !entry.Unranked {
 		p.Rank = entry.Rank

@@ -126,11 +126,11 @@ func (s *Search) fill(ctx context.Context, result *SearchResult) (err error) {
 		}
 	}
 	for id, entry := range result.Entries {
-		seed, err := s.env.DB.Seed(ctx, result.Campaigns[id.Campaign], id.Number)
+		entry, err := s.env.DB.EntryInRound(ctx, result.Campaigns[id.Campaign], entry, s.env.Now())
 		if err != nil {
 			return err
 		}
-		result.Entries[id] = entry.InRound(result.Campaigns[id.Campaign], seed, s.env.Now())
+		result.Entries[id] = entry
 	}
 	return nil
 }
