@@ -33,7 +33,7 @@ func (s *Store) Beat(ctx context.Context, seen int64) (Heartbeat, error) {
 	wasWell := s.pool.beatPendingSince.CompareAndSwap(nil, &began)
 	beat, last := query.HeartbeatBeatParams{Seen: seen}, s.pool.lastCommitted.Load()
 	if last != nil {
-		beat.RedemptionID, beat.RedemptionVersion = last.id, last.version
+		beat.RedemptionID, beat.RedemptionVersion, beat.RedemptionAt = last.id, last.version, last.notedAt
 	}
 	row, err := direct.q.HeartbeatBeat(ctx, beat)
 	if err != nil {
@@ -55,12 +55,13 @@ func (s *Store) Beat(ctx context.Context, seen int64) (Heartbeat, error) {
 type committedRedemption struct {
 	id      string
 	version int64
+	notedAt time.Time
 }
 
 // NoteCommitted has the next beat check that Postgres still has a redemption. A standby usually lacks less than
 // a beat, and it gets commits in order, so the last one shows whether any is lost.
 func (s *Store) NoteCommitted(redemption *coupon.Redemption) {
-	s.pool.lastCommitted.Store(&committedRedemption{redemption.ID, redemption.Version})
+	s.pool.lastCommitted.Store(&committedRedemption{redemption.ID, redemption.Version, clock.Now()})
 }
 
 // Responsive reports whether Postgres has been committing this node's beats promptly.
@@ -89,7 +90,7 @@ func (s *Store) CompareWithRedis(ctx context.Context, forced bool, compare func(
 	return s.q.HeartbeatEndComparison(ctx, begun.Server)
 }
 
-// ReportRollback is called by whatever finds that Postgres has lost a commit. The first call on a server
+// ReportRollback is called by whatever finds that Postgres has lost a commit. The first call for a rollback
 // writes the audit record and the webhook, and makes a comparison due.
 func (s *Store) ReportRollback(ctx context.Context) error {
 	ctx = coupon.WithActor(ctx, coupon.SystemActor)

@@ -1,4 +1,4 @@
--- Inserts a campaign that has no id yet, and overwrites one that has.
+-- Inserts a new campaign, or overwrites the one with this id.
 -- name: CampaignSave :exec
 INSERT INTO coupon_campaign (
     id, kind, name, description, prefix, code, reward, currency, min_order_amount, stackable, endpoint_id,

@@ -65,7 +65,10 @@ func (r *Rounds) journalLost(ctx context.Context, campaign *coupon.Campaign, id 
 		return err
 	}
 	lost, err := r.firstNotRecorded(ctx, campaign, stored, int(counts.Admitted-stored.Recorded()), counts.LastRank)
-	if err := cmp.Or(err, r.env.DB.ReportRollback(ctx)); err != nil {
+	if err != nil || len(lost) == 0 {
+		return err
+	}
+	if err := r.env.DB.ReportRollback(ctx); err != nil {
 		return err
 	}
 	return r.env.Redis.JournalAgain(ctx, id, lost, func([]coupon.Winner) error { return nil })

@@ -57,12 +57,25 @@ func TestALostIDIsNotGivenAgainBeforeTheComparison(t *testing.T) {
 				testkit.Restore(t, site.Stores.DatabaseURL, backup)
 				node = site.StartAPI(t)
 			} else {
-				require.NoError(t, site.Redis.FlushAll(t.Context()).Err())
+				// No beat can refill a key of the wrong type.
+				key := site.Redis.Keys(t.Context(), "*:heartbeat").Val()[0]
+				require.NoError(t, site.Redis.Set(t.Context(), key, "", 0).Err())
 				testkit.Restore(t, site.Stores.DatabaseURL, backup)
+				require.NoError(t, site.Redis.FlushAll(t.Context()).Err())
 			}
 			requireHigher(t, oneOfEach(t, node.Caller), lost)
 		})
 	}
+}
+
+func TestAnIDFromBeforeAnUpgradeIsNotGivenAgain(t *testing.T) {
+	t.Parallel()
+	site := rig.NewSite(t)
+	backup := testkit.Dump(t, site.Stores.DatabaseURL)
+	ask(t, site.Stores.DatabaseURL, "INSERT INTO api_key (name, role, secret_hash) VALUES ('Lost', 'service', sha256('lost'))")
+	site.StartAPI(t).Stop()
+	testkit.Restore(t, site.Stores.DatabaseURL, backup)
+	require.EqualValues(t, 2, oneOfEach(t, site.StartAPI(t).Caller)["key"])
 }
 
 func TestWithoutRedisOnlyAComparedPostgresGivesIDs(t *testing.T) {

@@ -103,7 +103,7 @@ func (c *connections) close() {
 		c.engine.Close()
 	}
 	if c.redis != nil {
-		_ = c.redis.Close() // it has sent what was queued, so nothing can be lost
+		_ = c.redis.Close() // a lease that it fails to release expires by itself
 	}
 	c.store.Close()
 }

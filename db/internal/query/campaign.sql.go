@@ -290,7 +290,7 @@ type CampaignSaveParams struct {
 	RepeatAt       string
 }
 
-// Inserts a campaign that has no id yet, and overwrites one that has.
+// Inserts a new campaign, or overwrites the one with this id.
 func (q *Queries) CampaignSave(ctx context.Context, arg CampaignSaveParams) error {
 	_, err := q.db.Exec(ctx, campaignSave,
 		arg.ID,

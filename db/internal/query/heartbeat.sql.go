@@ -15,12 +15,13 @@ import (
 const heartbeatBeat = `-- name: HeartbeatBeat :one
 UPDATE heartbeat h SET
     beats = greatest(h.beats, $1::bigint) + 1, beat_at = now(), server = s.id,
-    went_back = h.went_back AND h.rollback_server <> h.server OR h.beats < $1::bigint OR r.lost,
-    comparison_due = h.comparison_due OR h.beats < $1::bigint OR r.lost OR h.server <> s.id,
+    went_back = h.went_back AND h.rollback_server <> h.server OR h.beats < $1::bigint OR r.lost AND r.at > coalesce(h.rollback_noticed_at, '-infinity'),
+    comparison_due = h.comparison_due OR h.beats < $1::bigint OR r.lost AND r.at > coalesce(h.rollback_noticed_at, '-infinity') OR h.server <> s.id,
     kept_until = CASE WHEN h.server = s.id OR h.comparison_due THEN h.kept_until ELSE h.beat_at END,
     comparing_until = CASE WHEN h.server = s.id THEN h.comparing_until ELSE now() END
 FROM this_server s,
-     (SELECT coalesce((SELECT version FROM redemption WHERE redemption.id = $2), 0) < $3::bigint AS lost) r
+     (SELECT coalesce((SELECT version FROM redemption WHERE redemption.id = $2), 0) < $3::bigint AS lost,
+             $4::timestamptz AS at) r
 RETURNING h.beats, h.comparison_due, h.compared_at, clock_timestamp()::timestamptz AS now,
     (SELECT coalesce(max(id), 0) FROM coupon_campaign)::bigint AS last_campaign, (SELECT coalesce(max(id), 0) FROM job)::bigint AS last_job,
     (SELECT coalesce(max(id), 0) FROM api_key)::bigint AS last_key, (SELECT coalesce(max(id), 0) FROM endpoint)::bigint AS last_endpoint
@@ -30,6 +31,7 @@ type HeartbeatBeatParams struct {
 	Seen              int64
 	RedemptionID      string
 	RedemptionVersion int64
+	RedemptionAt      time.Time
 }
 
 type HeartbeatBeatRow struct {
@@ -43,9 +45,15 @@ type HeartbeatBeatRow struct {
 	LastEndpoint  int64
 }
 
-// The node names the count and the redemption that it last saw committed.
+// The node names the count and the redemption that it last saw committed. The loss of one from before the last report
+// belongs to that report, since a server that has the report has all that its own server committed before it.
 func (q *Queries) HeartbeatBeat(ctx context.Context, arg HeartbeatBeatParams) (HeartbeatBeatRow, error) {
-	row := q.db.QueryRow(ctx, heartbeatBeat, arg.Seen, arg.RedemptionID, arg.RedemptionVersion)
+	row := q.db.QueryRow(ctx, heartbeatBeat,
+		arg.Seen,
+		arg.RedemptionID,
+		arg.RedemptionVersion,
+		arg.RedemptionAt,
+	)
 	var i HeartbeatBeatRow
 	err := row.Scan(
 		&i.Beats,
@@ -63,7 +71,7 @@ func (q *Queries) HeartbeatBeat(ctx context.Context, arg HeartbeatBeatParams) (H
 const heartbeatBeginComparison = `-- name: HeartbeatBeginComparison :one
 UPDATE heartbeat SET comparing_until = now() + interval '5 seconds'
 WHERE $1::boolean OR comparison_due AND comparing_until <= now()
-RETURNING (SELECT id FROM this_server)::text AS server, went_back
+RETURNING (SELECT id FROM this_server)::text AS server, (went_back AND rollback_server <> server)::boolean AS went_back
 `
 
 type HeartbeatBeginComparisonRow struct {
@@ -121,6 +129,7 @@ UPDATE heartbeat h SET rollback_server = s.id, rollback_noticed_at = now(),
     rollback_kept_until = CASE WHEN h.server = s.id OR h.comparison_due THEN h.kept_until ELSE h.beat_at END,
     comparison_due = h.comparison_due OR h.server = s.id
 FROM this_server s WHERE h.rollback_server <> s.id
+  AND (h.went_back AND h.rollback_server <> h.server OR coalesce(h.rollback_noticed_at <= h.compared_at, true))
 RETURNING h.rollback_kept_until, h.rollback_noticed_at
 `
 
@@ -130,6 +139,7 @@ type HeartbeatReportRollbackRow struct {
 }
 
 // A server loses commits once, when it takes over. So whatever else is found on it belongs to the same rollback.
+// So does what Redis still shows of it on the next server, until a comparison has ended. Only a beat can tell a new loss then.
 func (q *Queries) HeartbeatReportRollback(ctx context.Context) (HeartbeatReportRollbackRow, error) {
 	row := q.db.QueryRow(ctx, heartbeatReportRollback)
 	var i HeartbeatReportRollbackRow
