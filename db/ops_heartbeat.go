@@ -49,7 +49,7 @@ func (s *Store) Beat(ctx context.Context, seen int64) (Heartbeat, error) {
 	return Heartbeat{
 		Beats: row.Beats, ComparisonDue: row.ComparisonDue, ComparedAt: row.ComparedAt,
 		LastIDs: map[string]int64{CampaignIDs: row.LastCampaign, jobIDs: row.LastJob, keyIDs: row.LastKey, endpointIDs: row.LastEndpoint},
-	}, s.pool.readStandbySetting(ctx, direct.q)
+	}, s.pool.readServer(ctx, direct.q)
 }
 
 type committedRedemption struct {
@@ -69,6 +69,9 @@ func (s *Store) Responsive() bool {
 	since := s.pool.beatPendingSince.Load()
 	return since == nil || time.Since(*since) < slowBeat
 }
+
+// Server changes with the first connection after a failover or a restart. What was read before may then be lost.
+func (s *Store) Server() int64 { return s.pool.server.Load() }
 
 // CompareWithRedis runs compare if a comparison is due and no other node has just begun it, or else if forced.
 // It stays due if compare fails, or Postgres fails over again meanwhile.

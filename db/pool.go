@@ -43,6 +43,8 @@ type pool struct {
 	*pgxpool.Pool
 	// synchronous is true if commits wait for a standby.
 	synchronous atomic.Bool
+	// server is when the server that was last reached had started, in Unix microseconds.
+	server atomic.Int64
 	// poolerErrorAt and beatPendingSince are nil while all is well.
 	poolerErrorAt, beatPendingSince atomic.Pointer[time.Time]
 	// lastCommitted is nil once a beat has checked it.
@@ -80,12 +82,21 @@ func openPool(ctx context.Context, url string) (*pool, error) {
 		if _, err := conn.Exec(ctx, sessionSettings); err != nil {
 			return err
 		}
-		return p.readStandbySetting(ctx, query.New(conn))
+		return p.readServer(ctx, query.New(conn))
 	}
 	if p.Pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, fmt.Errorf("open the Postgres pool: %w", err)
 	}
 	return p, nil
+}
+
+func (p *pool) readServer(ctx context.Context, q *query.Queries) error {
+	server, err := q.ServerGet(ctx)
+	if err == nil {
+		p.synchronous.Store(server.Synchronous)
+		p.server.Store(server.StartedAt.UnixMicro())
+	}
+	return err
 }
 
 // keepConnection sees every error of the server. A server that has turned read-only stays so, and only a

@@ -64,14 +64,6 @@ func takeCancelledWait(conn *pgxpool.Conn) bool {
 	return cancelled
 }
 
-func (p *pool) readStandbySetting(ctx context.Context, q *query.Queries) error {
-	synchronous, err := q.StandbyIsSynchronous(ctx)
-	if err == nil {
-		p.synchronous.Store(synchronous)
-	}
-	return err
-}
-
 // transact is run for a transaction. One that may write includes the probe, so that it waits only once.
 func (p *pool) transact(ctx context.Context, options pgx.TxOptions, work func(tx pgx.Tx) error) error {
 	readOnly := options.AccessMode == pgx.ReadOnly

@@ -43,5 +43,6 @@ SELECT rollback_kept_until, rollback_noticed_at FROM heartbeat;
 -- name: WriteProbe :exec
 SELECT FROM write_probe WHERE slot = pg_backend_pid() % 1024 FOR KEY SHARE;
 
--- name: StandbyIsSynchronous :one
-SELECT (current_setting('synchronous_standby_names') <> '' AND current_setting('synchronous_commit') <> 'local')::boolean;
+-- name: ServerGet :one
+SELECT (current_setting('synchronous_standby_names') <> '' AND current_setting('synchronous_commit') <> 'local')::boolean AS synchronous,
+       pg_postmaster_start_time()::timestamptz AS started_at;

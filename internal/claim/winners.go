@@ -44,6 +44,8 @@ func (s *winnerSet) has(userID string) bool {
 // setKey names a set that cannot change, so that no set ever needs to be reloaded.
 type setKey struct {
 	round coupon.RoundID
+	// server is the Postgres server that the set was read from. Another may have given a lost place to someone else.
+	server int64
 	// finalAt names the winners of a final round, after so many were promoted. With usersOnly they may come from Redis.
 	finalAt, promoted int64
 	usersOnly         bool
@@ -84,7 +86,15 @@ func newWinnerCache(env usecase.Env) *winnerCache {
 
 // get loads a set once, however many ask.
 func (w *winnerCache) get(key setKey) (*winnerSet, error) {
+	key.server = w.env.DB.Server()
 	return w.sets.Get(context.Background(), key, otter.LoaderFunc[setKey, *winnerSet](w.load))
+}
+
+// ifLoaded returns nil for a set that is not in memory.
+func (w *winnerCache) ifLoaded(key setKey) *winnerSet {
+	key.server = w.env.DB.Server()
+	set, _ := w.sets.GetIfPresent(key)
+	return set
 }
 
 func (w *winnerCache) load(_ context.Context, key setKey) (*winnerSet, error) {
@@ -226,7 +236,7 @@ func (w *winnerCache) knownAtCap(campaign *coupon.Campaign, round coupon.Round, 
 			key.announced++
 		}
 	}
-	set, _ := w.sets.GetIfPresent(key)
+	set := w.ifLoaded(key)
 	if set == nil && w.env.DB.Responsive() {
 		set, _ = w.get(key)
 	}
@@ -250,8 +260,7 @@ func (w *winnerCache) publish(ctx context.Context, campaign *coupon.Campaign, ro
 
 // ofFullDrop returns the winners of a drop's round if this node knows it to be full, or else nil.
 func (w *winnerCache) ofFullDrop(id coupon.RoundID, round coupon.Round) *winnerSet {
-	set, _ := w.sets.GetIfPresent(setKey{round: id, limit: round.Places()})
-	return set
+	return w.ifLoaded(setKey{round: id, limit: round.Places()})
 }
 
 // loadFullDrop loads a drop's winners in the background, once Postgres agrees with Redis that it is full.
@@ -260,6 +269,7 @@ func (w *winnerCache) loadFullDrop(id coupon.RoundID, round coupon.Round) {
 		return
 	}
 	w.env.Tasks.Once("load a full drop's winners", func(ctx context.Context) error {
+		server := w.env.DB.Server()
 		stored, err := w.env.DB.Round(ctx, id)
 		if err != nil || !stored.Full(stored.Issued) {
 			return err
@@ -267,7 +277,7 @@ func (w *winnerCache) loadFullDrop(id coupon.RoundID, round coupon.Round) {
 		set, err := w.read(ctx, id, time.Time{})
 		// A limit that was raised between the two reads may have let more in.
 		if set != nil && int64(len(set.codes)) == stored.Places() {
-			w.sets.Set(setKey{round: id, limit: stored.Places()}, set)
+			w.sets.Set(setKey{round: id, server: server, limit: stored.Places()}, set)
 		}
 		return err
 	})

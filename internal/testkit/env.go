@@ -136,7 +136,7 @@ func (s *Stores) ConnectOverLink(t testing.TB) (*Stores, *Link) {
 var queryName = regexp.MustCompile(`-- name: (\w+)[^\x00]*\x00(\x00\x00D)?`)
 
 // periodicQueries are those that every API node runs, asked or not.
-var periodicQueries = []string{"KeysActive", "SignOutList", "HeartbeatBeat", "StandbyIsSynchronous"}
+var periodicQueries = []string{"KeysActive", "SignOutList", "HeartbeatBeat", "ServerGet"}
 
 // Queries returns the names of sqlc's queries that run over a link to Postgres during work, but for the periodic ones.
 func Queries(link *Link, work func()) (names []string) {

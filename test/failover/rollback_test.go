@@ -71,6 +71,36 @@ func TestWinnersComeBackAfterAFailoverToAStaleStandby(t *testing.T) {
 	require.True(t, told.KeptUntil.Before(stopped) && told.NoticedAt.After(stopped), "%+v", told)
 }
 
+func TestAPlaceThatBothStoresLostHasOneWinnerOnEveryNode(t *testing.T) {
+	t.Parallel()
+	pair := testkit.PostgresPair(t, false)
+	site := siteOn(t, pair.URL)
+	node, other := site.StartAPI(t).Caller, site.StartAPI(t).Caller
+	dropID := node.Create(t, rig.Campaign(drop, 2)).ID
+	win(t, node, dropID, 1, 1)
+	awaitCompared(t, pair.URL)
+	ask(t, pair.URL, putOffComparisons)
+	pair.AwaitReplayed(t)
+	pair.StopStandby(t)
+	win(t, node, dropID, 2, 2)
+	awaitEmptyJournals(t, site)
+	// Only a node that has the winners in memory can refuse a claim without Redis.
+	rig.Await(t, "the other node knows the winners", func() bool {
+		require.Equal(t, "409 sold_out", claim(other, dropID, user(3)))
+		require.NoError(t, site.RedisServer.Kill())
+		defer func() { require.NoError(t, site.RedisServer.Restart(t.Context())) }()
+		return other.Claim(dropID, user(3)).Outcome() == "409 sold_out"
+	})
+
+	require.NoError(t, pair.Primary.Kill())
+	rig.Retry(t, "empty Redis", func() error { return site.Redis.FlushAll(t.Context()).Err() })
+	pair.Promote(t)
+	get[client.Campaign](t, other, rig.Path(dropID, ""))
+	require.Contains(t, rig.Repeat(func() rig.Answer { return node.Claim(dropID, user(3)) }, "503 unavailable", "202 PENDING").Outcome(), "ISSUED")
+	require.Equal(t, "200 WON", rig.Settled(func() rig.Answer { return other.Get(rig.Path(dropID, "/results/"+user(3))) }).Outcome())
+	require.Equal(t, "200 ALREADY_ISSUED", claim(other, dropID, user(3)))
+}
+
 func TestARestoreNeedsNoRepair(t *testing.T) {
 	t.Parallel()
 	for name, stopNodes := range map[string]bool{"under running nodes": false, "while the nodes are stopped": true} {

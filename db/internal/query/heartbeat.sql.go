@@ -147,15 +147,21 @@ func (q *Queries) HeartbeatReportRollback(ctx context.Context) (HeartbeatReportR
 	return i, err
 }
 
-const standbyIsSynchronous = `-- name: StandbyIsSynchronous :one
-SELECT (current_setting('synchronous_standby_names') <> '' AND current_setting('synchronous_commit') <> 'local')::boolean
+const serverGet = `-- name: ServerGet :one
+SELECT (current_setting('synchronous_standby_names') <> '' AND current_setting('synchronous_commit') <> 'local')::boolean AS synchronous,
+       pg_postmaster_start_time()::timestamptz AS started_at
 `
 
-func (q *Queries) StandbyIsSynchronous(ctx context.Context) (bool, error) {
-	row := q.db.QueryRow(ctx, standbyIsSynchronous)
-	var column_1 bool
-	err := row.Scan(&column_1)
-	return column_1, err
+type ServerGetRow struct {
+	Synchronous bool
+	StartedAt   time.Time
+}
+
+func (q *Queries) ServerGet(ctx context.Context) (ServerGetRow, error) {
+	row := q.db.QueryRow(ctx, serverGet)
+	var i ServerGetRow
+	err := row.Scan(&i.Synchronous, &i.StartedAt)
+	return i, err
 }
 
 const writeProbe = `-- name: WriteProbe :exec
