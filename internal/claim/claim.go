@@ -241,6 +241,10 @@ func (s *Service) takeFromDrop(ctx context.Context, campaign *coupon.Campaign, r
 
 // explainRefusal says why Postgres has refused a place that Redis gave in a drop.
 func (s *Service) explainRefusal(ctx context.Context, campaign *coupon.Campaign, round coupon.Round, userID string) error {
+	// After a failover, the caches may still have a campaign that Postgres has lost.
+	if _, err := s.env.DB.Counters(ctx, campaign.ID); err != nil {
+		return err
+	}
 	if campaign.CapsWins() {
 		if atCap, err := s.env.DB.AtCap(ctx, campaign, userID); err != nil || atCap {
 			return cmp.Or(err, refusals[coupon.UserLimitReached])

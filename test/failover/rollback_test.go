@@ -101,6 +101,20 @@ func TestAPlaceThatBothStoresLostHasOneWinnerOnEveryNode(t *testing.T) {
 	require.Equal(t, "200 ALREADY_ISSUED", claim(other, dropID, user(3)))
 }
 
+func TestALostDropIsNotSaidToBeSoldOut(t *testing.T) {
+	t.Parallel()
+	site := rig.NewSite(t)
+	node := site.StartAPI(t).Caller
+	awaitCompared(t, site.Stores.DatabaseURL)
+	ask(t, site.Stores.DatabaseURL, putOffComparisons)
+	backup := testkit.Dump(t, site.Stores.DatabaseURL)
+	dropID := node.Create(t, rig.Campaign(drop, 50)).ID
+	win(t, node, dropID, 1, 1)
+
+	testkit.Restore(t, site.Stores.DatabaseURL, backup)
+	require.Equal(t, "404 not_found", rig.Repeat(func() rig.Answer { return node.Claim(dropID, user(2)) }, "503 unavailable", "202 PENDING").Outcome())
+}
+
 func TestARestoreNeedsNoRepair(t *testing.T) {
 	t.Parallel()
 	for name, stopNodes := range map[string]bool{"under running nodes": false, "while the nodes are stopped": true} {
