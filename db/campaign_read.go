@@ -75,6 +75,16 @@ func (s *Store) addRounds(ctx context.Context, campaigns ...*coupon.Campaign) (m
 	return rounds, err
 }
 
+// RoundsByID reads the rounds of many campaigns.
+func (s *Store) RoundsByID(ctx context.Context, campaignIDs []int64) (map[coupon.RoundID]coupon.RoundProgress, error) {
+	rows, err := s.q.RoundsGet(ctx, campaignIDs)
+	rounds := make(map[coupon.RoundID]coupon.RoundProgress, len(rows))
+	for _, row := range rows {
+		rounds[coupon.RoundID{Campaign: row.CampaignID, Number: row.Number}] = roundOf(row)
+	}
+	return rounds, err
+}
+
 // Rounds reads a campaign's rounds with what Postgres has counted of them.
 func (s *Store) Rounds(ctx context.Context, campaignID int64) ([]coupon.RoundProgress, error) {
 	rows, err := s.q.RoundsGet(ctx, []int64{campaignID})

@@ -94,3 +94,23 @@ func (c *Client) Journaled(ctx context.Context, rounds []coupon.RoundID) (total 
 	}
 	return total, nil
 }
+
+// PeekCounts reads Admitted and Journaled of many rounds in one round trip. Unlike Counts it does not check that a
+// round is loaded, so it is only a hint.
+func (c *Client) PeekCounts(ctx context.Context, rounds []coupon.RoundID) ([]Counts, error) {
+	pipe := c.redis.Pipeline()
+	admitted, journaled := make([]*redis.StringCmd, len(rounds)), make([]*redis.IntCmd, len(rounds))
+	for i, id := range rounds {
+		keys := c.keys.round(id)
+		admitted[i], journaled[i] = pipe.HGet(ctx, keys.state, "admitted"), pipe.HLen(ctx, keys.journal)
+	}
+	if _, err := pipe.Exec(ctx); err != nil && !errors.Is(err, redis.Nil) {
+		return nil, unavailable(err)
+	}
+	counts := make([]Counts, len(rounds))
+	for i := range rounds {
+		counts[i].Admitted, _ = admitted[i].Int64() // a round without entrants has no count
+		counts[i].Journaled = journaled[i].Val()
+	}
+	return counts, nil
+}

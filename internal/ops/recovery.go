@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -116,7 +114,7 @@ func (r *Recovery) CompareNow(ctx context.Context) error {
 	return r.env.DB.CompareWithRedis(ctx, true, r.compare)
 }
 
-// compare visits every campaign that Redis has, newest first, as those are the likeliest to have lost something.
+// compare visits every campaign that Redis has.
 func (r *Recovery) compare(ctx context.Context) error {
 	if err := r.skipLostIDs(ctx); err != nil {
 		return err
@@ -125,8 +123,12 @@ func (r *Recovery) compare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	order, err := r.comparisonOrder(ctx, inRedis)
+	if err != nil {
+		return err
+	}
 	var lastFailure error
-	for _, id := range slices.Backward(slices.Sorted(maps.Keys(inRedis))) {
+	for _, id := range order {
 		if err := r.compareCampaign(ctx, id, inRedis[id]); usecase.StoreDown(err) {
 			return err
 		} else if err != nil {

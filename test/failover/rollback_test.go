@@ -2,11 +2,13 @@ package failover_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"regexp"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"github.com/dibs/dibs/client"
@@ -113,6 +115,29 @@ func TestALostDropIsNotSaidToBeSoldOut(t *testing.T) {
 
 	testkit.Restore(t, site.Stores.DatabaseURL, backup)
 	require.Equal(t, "404 not_found", rig.Repeat(func() rig.Answer { return node.Claim(dropID, user(2)) }, "503 unavailable", "202 PENDING").Outcome())
+}
+
+func TestALostWinnerDoesNotWaitForNewerCampaigns(t *testing.T) {
+	t.Parallel()
+	site := rig.NewSite(t)
+	node := site.StartAPI(t)
+	oldID, newID := node.Create(t, rig.Campaign(drop, 10)).ID, node.Create(t, rig.Campaign(drop, 10)).ID
+	backup := testkit.Dump(t, site.Stores.DatabaseURL)
+	codes := win(t, node.Caller, oldID, 1, 1)
+	edit(t, node.Caller, newID, `{"name": "Lost"}`)
+	awaitEmptyJournals(t, site)
+	node.Stop()
+	testkit.Restore(t, site.Stores.DatabaseURL, backup)
+
+	// This lock stands for any number of campaigns that are slow to compare.
+	locker, err := pgx.Connect(t.Context(), site.Stores.DatabaseURL)
+	require.NoError(t, err)
+	defer locker.Close(t.Context())
+	_, err = locker.Exec(t.Context(), fmt.Sprintf("BEGIN; SELECT FROM coupon_campaign WHERE id = %d FOR UPDATE", newID))
+	require.NoError(t, err)
+	node = site.StartAPI(t)
+	rig.Await(t, "the winner has the coupon again", func() bool { return len(winnersOf(t, node.Caller, oldID)) == 1 })
+	require.Equal(t, codes, codesOf(winnersOf(t, node.Caller, oldID)))
 }
 
 func TestARestoreNeedsNoRepair(t *testing.T) {
