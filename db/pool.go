@@ -41,7 +41,8 @@ var errPooler = errors.New("a connection pooler does not keep prepared statement
 // pool is the connections to whichever of the URL's hosts takes writes.
 type pool struct {
 	*pgxpool.Pool
-	// synchronous is true if commits wait for a standby.
+	// synchronous is true once commits have waited for a standby. It stays so, because a failover manager turns the
+	// setting off until a standby rejoins, and a node would learn of that only at its next beat.
 	synchronous atomic.Bool
 	// server is when the server that was last reached had started, in Unix microseconds.
 	server atomic.Int64
@@ -93,7 +94,7 @@ func openPool(ctx context.Context, url string) (*pool, error) {
 func (p *pool) readServer(ctx context.Context, q *query.Queries) error {
 	server, err := q.ServerGet(ctx)
 	if err == nil {
-		p.synchronous.Store(server.Synchronous)
+		p.synchronous.CompareAndSwap(false, server.Synchronous)
 		p.server.Store(server.StartedAt.UnixMicro())
 	}
 	return err

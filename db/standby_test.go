@@ -72,3 +72,24 @@ func TestNothingIsReturnedThatTheSynchronousStandbyLacks(t *testing.T) {
 	require.NoError(t, <-created)
 	require.NoError(t, create(t.Context()))
 }
+
+func TestAStandbyThatRejoinsIsWaitedForAtOnce(t *testing.T) {
+	t.Parallel()
+	pair := testkit.PostgresPair(t, true)
+	store, err := db.Open(t.Context(), pair.URL)
+	require.NoError(t, err)
+	defer store.Close()
+	require.NoError(t, store.Migrate(t.Context()))
+	pair.FailOver(t)
+	testkit.Await(t, "a beat finds no standby", func() bool {
+		_, err := store.Beat(t.Context(), 0)
+		return err == nil
+	})
+
+	pair.Rejoin(t)
+	pair.StopStandby(t)
+	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
+	defer cancel()
+	_, _, err = store.Installation(ctx)
+	require.True(t, db.Unavailable(err), "%v", err)
+}
