@@ -5,6 +5,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/dibs/dibs/internal/background"
 	"github.com/dibs/dibs/internal/batch"
 )
 
@@ -62,6 +63,11 @@ func (p *pipeline) send(_ struct{}, calls []scriptCall) ([]*redis.Cmd, error) {
 		}
 	}
 	_, _ = pipe.Exec(ctx) // an empty pipeline sends nothing
+	for i, call := range calls {
+		if call.caller == nil {
+			background.Warn("release a lease or end a guess, which will expire", replies[i].Err())
+		}
+	}
 	return replies, nil
 }
 
