@@ -60,10 +60,10 @@ type Entry struct {
 	Ticket string
 }
 
-// InRound adds what the round's lot says of an entry.
-func (e Entry) InRound(campaign *Campaign, seed Seed, now time.Time) Entry {
+// InLot adds what the round's lot says of an entry, in a campaign that has lots.
+func (e Entry) InLot(campaign *Campaign, seed Seed, now time.Time) Entry {
 	round, err := campaign.Round(e.Round)
-	if err != nil || !campaign.HasLot() {
+	if err != nil {
 		return e
 	}
 	if e.Unranked = e.Standing == ""; round.Announced(now) && campaign.InLot(round, e.Place) {

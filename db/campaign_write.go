@@ -194,7 +194,7 @@ func (s *Store) saveCampaign(ctx context.Context, c *coupon.Campaign, formerCode
 	if err := s.saveRounds(ctx, c.ID, c.Rounds); err != nil {
 		return err
 	}
-	return s.restock(ctx, c.ID, c)
+	return s.restock(ctx, c)
 }
 
 func (s *Store) saveLimits(ctx context.Context, c *coupon.Campaign) error {

@@ -15,7 +15,7 @@ func (s *Store) Seed(ctx context.Context, campaign *coupon.Campaign, round int32
 	return coupon.NewSeed(secret, campaign, round), err
 }
 
-// EntryInRound is Entry.InRound with the seed of the entry's round.
+// EntryInRound adds what its round's lot says of an entry, if the campaign has lots.
 func (s *Store) EntryInRound(ctx context.Context, campaign *coupon.Campaign, entry coupon.Entry, now time.Time) (coupon.Entry, error) {
 	if !campaign.HasLot() {
 		return entry, nil
@@ -24,7 +24,7 @@ func (s *Store) EntryInRound(ctx context.Context, campaign *coupon.Campaign, ent
 	if err != nil {
 		return entry, err
 	}
-	return entry.InRound(campaign, seed, now), nil
+	return entry.InLot(campaign, seed, now), nil
 }
 
 func (s *Store) recordContenders(ctx context.Context, campaign *coupon.Campaign, round coupon.RoundProgress, entrants []coupon.Winner) error {

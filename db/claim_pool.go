@@ -89,7 +89,7 @@ func (s *Store) changePool(ctx context.Context, campaignID int64, change func(tx
 		if err := change(tx, campaign); err != nil {
 			return err
 		}
-		if err := tx.restock(ctx, campaignID, campaign); err != nil {
+		if err := tx.restock(ctx, campaign); err != nil {
 			return err
 		}
 		return tx.q.CampaignNextVersion(ctx, campaignID)
@@ -99,25 +99,25 @@ func (s *Store) changePool(ctx context.Context, campaignID int64, change func(tx
 // restock sets the stock of a drop's rounds that are not final, so that Redis admits no more than the pool holds.
 // A round's stock is too high while an earlier round takes codes, and Postgres then refuses the winners without one.
 // It needs the campaign's lock, and the campaign needs a new version.
-func (s *Store) restock(ctx context.Context, campaignID int64, campaign *coupon.Campaign) error {
+func (s *Store) restock(ctx context.Context, campaign *coupon.Campaign) error {
 	pooled := campaign.Kind.AnswersAtOnce() && campaign.HasPool()
 	if !pooled {
-		return s.q.RoundsClearStock(ctx, campaignID)
+		return s.q.RoundsClearStock(ctx, campaign.ID)
 	}
-	if err := s.lockRoundsAndCounters(ctx, campaignID); err != nil {
+	if err := s.lockRoundsAndCounters(ctx, campaign.ID); err != nil {
 		return err
 	}
-	pool, err := s.q.PoolGet(ctx, campaignID)
+	pool, err := s.q.PoolGet(ctx, campaign.ID)
 	if err != nil {
 		return err
 	}
-	rounds, err := s.Rounds(ctx, campaignID)
+	rounds, err := s.Rounds(ctx, campaign.ID)
 	if err != nil {
 		return err
 	}
 	rounds = slices.DeleteFunc(rounds, coupon.RoundProgress.Final)
 	return s.q.RoundsSetStock(ctx, query.RoundsSetStockParams{
-		CampaignID: campaignID,
+		CampaignID: campaign.ID,
 		Numbers:    column(rounds, func(r coupon.RoundProgress) int32 { return r.Number }),
 		Stocks:     column(rounds, func(r coupon.RoundProgress) int64 { return campaign.StockFor(r.Issued, pool.PoolUnused) }),
 	})

@@ -78,7 +78,7 @@ func (s *Store) MarkFinal(ctx context.Context, id coupon.RoundID, sealedAt time.
 			return 0, err
 		}
 		if campaign.Kind.AnswersAtOnce() {
-			return marked, tx.restock(ctx, id.Campaign, campaign)
+			return marked, tx.restock(ctx, campaign)
 		}
 		return marked, tx.setValidUntil(ctx, id)
 	})

@@ -14,13 +14,18 @@ import (
 	"github.com/dibs/dibs/internal/testkit"
 )
 
-func TestNothingIsReturnedThatTheSynchronousStandbyLacks(t *testing.T) {
-	t.Parallel()
+func withSynchronousStandby(t *testing.T) (*testkit.Pair, *db.Store) {
 	pair := testkit.PostgresPair(t, true)
 	store, err := db.Open(t.Context(), pair.URL)
 	require.NoError(t, err)
-	defer store.Close()
+	t.Cleanup(store.Close)
 	require.NoError(t, store.Migrate(t.Context()))
+	return pair, store
+}
+
+func TestNothingIsReturnedThatTheSynchronousStandbyLacks(t *testing.T) {
+	t.Parallel()
+	pair, store := withSynchronousStandby(t)
 	admin, err := pgx.Connect(t.Context(), pair.Primary.URL)
 	require.NoError(t, err)
 	defer admin.Close(t.Context())
@@ -75,11 +80,7 @@ func TestNothingIsReturnedThatTheSynchronousStandbyLacks(t *testing.T) {
 
 func TestAStandbyThatRejoinsIsWaitedForAtOnce(t *testing.T) {
 	t.Parallel()
-	pair := testkit.PostgresPair(t, true)
-	store, err := db.Open(t.Context(), pair.URL)
-	require.NoError(t, err)
-	defer store.Close()
-	require.NoError(t, store.Migrate(t.Context()))
+	pair, store := withSynchronousStandby(t)
 	pair.FailOver(t)
 	testkit.Await(t, "a beat finds no standby", func() bool {
 		_, err := store.Beat(t.Context(), 0)
@@ -90,6 +91,6 @@ func TestAStandbyThatRejoinsIsWaitedForAtOnce(t *testing.T) {
 	pair.StopStandby(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
 	defer cancel()
-	_, _, err = store.Installation(ctx)
+	_, _, err := store.Installation(ctx)
 	require.True(t, db.Unavailable(err), "%v", err)
 }

@@ -79,22 +79,6 @@ func (c *Client) JournaledPlace(ctx context.Context, id coupon.RoundID, userID s
 	return entry, true, nil
 }
 
-// Journaled counts the winners in these rounds' journals, in one round trip.
-func (c *Client) Journaled(ctx context.Context, rounds []coupon.RoundID) (total int64, err error) {
-	pipe := c.redis.Pipeline()
-	lengths := make([]*redis.IntCmd, len(rounds))
-	for i, id := range rounds {
-		lengths[i] = pipe.HLen(ctx, c.keys.round(id).journal)
-	}
-	if _, err := pipe.Exec(ctx); err != nil {
-		return 0, unavailable(err)
-	}
-	for _, length := range lengths {
-		total += length.Val()
-	}
-	return total, nil
-}
-
 // PeekCounts reads Admitted and Journaled of many rounds in one round trip. Unlike Counts it does not check that a
 // round is loaded, so it is only a hint.
 func (c *Client) PeekCounts(ctx context.Context, rounds []coupon.RoundID) ([]Counts, error) {

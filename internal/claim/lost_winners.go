@@ -47,14 +47,8 @@ func (r *Rounds) issueThrough(ctx context.Context, campaign *coupon.Campaign, id
 	if err != nil || !stored.LacksWinners(campaign.Kind, admitted+later) {
 		return stored.Recorded(), err == nil, err
 	}
-	lost, err := r.firstNotRecorded(ctx, campaign, stored, int(admitted+later-stored.Recorded()), before.LastRank)
-	if err != nil || len(lost) == 0 {
-		return stored.Recorded(), err == nil, err
-	}
-	if err := r.env.DB.ReportRollback(ctx); err != nil {
-		return 0, false, err
-	}
-	return 0, false, r.env.Redis.JournalAgain(ctx, id, lost, issue)
+	found, err := r.journalAgain(ctx, campaign, stored, admitted+later, before.LastRank, issue)
+	return stored.Recorded(), !found && err == nil, err
 }
 
 // journalLost looks for lost winners while the journal cannot be emptied. After a failover a pool waits for just that.
@@ -64,14 +58,20 @@ func (r *Rounds) journalLost(ctx context.Context, campaign *coupon.Campaign, id 
 	if err != nil || !stored.LacksWinners(campaign.Kind, counts.Admitted-counts.Journaled) {
 		return err
 	}
-	lost, err := r.firstNotRecorded(ctx, campaign, stored, int(counts.Admitted-stored.Recorded()), counts.LastRank)
+	_, err = r.journalAgain(ctx, campaign, stored, counts.Admitted, counts.LastRank, func([]coupon.Winner) error { return nil })
+	return err
+}
+
+// journalAgain finds the winners whom Postgres lacks of those expected, reports their loss, and puts them back in the journal.
+func (r *Rounds) journalAgain(ctx context.Context, campaign *coupon.Campaign, stored coupon.RoundProgress, expected, lastRank int64, visit func([]coupon.Winner) error) (found bool, err error) {
+	lost, err := r.firstNotRecorded(ctx, campaign, stored, int(expected-stored.Recorded()), lastRank)
 	if err != nil || len(lost) == 0 {
-		return err
+		return false, err
 	}
 	if err := r.env.DB.ReportRollback(ctx); err != nil {
-		return err
+		return true, err
 	}
-	return r.env.Redis.JournalAgain(ctx, id, lost, func([]coupon.Winner) error { return nil })
+	return true, r.env.Redis.JournalAgain(ctx, campaign.RoundID(stored.Round), lost, visit)
 }
 
 // firstNotRecorded returns, by rank, the first so many possible winners up to lastRank whom Postgres does not have.

@@ -67,7 +67,12 @@ func (c *connections) newMetrics() metrics.Handlers {
 			if err != nil {
 				return 0, err
 			}
-			return c.redis.Journaled(ctx, rounds)
+			counts, err := c.redis.PeekCounts(ctx, rounds)
+			var journaled int64
+			for _, round := range counts {
+				journaled += round.Journaled
+			}
+			return journaled, err
 		},
 	})
 }
