@@ -62,6 +62,7 @@ linters:
           allow:
             - github.com/dibs/dibs/coupon
             - github.com/dibs/dibs/db/internal
+            - github.com/dibs/dibs/internal/background
             - github.com/dibs/dibs/internal/batch
             - github.com/dibs/dibs/internal/clock
             - github.com/dibs/dibs/internal/paging
