@@ -23,26 +23,34 @@ var errNotOnStandby = errors.New("the synchronous standby has not answered")
 // A commit waits for the standby by itself. But if that wait is cut short, by a timeout, an operator or a restart,
 // the commit shows on the primary although a failover would lose it, and a repeated request would read it as a
 // success. So work that has committed no write of its own is followed by one. The standby gets commits in order,
-// so it then has all that work saw. The write is on the same connection, or it could go to a promoted standby.
+// so it then has all that work saw.
 func (p *pool) run(ctx context.Context, work func(conn *pgxpool.Conn) (needsWait bool, err error)) error {
 	conn, err := p.Acquire(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Release()
+	server := p.server.Load()
 	needsWait, err := work(conn)
 	// A refusal can be news too, as when a repeated delete finds nothing.
 	if refused := coupon.ReasonOf(err) != ""; err == nil || refused {
-		return cmp.Or(p.awaitStandby(ctx, conn, needsWait || refused), err)
+		return cmp.Or(p.awaitStandby(ctx, conn, server, needsWait || refused), err)
 	}
 	return err
 }
 
-func (p *pool) awaitStandby(ctx context.Context, conn *pgxpool.Conn, needsWait bool) error {
+// awaitStandby takes the server that was known before the work began. A write on any other proves nothing, and a pooler
+// can send even this connection's next statement to a promoted standby.
+func (p *pool) awaitStandby(ctx context.Context, conn *pgxpool.Conn, server int64, needsWait bool) error {
 	for needsWait = needsWait && p.synchronous.Load(); takeCancelledWait(conn) || needsWait; needsWait = false {
-		if err := query.New(conn).WriteProbe(ctx); err != nil {
+		startedAt, err := query.New(conn).WriteProbe(ctx)
+		if err != nil {
 			// The cause is only quoted, or callers would take it for a failure of their own statement.
 			return fmt.Errorf("%w: %s", errNotOnStandby, err.Error())
+		}
+		if reached := startedAt.UnixMicro(); reached != server {
+			p.server.Store(reached)
+			return fmt.Errorf("%w: Postgres has become another server", errNotOnStandby)
 		}
 	}
 	return nil
@@ -72,7 +80,8 @@ func (p *pool) transact(ctx context.Context, options pgx.TxOptions, work func(tx
 			if err := work(tx); err != nil || readOnly || !p.synchronous.Load() {
 				return err
 			}
-			return query.New(tx).WriteProbe(ctx)
+			_, err := query.New(tx).WriteProbe(ctx)
+			return err
 		})
 	})
 }
@@ -121,12 +130,13 @@ func (s statements) Query(ctx context.Context, sql string, args ...any) (pgx.Row
 	if err != nil {
 		return nil, err
 	}
+	server := s.pool.server.Load()
 	rows, err := conn.Query(ctx, sql, args...)
 	if err != nil {
 		conn.Release()
 		return nil, err
 	}
-	return waitingRows{rows, conn, func() error { return s.pool.awaitStandby(ctx, conn, s.needsWait(rows.CommandTag())) }}, nil
+	return waitingRows{rows, conn, func() error { return s.pool.awaitStandby(ctx, conn, server, s.needsWait(rows.CommandTag())) }}, nil
 }
 
 // waitingRows waits in Err, which sqlc calls after the last row and before Close.

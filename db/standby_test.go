@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/require"
 
 	"github.com/dibs/dibs/coupon"
@@ -93,4 +94,45 @@ func TestAStandbyThatRejoinsIsWaitedForAtOnce(t *testing.T) {
 	defer cancel()
 	_, _, err := store.Installation(ctx)
 	require.True(t, db.Unavailable(err), "%v", err)
+}
+
+func TestAReadIsNotConfirmedByThePoolersNextServer(t *testing.T) {
+	t.Parallel()
+	pair, _ := withSynchronousStandby(t)
+	pooler := testkit.PgBouncer(t, pair.Primary.URL, testkit.SmallPool)
+	store, err := db.Open(t.Context(), pooler.URL+testkit.PoolerParameter)
+	require.NoError(t, err)
+	defer store.Close()
+	kept, _, err := store.Installation(t.Context())
+	require.NoError(t, err)
+
+	// The read waits on the former primary, for a change that the promoted standby will never have.
+	pair.Promote(t)
+	former, err := pgx.Connect(t.Context(), pair.Primary.URL)
+	require.NoError(t, err)
+	defer former.Close(t.Context())
+	_, err = former.Exec(t.Context(), "BEGIN; SET LOCAL synchronous_commit = local; LOCK installation; UPDATE installation SET id = gen_random_uuid()")
+	require.NoError(t, err)
+	read := make(chan error, 1)
+	go func() { _, _, err := store.Installation(t.Context()); read <- err }()
+	testkit.Await(t, "the read waits", func() bool {
+		waiting, err := former.Exec(t.Context(), "SELECT FROM pg_locks WHERE NOT granted")
+		return err == nil && waiting.RowsAffected() == 1
+	})
+	require.NoError(t, pooler.PointAt(pair.Standby.Addr))
+	testkit.Await(t, "the pooler has moved over", func() bool {
+		conn, err := pgconn.Connect(t.Context(), pooler.URL)
+		require.NoError(t, err)
+		defer conn.Close(t.Context())
+		promoted, err := conn.Exec(t.Context(), "SELECT WHERE current_setting('synchronous_standby_names') = ''").ReadAll()
+		return err == nil && len(promoted[0].Rows) == 1
+	})
+	_, err = former.Exec(t.Context(), "COMMIT")
+	require.NoError(t, err)
+
+	err = <-read
+	require.True(t, db.Unavailable(err), "%v", err)
+	again, _, err := store.Installation(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, kept, again)
 }

@@ -57,7 +57,7 @@ func (s *Store) Connect(ctx context.Context) error { return s.pool.Ping(ctx) }
 
 // Ping checks that a write can be committed.
 func (s *Store) Ping(ctx context.Context) error {
-	err := s.withoutStandbyWait().q.WriteProbe(ctx)
+	_, err := s.withoutStandbyWait().q.WriteProbe(ctx)
 	return cmp.Or(s.pool.checkPooler(), err)
 }
 

@@ -40,8 +40,8 @@ SELECT (h.server = s.id AND NOT h.comparison_due)::boolean FROM heartbeat h, thi
 -- name: HeartbeatLastRollback :one
 SELECT rollback_kept_until, rollback_noticed_at FROM heartbeat;
 
--- name: WriteProbe :exec
-SELECT FROM write_probe WHERE slot = pg_backend_pid() % 1024 FOR KEY SHARE;
+-- name: WriteProbe :one
+SELECT pg_postmaster_start_time()::timestamptz AS started_at FROM write_probe WHERE slot = pg_backend_pid() % 1024 FOR KEY SHARE;
 
 -- name: ServerGet :one
 SELECT (current_setting('synchronous_standby_names') <> '' AND current_setting('synchronous_commit') <> 'local')::boolean AS synchronous,

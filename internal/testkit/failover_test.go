@@ -55,7 +55,7 @@ func TestDumpIsRestoredBehindPgBouncer(t *testing.T) {
 	dump := testkit.Dump(t, database)
 	run(t, database, "UPDATE notes SET note = 'lost'")
 	testkit.Restore(t, database, dump)
-	require.Equal(t, "kept", run(t, testkit.PgBouncer(t, database), "SELECT note FROM notes"))
+	require.Equal(t, "kept", run(t, testkit.PgBouncer(t, database, testkit.SmallPool).URL, "SELECT note FROM notes"))
 }
 
 func TestClusterPromotesTheReplicaOfAKey(t *testing.T) {

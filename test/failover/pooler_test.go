@@ -15,7 +15,7 @@ import (
 
 func TestEverythingWorksThroughPgBouncer(t *testing.T) {
 	t.Parallel()
-	site := siteOn(t, testkit.PgBouncer(t, testkit.Database(t))+"&default_query_exec_mode=cache_describe")
+	site := siteOn(t, testkit.PgBouncer(t, testkit.Database(t), testkit.SmallPool).URL+testkit.PoolerParameter)
 	for _, err := range rig.AtOnce(2, func(int) error { return app.Migrate(t.Context(), site.Stores) }) {
 		require.NoError(t, err, "no lock outlives a migration")
 	}
@@ -49,7 +49,7 @@ func TestEverythingWorksThroughPgBouncer(t *testing.T) {
 func TestAPoolerThatLosesStatementsIsNamed(t *testing.T) {
 	t.Parallel()
 	_, url := testkit.Store(t)
-	pooled := testkit.PgBouncer(t, url)
+	pooled := testkit.PgBouncer(t, url, testkit.SmallPool).URL
 	// Two clients that take turns get the same connection, and prepare the same statements on it.
 	rig.Await(t, "the health check names the cause", func() bool {
 		store, err := db.Open(t.Context(), pooled)

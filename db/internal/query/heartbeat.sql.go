@@ -164,11 +164,13 @@ func (q *Queries) ServerGet(ctx context.Context) (ServerGetRow, error) {
 	return i, err
 }
 
-const writeProbe = `-- name: WriteProbe :exec
-SELECT FROM write_probe WHERE slot = pg_backend_pid() % 1024 FOR KEY SHARE
+const writeProbe = `-- name: WriteProbe :one
+SELECT pg_postmaster_start_time()::timestamptz AS started_at FROM write_probe WHERE slot = pg_backend_pid() % 1024 FOR KEY SHARE
 `
 
-func (q *Queries) WriteProbe(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, writeProbe)
-	return err
+func (q *Queries) WriteProbe(ctx context.Context) (time.Time, error) {
+	row := q.db.QueryRow(ctx, writeProbe)
+	var started_at time.Time
+	err := row.Scan(&started_at)
+	return started_at, err
 }
