@@ -50,7 +50,9 @@ func planSeeds(t *testing.T, seeds string, faults int, wanted func(name string) 
 	for typed := range strings.SplitSeq(seeds, ",") {
 		seed, err := strconv.ParseUint(strings.TrimSpace(typed), 10, 64)
 		require.NoError(t, err, "-seeds")
-		setup := cluster.Setup{Synchronous: seed%2 == 1, RedisCluster: seed%4 == 3 || seed%4 == 0, TemporalOnPostgres: *temporal == "postgres"}
+		setup := cluster.Setup{
+			Synchronous: seed%2 == 1, RedisCluster: (seed-1)%4 >= 2, Pooled: (seed-1)%8 >= 4, TemporalOnPostgres: *temporal == "postgres",
+		}
 		kinds := slices.DeleteFunc(slices.Clone(nemesis.Faults), func(fault nemesis.Fault) bool { return !fault.Fits(setup) || !wanted(fault.Name) })
 		if len(kinds) == 0 {
 			t.Logf("Seed %d has %s, where none of these faults is possible.", seed, setup)

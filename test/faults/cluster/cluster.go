@@ -37,6 +37,8 @@ type Setup struct {
 	Synchronous bool
 	// RedisCluster runs a Redis Cluster in place of a Sentinel.
 	RedisCluster bool
+	// Pooled puts a PgBouncer between the nodes and the primary.
+	Pooled bool
 	// TemporalOnPostgres runs the compose file's Temporal, on a Postgres of its own, in place of the dev server.
 	TemporalOnPostgres bool
 }
@@ -48,6 +50,9 @@ func (s Setup) String() string {
 	}
 	if s.RedisCluster {
 		redis = "a Redis Cluster"
+	}
+	if s.Pooled {
+		standby = "PgBouncer, " + standby
 	}
 	return standby + " and " + redis
 }
@@ -77,7 +82,7 @@ func Start(t testing.TB, setup Setup, binaries Binaries, logDir string) *Cluster
 	dir, remove, err := devstack.ScratchDir(t.Context())
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, remove()) })
-	c := &Cluster{Setup: setup, binaries: binaries, Postgres: startPostgres(t, setup.Synchronous)}
+	c := &Cluster{Setup: setup, binaries: binaries, Postgres: startPostgres(t, setup)}
 
 	workflows := startTemporal(t, setup.TemporalOnPostgres, dir)
 	c.Temporal = workflows

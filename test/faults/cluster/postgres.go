@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -20,30 +21,45 @@ import (
 // Postgres is a primary and its standby. As a Process it is whichever is the primary.
 type Postgres struct {
 	*testkit.Pair
-	// links lead from each of the four nodes to each server.
+	// Pooler is nil unless the setup is pooled.
+	Pooler *devstack.Server
+	// links lead to each server, from each of the four nodes or else from the pooler.
 	links map[*devstack.Server][]*Link
 	// backends are those that were last paused.
 	backends []int
 }
 
-func startPostgres(t testing.TB, synchronous bool) *Postgres {
+func startPostgres(t testing.TB, setup Setup) *Postgres {
 	t.Helper()
-	return &Postgres{Pair: testkit.PostgresPair(t, synchronous), links: map[*devstack.Server][]*Link{}}
+	p := &Postgres{Pair: testkit.PostgresPair(t, setup.Synchronous), links: map[*devstack.Server][]*Link{}}
+	if setup.Pooled {
+		p.startPooler(t)
+	}
+	return p
 }
 
-// linkedURL names both servers, through new links.
+// linkedURL names both servers, or else the pooler, through new links.
 func (p *Postgres) linkedURL(t testing.TB) string {
 	t.Helper()
+	if p.Pooler != nil {
+		return p.link(t, p.Pooler.URL, p.Pooler) + testkit.PoolerParameter
+	}
+	return p.link(t, p.URL, p.Primary, p.Standby)
+}
+
+// link makes a new link to each server, and puts it in that server's place in a URL.
+func (p *Postgres) link(t testing.TB, url string, servers ...*devstack.Server) string {
+	t.Helper()
 	var replacements []string
-	for _, server := range []*devstack.Server{p.Primary, p.Standby} {
+	for _, server := range servers {
 		link := newLink(t, freeAddress(t), server.Addr)
 		p.links[server], replacements = append(p.links[server], link), append(replacements, server.Addr, link.Addr)
 	}
-	return strings.NewReplacer(replacements...).Replace(p.URL)
+	return strings.NewReplacer(replacements...).Replace(url)
 }
 
 // Links lead from the nodes to the primary.
-func (p *Postgres) Links() []*Link { return p.links[p.Primary] }
+func (p *Postgres) Links() []*Link { return slices.Concat(p.links[p.Pooler], p.links[p.Primary]) }
 
 // Kill ends the primary as a crash would.
 func (p *Postgres) Kill() error { return p.Primary.Kill() }
@@ -128,9 +144,14 @@ func (p *Postgres) harmLinks(server *devstack.Server, harm Harm) {
 
 func alterSystem(t testing.TB, server *devstack.Server, setting string) {
 	t.Helper()
-	_, err := query(t.Context(), server, pgx.RowTo[bool], "ALTER SYSTEM SET "+setting, nil)
-	require.NoError(t, err)
+	execute(t, server, "ALTER SYSTEM SET "+setting)
 	require.True(t, value[bool](t, server, "SELECT pg_reload_conf()"))
+}
+
+func execute(t testing.TB, server *devstack.Server, sql string) {
+	t.Helper()
+	_, err := query(t.Context(), server, pgx.RowTo[bool], sql, nil)
+	require.NoError(t, err)
 }
 
 func value[T bool | string](t testing.TB, server *devstack.Server, sql string) T {

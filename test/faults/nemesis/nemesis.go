@@ -58,6 +58,7 @@ func (f Fault) FailsOverPostgres() bool { return f.failsOver && f.part == postgr
 
 func synchronous(setup cluster.Setup) bool  { return setup.Synchronous }
 func asynchronous(setup cluster.Setup) bool { return !setup.Synchronous }
+func pooled(setup cluster.Setup) bool       { return setup.Pooled }
 func sentinel(setup cluster.Setup) bool     { return !setup.RedisCluster }
 func redisCluster(setup cluster.Setup) bool { return setup.RedisCluster }
 

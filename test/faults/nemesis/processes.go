@@ -19,6 +19,7 @@ func processFaults() (faults []Fault) {
 		{"an API node", nodes, nil, func(n *Nemesis) cluster.Process { return oneOf(n, n.Cluster.APIs) }},
 		{"a worker", nodes, nil, func(n *Nemesis) cluster.Process { return oneOf(n, n.Cluster.Workers) }},
 		{"Postgres", postgres, nil, func(n *Nemesis) cluster.Process { return n.Cluster.Postgres }},
+		{"PgBouncer", postgres, pooled, func(n *Nemesis) cluster.Process { return n.Cluster.Postgres.Pooler }},
 		{"Redis", redis, nil, func(n *Nemesis) cluster.Process { return oneOf(n, n.Cluster.RedisMasters()) }},
 		{"the Sentinel", redis, sentinel, func(n *Nemesis) cluster.Process { return n.Cluster.Redis.Sentinel }},
 		{"Temporal", temporal, nil, func(n *Nemesis) cluster.Process { return n.Cluster.Temporal }},
