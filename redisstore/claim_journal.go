@@ -94,6 +94,9 @@ func (c *Client) PeekCounts(ctx context.Context, rounds []coupon.RoundID) ([]Cou
 	counts := make([]Counts, len(rounds))
 	for i := range rounds {
 		counts[i].Admitted, _ = admitted[i].Int64() // a round without entrants has no count
+		if err := journaled[i].Err(); err != nil {  // Exec returns only the first error, which may be a missing count
+			return nil, unavailable(err)
+		}
 		counts[i].Journaled = journaled[i].Val()
 	}
 	return counts, nil
