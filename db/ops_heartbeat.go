@@ -46,10 +46,11 @@ func (s *Store) Beat(ctx context.Context, seen int64) (Heartbeat, error) {
 	s.pool.beatPendingSince.Store(nil)
 	s.pool.lastCommitted.CompareAndSwap(last, nil)
 	clock.Follow(began, row.Now, time.Now())
+	_, err = s.pool.readServer(ctx, direct.q)
 	return Heartbeat{
 		Beats: row.Beats, ComparisonDue: row.ComparisonDue, ComparedAt: row.ComparedAt,
 		LastIDs: map[string]int64{CampaignIDs: row.LastCampaign, jobIDs: row.LastJob, keyIDs: row.LastKey, endpointIDs: row.LastEndpoint},
-	}, s.pool.readServer(ctx, direct.q)
+	}, err
 }
 
 type committedRedemption struct {
@@ -70,7 +71,7 @@ func (s *Store) Responsive() bool {
 	return since == nil || time.Since(*since) < slowBeat
 }
 
-// Server changes with the first connection after a failover or a restart. What was read before may then be lost.
+// Server changes with the first connection or beat after a failover or a restart. What was read before may then be lost.
 func (s *Store) Server() int64 { return s.pool.server.Load() }
 
 // CompareWithRedis runs compare if a comparison is due and no other node has just begun it, or else if forced.

@@ -83,7 +83,9 @@ func openPool(ctx context.Context, url string) (*pool, error) {
 		if _, err := conn.Exec(ctx, sessionSettings); err != nil {
 			return err
 		}
-		return p.readServer(ctx, query.New(conn))
+		server, err := p.readServer(ctx, query.New(conn))
+		conn.PgConn().CustomData()[firstServer] = server
+		return err
 	}
 	if p.Pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, fmt.Errorf("open the Postgres pool: %w", err)
@@ -91,13 +93,18 @@ func openPool(ctx context.Context, url string) (*pool, error) {
 	return p, nil
 }
 
-func (p *pool) readServer(ctx context.Context, q *query.Queries) error {
-	server, err := q.ServerGet(ctx)
-	if err == nil {
-		p.synchronous.CompareAndSwap(false, server.Synchronous)
-		p.server.Store(server.StartedAt.UnixMicro())
+func (p *pool) readServer(ctx context.Context, q *query.Queries) (int64, error) {
+	row, err := q.ServerGet(ctx)
+	if err != nil {
+		return 0, err
 	}
-	return err
+	p.synchronous.CompareAndSwap(false, row.Synchronous)
+	server := row.StartedAt.UnixMicro()
+	// Connections that began with the former server are dead or, behind a pooler, would each fail one read.
+	if former := p.server.Swap(server); former != 0 && former != server {
+		p.Reset()
+	}
+	return server, nil
 }
 
 // keepConnection sees every error of the server. A server that has turned read-only stays so, and only a

@@ -30,33 +30,36 @@ func (p *pool) run(ctx context.Context, work func(conn *pgxpool.Conn) (needsWait
 		return err
 	}
 	defer conn.Release()
-	server := p.server.Load()
 	needsWait, err := work(conn)
 	// A refusal can be news too, as when a repeated delete finds nothing.
 	if refused := coupon.ReasonOf(err) != ""; err == nil || refused {
-		return cmp.Or(p.awaitStandby(ctx, conn, server, needsWait || refused), err)
+		return cmp.Or(p.awaitStandby(ctx, conn, needsWait || refused), err)
 	}
 	return err
 }
 
-// awaitStandby takes the server that was known before the work began. A write on any other proves nothing, and a pooler
-// can send even this connection's next statement to a promoted standby.
-func (p *pool) awaitStandby(ctx context.Context, conn *pgxpool.Conn, server int64, needsWait bool) error {
+// awaitStandby fails unless the write reaches the server that the connection began with. A pooler keeps its clients
+// through a failover, and a write on the promoted standby says nothing of what was read before it.
+func (p *pool) awaitStandby(ctx context.Context, conn *pgxpool.Conn, needsWait bool) error {
 	for needsWait = needsWait && p.synchronous.Load(); takeCancelledWait(conn) || needsWait; needsWait = false {
 		startedAt, err := query.New(conn).WriteProbe(ctx)
 		if err != nil {
 			// The cause is only quoted, or callers would take it for a failure of their own statement.
 			return fmt.Errorf("%w: %s", errNotOnStandby, err.Error())
 		}
-		if reached := startedAt.UnixMicro(); reached != server {
-			p.server.Store(reached)
+		if conn.Conn().PgConn().CustomData()[firstServer] != startedAt.UnixMicro() {
+			p.Reset()
 			return fmt.Errorf("%w: Postgres has become another server", errNotOnStandby)
 		}
 	}
 	return nil
 }
 
-const cancelledWait = "cancelled wait"
+// These name what is noted on a connection.
+const (
+	cancelledWait = "cancelled wait"
+	firstServer   = "first server"
+)
 
 // noteCancelledWait catches the warning with which Postgres reports a commit as done after its wait was cancelled.
 func noteCancelledWait(conn *pgconn.PgConn, notice *pgconn.Notice) {
@@ -130,13 +133,12 @@ func (s statements) Query(ctx context.Context, sql string, args ...any) (pgx.Row
 	if err != nil {
 		return nil, err
 	}
-	server := s.pool.server.Load()
 	rows, err := conn.Query(ctx, sql, args...)
 	if err != nil {
 		conn.Release()
 		return nil, err
 	}
-	return waitingRows{rows, conn, func() error { return s.pool.awaitStandby(ctx, conn, server, s.needsWait(rows.CommandTag())) }}, nil
+	return waitingRows{rows, conn, func() error { return s.pool.awaitStandby(ctx, conn, s.needsWait(rows.CommandTag())) }}, nil
 }
 
 // waitingRows waits in Err, which sqlc calls after the last row and before Close.

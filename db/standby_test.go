@@ -11,6 +11,7 @@ import (
 
 	"github.com/dibs/dibs/coupon"
 	"github.com/dibs/dibs/db"
+	"github.com/dibs/dibs/internal/devstack"
 	"github.com/dibs/dibs/internal/paging"
 	"github.com/dibs/dibs/internal/testkit"
 )
@@ -96,13 +97,30 @@ func TestAStandbyThatRejoinsIsWaitedForAtOnce(t *testing.T) {
 	require.True(t, db.Unavailable(err), "%v", err)
 }
 
-func TestAReadIsNotConfirmedByThePoolersNextServer(t *testing.T) {
-	t.Parallel()
+func behindPooler(t *testing.T) (*testkit.Pair, *devstack.Server, *db.Store) {
 	pair, _ := withSynchronousStandby(t)
 	pooler := testkit.PgBouncer(t, pair.Primary.URL, testkit.SmallPool)
 	store, err := db.Open(t.Context(), pooler.URL+testkit.PoolerParameter)
 	require.NoError(t, err)
-	defer store.Close()
+	t.Cleanup(store.Close)
+	require.NoError(t, store.Connect(t.Context()))
+	return pair, pooler, store
+}
+
+func pointAtStandby(t *testing.T, pooler *devstack.Server, pair *testkit.Pair) {
+	require.NoError(t, pooler.PointAt(pair.Standby.Addr))
+	testkit.Await(t, "the pooler has moved over", func() bool {
+		conn, err := pgconn.Connect(t.Context(), pooler.URL)
+		require.NoError(t, err)
+		defer conn.Close(t.Context())
+		promoted, err := conn.Exec(t.Context(), "SELECT WHERE current_setting('synchronous_standby_names') = ''").ReadAll()
+		return err == nil && len(promoted[0].Rows) == 1
+	})
+}
+
+func TestAReadIsNotConfirmedByThePoolersNextServer(t *testing.T) {
+	t.Parallel()
+	pair, pooler, store := behindPooler(t)
 	kept, _, err := store.Installation(t.Context())
 	require.NoError(t, err)
 
@@ -119,14 +137,7 @@ func TestAReadIsNotConfirmedByThePoolersNextServer(t *testing.T) {
 		waiting, err := former.Exec(t.Context(), "SELECT FROM pg_locks WHERE NOT granted")
 		return err == nil && waiting.RowsAffected() == 1
 	})
-	require.NoError(t, pooler.PointAt(pair.Standby.Addr))
-	testkit.Await(t, "the pooler has moved over", func() bool {
-		conn, err := pgconn.Connect(t.Context(), pooler.URL)
-		require.NoError(t, err)
-		defer conn.Close(t.Context())
-		promoted, err := conn.Exec(t.Context(), "SELECT WHERE current_setting('synchronous_standby_names') = ''").ReadAll()
-		return err == nil && len(promoted[0].Rows) == 1
-	})
+	pointAtStandby(t, pooler, pair)
 	_, err = former.Exec(t.Context(), "COMMIT")
 	require.NoError(t, err)
 
@@ -135,4 +146,16 @@ func TestAReadIsNotConfirmedByThePoolersNextServer(t *testing.T) {
 	again, _, err := store.Installation(t.Context())
 	require.NoError(t, err)
 	require.Equal(t, kept, again)
+}
+
+func TestASwitchoverBehindAPoolerFailsNoReadAfterTheNextBeat(t *testing.T) {
+	t.Parallel()
+	pair, pooler, store := behindPooler(t)
+	pair.AwaitReplayed(t)
+	pair.Promote(t)
+	pointAtStandby(t, pooler, pair)
+	_, err := store.Beat(t.Context(), 0)
+	require.NoError(t, err)
+	_, _, err = store.Installation(t.Context())
+	require.NoError(t, err)
 }
