@@ -48,7 +48,8 @@ func (s *Service) Cancel(ctx context.Context, caller coupon.Caller, id string, r
 		}
 		return redemption.Cancel(request)
 	}
-	cancelled, err := s.changeAndWait(ctx, id, cancel, request.Change, settled)
+	kept := func(redemption *coupon.Redemption) bool { return !redemption.Status.Live() }
+	cancelled, err := s.changeAndWait(ctx, id, cancel, request.Change, kept, settled)
 	if !errors.Is(err, errCardsUnknown) {
 		return cancelled, err
 	}
@@ -56,7 +57,7 @@ func (s *Service) Cancel(ctx context.Context, caller coupon.Caller, id string, r
 		return nil, err
 	}
 	cardsKnown = true
-	return s.changeAndWait(ctx, id, cancel, request.Change, settled)
+	return s.changeAndWait(ctx, id, cancel, request.Change, kept, settled)
 }
 
 var errCardsUnknown = coupon.Refuse(coupon.Internal, "The order's gift cards have not been looked up.")
@@ -68,7 +69,8 @@ type (
 )
 
 // changeAndWait is change, and then waits for answerTimeout at most until a workflow has done the rest.
-func (s *Service) changeAndWait(ctx context.Context, id string, step requestedStep, audit describeChange, done func(*coupon.Redemption) bool) (*coupon.Redemption, error) {
+// kept says whether a later version still has the step, which a failover during the wait may have lost.
+func (s *Service) changeAndWait(ctx context.Context, id string, step requestedStep, audit describeChange, kept, done func(*coupon.Redemption) bool) (*coupon.Redemption, error) {
 	if err := coupon.CheckID("id", id); err != nil {
 		return nil, err // it would fail the query that all waiters share
 	}
@@ -80,8 +82,16 @@ func (s *Service) changeAndWait(ctx context.Context, id string, step requestedSt
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	return watching.until(ctx, func(latest *coupon.Redemption) bool { return latest.Version >= changed.Version && done(latest) }), nil
+	latest := watching.until(ctx, func(latest *coupon.Redemption) bool {
+		return latest.Version >= changed.Version && (done(latest) || !kept(latest))
+	})
+	if !kept(latest) {
+		return nil, errStepLost
+	}
+	return latest, nil
 }
+
+var errStepLost = coupon.TryLater(coupon.Unavailable, "Postgres has lost this change in a failover. Send it again.", time.Second)
 
 // change commits a step even if the step refuses, since it may have found the hold expired. Only a person's
 // change goes in the audit log, as a shop's are routine.

@@ -31,6 +31,10 @@ func (s *Service) Return(ctx context.Context, id string, request coupon.ReturnRe
 		return outcome, err
 	}
 	var repeat bool
+	kept := func(redemption *coupon.Redemption) bool {
+		_, found := redemption.Returns.Find(request.ID)
+		return found
+	}
 	done := func(redemption *coupon.Redemption) bool {
 		accepted, _ := redemption.Returns.Find(request.ID)
 		return accepted.Settled && settled(redemption)
@@ -38,7 +42,7 @@ func (s *Service) Return(ctx context.Context, id string, request coupon.ReturnRe
 	latest, err := s.changeAndWait(ctx, id, func(redemption *coupon.Redemption, now time.Time) *coupon.Error {
 		_, repeat = redemption.Returns.Find(request.ID)
 		return redemption.Return(request, deadCards, now)
-	}, request.Change, done)
+	}, request.Change, kept, done)
 	if err != nil {
 		return outcome, err
 	}
