@@ -74,7 +74,7 @@ func (r Rollback) undoes(call *Call) bool {
 	if isResult(call) && slices.Contains(r.Announced, call.Campaign) && (call.Code == "" || r.RedisLost) {
 		return true
 	}
-	if !call.overlaps(r.Span) {
+	if !call.overlaps(r.Span) || cancelsNothing(call) {
 		return false
 	}
 	switch call.Kind {
@@ -91,6 +91,9 @@ func (r Rollback) undoes(call *Call) bool {
 		return refusedByLostUse || slices.Contains(r.Orders, call.Order)
 	}
 }
+
+// cancelsNothing reports a success that no loss excuses, since the node could see that it was wrong.
+func cancelsNothing(call *Call) bool { return call.Kind == Cancel && call.Outcome() == "200 COMPLETED" }
 
 // withoutLostAnswers returns the calls as if the answers that a rollback has undone had never come.
 // That is the whole excuse for them: every rule still applies to all the other answers.
@@ -121,7 +124,7 @@ var afterLostChange = []string{"404 not_found", "409 redemption_pending", "409 r
 func (h History) followsFromRollback(call *Call) bool {
 	return h.anyRollback(func(r Rollback) bool {
 		switch {
-		case call.To < r.From:
+		case call.To < r.From || cancelsNothing(call):
 			return false
 		case call.Kind == Prize && call.Word == "coupon_not_found":
 			return call.From < r.Deadline || slices.Contains(r.Announced, call.Campaign) || slices.Contains(r.Created, call.Campaign)

@@ -53,6 +53,10 @@ func TestLostOrders(t *testing.T) {
 		"only another code has lost a use":         {refusal(30, "OTHER"), []Rule{Linearizable}},
 		"its reward stays":                         {reward("third"), nil},
 		"the reward of another one stays":          {reward("other"), []Rule{RewardsMatch}},
+		"its refund succeeds and cancels nothing": {func(h *History) {
+			gone(29, 32, "third")(h)
+			h.say(31, 33, Request{Kind: Cancel, Order: "third"}, Answer{Status: 200, Word: "COMPLETED"})
+		}, []Rule{WithinContract}},
 		"a job is lost": {func(h *History) {
 			h.generate(0)
 			h.rollBack(29, 32, Lost{Jobs: []int64{1}})
