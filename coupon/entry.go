@@ -60,8 +60,8 @@ type Entry struct {
 	Ticket string
 }
 
-// InLot adds what the round's lot says of an entry, in a campaign that has lots.
-func (e Entry) InLot(campaign *Campaign, seed Seed, now time.Time) Entry {
+// WithLot adds what the round's lot says of an entry, in a campaign that has lots.
+func (e Entry) WithLot(campaign *Campaign, seed Seed, now time.Time) Entry {
 	round, err := campaign.Round(e.Round)
 	if err != nil {
 		return e

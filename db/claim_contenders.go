@@ -24,7 +24,7 @@ func (s *Store) EntryInRound(ctx context.Context, campaign *coupon.Campaign, ent
 	if err != nil {
 		return entry, err
 	}
-	return entry.InLot(campaign, seed, now), nil
+	return entry.WithLot(campaign, seed, now), nil
 }
 
 func (s *Store) recordContenders(ctx context.Context, campaign *coupon.Campaign, round coupon.RoundProgress, entrants []coupon.Winner) error {

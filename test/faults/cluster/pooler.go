@@ -33,7 +33,7 @@ func (p *Postgres) Promote(t testing.TB) {
 	}
 }
 
-// FailOver kills the primary and promotes the standby.
+// FailOver replaces the pair's, whose own Promote would leave the pooler on the dead primary.
 func (p *Postgres) FailOver(t testing.TB) {
 	t.Helper()
 	require.NoError(t, p.Kill())
